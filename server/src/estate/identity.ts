@@ -1,0 +1,69 @@
+export const ITEM_TYPES = ["Lakehouse", "Warehouse", "SemanticModel", "Report"] as const;
+export type ItemType = (typeof ITEM_TYPES)[number];
+
+export interface ItemKey {
+  readonly itemType: ItemType;
+  readonly itemName: string;
+}
+
+/** A Lakehouse keeps Tables and Folders apart, so both may have one name. Other items have no areas. */
+export type Area = "Tables" | "Files";
+
+export interface ObjectName {
+  readonly schema: string;
+  readonly object: string;
+}
+
+/** A semantic model is its whole item: its schema and object are empty. */
+export interface ObjectKey extends ItemKey, ObjectName {
+  readonly area: Area | null;
+}
+
+/** `Warehouse/Ops` */
+export function itemId({ itemType, itemName }: ItemKey): string {
+  return `${itemType}/${itemName}`;
+}
+
+/** `Raw.Airport` */
+export function dottedName({ schema, object }: ObjectName): string {
+  return `${schema}.${object}`;
+}
+
+/** `Tables/Raw`, as the catalogue's schema columns hold it. */
+export function storedSchema({ area, schema }: Pick<ObjectKey, "area" | "schema">): string {
+  return area ? `${area}/${schema}` : schema;
+}
+
+/** `Tables/Raw.Airport` in a Lakehouse, `Raw.Airport` in a Warehouse. */
+export function nameInItem(key: ObjectKey): string {
+  return `${storedSchema(key)}.${key.object}`;
+}
+
+/** `Lakehouse/Landing/Tables/Raw.Airport` */
+export function logicalId(key: ObjectKey): string {
+  return key.object === "" ? itemId(key) : `${itemId(key)}/${nameInItem(key)}`;
+}
+
+/** The inverse of `storedSchema`. A Lakehouse object with no area counts as a Table. */
+export function keyFromStored(item: ItemKey, stored: string, object: string): ObjectKey {
+  const { itemType, itemName } = item;
+  if (itemType !== "Lakehouse") return { itemType, itemName, area: null, schema: stored, object };
+  if (stored.startsWith("Files/")) return { itemType, itemName, area: "Files", schema: stored.slice(6), object };
+  const schema = stored.startsWith("Tables/") ? stored.slice(7) : stored;
+  return { itemType, itemName, area: "Tables", schema, object };
+}
+
+export function parseItemId(text: string): ItemKey | undefined {
+  const [type, itemName, ...rest] = text.split("/");
+  const itemType = ITEM_TYPES.find((each) => each === type);
+  return itemType && itemName && rest.length === 0 ? { itemType, itemName } : undefined;
+}
+
+/** Orders by code point, as Weaver does. JavaScript's own `<` orders by UTF-16 unit, which differs past U+D7FF. */
+export function compareText(left: string, right: string): number {
+  const shared = Math.min(left.length, right.length);
+  for (let at = 0; at < shared; at++) {
+    if (left.charCodeAt(at) !== right.charCodeAt(at)) return (left.codePointAt(at) ?? 0) - (right.codePointAt(at) ?? 0);
+  }
+  return left.length - right.length;
+}

@@ -1,0 +1,63 @@
+/** Offsets into a text, in UTF-16 units. The end is exclusive. */
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** A place in a file. The path is relative to the project's root, with `/`; lines and columns start at 1. */
+export interface Place {
+  readonly file: string;
+  readonly line?: number;
+  readonly column?: number;
+  readonly span?: Span;
+}
+
+/** Something that is wrong, told so that a user can put it right. */
+export interface Problem {
+  /** Stable, for scripts and quick fixes. */
+  readonly code: string;
+  readonly message: string;
+  /** The remedy. */
+  readonly help?: string;
+  readonly place?: Place;
+  /** Text that would probably be right in place of the text at fault. */
+  readonly suggestion?: string;
+}
+
+/** A failure that Heddle understands. Anything else that is thrown is a defect or a surprise. */
+export class HeddleError extends Error {
+  readonly problems: readonly [Problem, ...Problem[]];
+  /** Whether the same command may pass on a rerun. */
+  readonly retryable: boolean;
+
+  constructor(problems: Problem | readonly Problem[], options: { retryable?: boolean; cause?: unknown } = {}) {
+    const [first = { code: "error", message: "Unknown error." }, ...rest] = [problems].flat();
+    super(first.message, options);
+    this.problems = [first, ...rest];
+    this.retryable = options.retryable ?? false;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** `Warehouse/Ops/Flight.Delay.sql:3:14` */
+export function placeText({ file, line, column }: Place): string {
+  return [file, line, column].filter((part) => part !== undefined).join(":");
+}
+
+/** The place, the fault and the remedy on one line. */
+export function problemText({ place, message, help }: Problem): string {
+  return `${place ? `${placeText(place)}: ` : ""}${message}${help ? ` ${help}` : ""}`;
+}
+
+export function placeIn(file: string, text: string, span: Span): Place {
+  let line = 1;
+  let lineStart = 0;
+  for (let at = text.indexOf("\n"); at !== -1 && at < span.start; at = text.indexOf("\n", at + 1)) {
+    line++;
+    lineStart = at + 1;
+  }
+  return { file, line, column: span.start - lineStart + 1, span };
+}

@@ -1,0 +1,58 @@
+import type { Definition } from "../estate/definition";
+import type { ObjectKey } from "../estate/identity";
+import type { Place, Problem } from "../estate/problem";
+
+/** Which quoting and statement rules a text follows. */
+export type SqlDialectName = "duckdb" | "tsql" | "spark";
+
+/** A dependency as authored: `S.O`, `Files.S__O`, `shortcuts.S__O`, or a longer external name. */
+export interface Reference {
+  /** What the catalogue stores as `Dependency reference`. */
+  readonly text: string;
+  readonly place: Place;
+}
+
+/** One object that a file declares. It is plain JSON, so build can store it and skip an unchanged file. */
+export interface Declaration {
+  readonly definition: Definition;
+  /** A hash of the definition's meaning and references: comments, layout and descriptions do not change it. */
+  readonly meaning: string;
+  /** Distinct, and without the object's own name or the built-in `_` tables. */
+  readonly references: readonly Reference[];
+  readonly description: string | null;
+  /** Where the object is named. */
+  readonly place: Place;
+  /** Where each header key stands, so that a later error can point at it. */
+  readonly headerPlaces: Readonly<Record<string, Place>>;
+}
+
+/** One file in a document's place. A shortcuts file declares many objects; a broken file may declare none. */
+export interface Document {
+  /** Relative to the project's root, with `/`. */
+  readonly path: string;
+  /** A hash of the whole text, without a BOM and with LF line ends. */
+  readonly signature: string;
+  /** The object that the file's name promises, even when its text is broken. */
+  readonly key: ObjectKey | null;
+  readonly declarations: readonly Declaration[];
+  readonly problems: readonly Problem[];
+}
+
+export interface LinkedDeclaration extends Declaration {
+  readonly id: string;
+  readonly document: Document;
+  /** Each reference with the object of the same item that it names, or null where it is external. */
+  readonly reads: readonly { readonly reference: Reference; readonly target: ObjectKey | null }[];
+  /** Logical IDs of what must exist first: what it reads, or a logical shortcut's target. */
+  readonly upstream: readonly string[];
+}
+
+/** Every document of a project, with references resolved. */
+export interface Project {
+  /** Item IDs, sorted. */
+  readonly items: readonly string[];
+  /** By logical ID, upstream before downstream wherever no cycle prevents it. */
+  readonly declarations: ReadonlyMap<string, LinkedDeclaration>;
+  /** Each document's own problems, then unresolved references, collisions and cycles. */
+  readonly problems: readonly Problem[];
+}

@@ -1,0 +1,34 @@
+import { accessSync, constants } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
+import { describe, it } from "vitest";
+
+/** Where the scripts in `.ci/install` put the outside programs that tests use. */
+export const toolsDirectory = process.env.HEDDLE_TOOLS ?? join(homedir(), ".cache", "heddle");
+
+/** Finds an executable in the given directories, then on the PATH. */
+export function findProgram(name: string, ...directories: string[]) {
+  const candidates = [...directories, ...(process.env.PATH ?? "").split(delimiter)].map((each) => join(each, name));
+  return candidates.find((candidate) => {
+    try {
+      accessSync(candidate, constants.X_OK);
+      return true;
+    } catch {
+      return false;
+    }
+  });
+}
+
+/**
+ * A suite that needs outside programs, given as name -> whatever was found.
+ * A missing one skips the suite with its reason, or fails it when HEDDLE_TEST_NO_SKIPS is set.
+ */
+export function describeNeeding(programs: Record<string, unknown>, title: string, suite: () => void) {
+  const missing = Object.keys(programs).filter((name) => !programs[name]);
+  if (missing.length === 0) return describe(title, suite);
+  const reason = `needs ${missing.join(" and ")}; see .ci/install`;
+  return it(title, (test) => {
+    if (process.env.HEDDLE_TEST_NO_SKIPS) throw new Error(reason);
+    test.skip(reason);
+  });
+}
