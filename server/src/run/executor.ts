@@ -1,0 +1,56 @@
+// What the runner asks of an engine, and what it gives one.
+import type { Instant } from "../estate/instant";
+import type { Problem } from "../estate/problem";
+import type { Plan, PlanNode } from "../plan/plan";
+
+export interface RowCounts {
+  readonly read: number;
+  readonly inserted: number;
+  readonly updated: number;
+  readonly deleted: number;
+  readonly rejected: number;
+}
+
+export const NO_ROWS: RowCounts = { read: 0, inserted: 0, updated: 0, deleted: 0, rejected: 0 };
+
+/** What a node that ran has to say. A node that could not finish throws instead. */
+export interface NodeResult {
+  /** `refused` is a gate that stopped the load before it wrote. `skipped` is a static table that is loaded. */
+  readonly outcome: "succeeded" | "succeeded_with_rejects" | "refused" | "failed" | "skipped";
+  readonly counts: RowCounts;
+  /** Why it was refused or failed, or what was rejected. */
+  readonly problem?: Problem;
+  /** The boundary that a clean load reached. */
+  readonly bookmark?: Instant;
+  /** The source position that it reached, as a user would write it. */
+  readonly position?: string;
+  /** Changes to the table's shape, and whatever else a user should hear. */
+  readonly notes?: readonly Problem[];
+  /** Fields for the node in the JSON report, such as `after_load`. A model's `rows` replaces the counts. */
+  readonly details?: Readonly<Record<string, unknown>>;
+}
+
+export type NodeProgress =
+  | { readonly event: "table_progress"; readonly unit: string; readonly count: number; readonly rows: number }
+  | { readonly event: "table_committing"; readonly rows: number }
+  | { readonly event: "rate_limited"; readonly connection: string; readonly rate: string; readonly wait_ms: number };
+
+export interface NodeContext {
+  readonly plan: Plan;
+  /** The workflow ID. */
+  readonly runId: string;
+  /** When the run started, or the run that it resumes. */
+  readonly effectiveAt: Instant;
+  /** Aborted when the user stops the run. The work under way must stop too. */
+  readonly signal: AbortSignal;
+  /** What an upstream node of this run returned, by its position in the plan. */
+  resultOf(position: number): NodeResult | undefined;
+  report(progress: NodeProgress): void;
+}
+
+export interface Executor {
+  /** Reasons, by node ID, why nodes cannot run. A dry run asks too, and must not be made to connect. */
+  invalidNodes?(plan: Plan, dryRun: boolean): Promise<ReadonlyMap<string, Problem>>;
+  /** Throws a `HeddleError` for a failure that it understands. */
+  execute(node: PlanNode, context: NodeContext): Promise<NodeResult>;
+}

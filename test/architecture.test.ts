@@ -1,0 +1,61 @@
+import { readFileSync } from "node:fs";
+import { posix } from "node:path";
+import { globSync } from "tinyglobby";
+import { expect, it } from "vitest";
+
+/** Innermost first. A folder may import itself and the folders of earlier layers. */
+const LAYERS = [
+  ["estate"],
+  ["plan"],
+  ["command", "project", "http"],
+  ["run"],
+  ["protocol", "catalogue", "sources"],
+  ["load"],
+  ["build"],
+  ["engines"],
+  ["report"],
+  ["operations"],
+  ["lsp"],
+  ["cli"],
+];
+
+const folderOf = (file: string) => (file.startsWith("client/") ? "client" : (file.split("/")[2] ?? ""));
+const layerOf = (file: string) => LAYERS.findIndex((layer) => layer.includes(folderOf(file)));
+
+const imports = globSync(["server/src/**/*.ts", "client/src/**/*.ts"]).flatMap((file) =>
+  [...readFileSync(file, "utf8").matchAll(/(?:^import |\bfrom |\bimport\()"([^"]+)"/gm)].map(([, name = ""]) => ({
+    file,
+    name,
+    inside: name.startsWith(".") ? posix.join(posix.dirname(file), name) : undefined,
+  })),
+);
+
+it("gives every folder of the server a layer", () => {
+  expect(globSync("server/src/**/*.ts").filter((file) => layerOf(file) === -1)).toEqual([]);
+});
+
+it("points every import in the server inward", () => {
+  const outward = imports.filter(
+    ({ file, inside }) =>
+      file.startsWith("server/") &&
+      inside?.includes("/src/") &&
+      folderOf(inside) !== folderOf(file) &&
+      (folderOf(inside) === "client" || layerOf(inside) >= layerOf(file)),
+  );
+  expect(outward).toEqual([]);
+});
+
+it("lets the client know only the protocol", () => {
+  const beyond = imports.filter(
+    ({ file, inside }) =>
+      file.startsWith("client/") && inside?.startsWith("server/") && folderOf(inside) !== "protocol",
+  );
+  expect(beyond).toEqual([]);
+});
+
+it("keeps files, sockets and the editor out of planning", () => {
+  const impure = imports.filter(
+    ({ file, name }) => ["estate", "plan"].includes(folderOf(file)) && /^(vscode|node:(?!vm$))/.test(name),
+  );
+  expect(impure).toEqual([]);
+});
