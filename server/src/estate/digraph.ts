@@ -1,0 +1,68 @@
+// Walks over a graph whose vertices are positions in an array. None recurses, so depth is no limit.
+
+/** For each vertex, the vertices that it has an edge to. */
+export type Adjacency = readonly (readonly number[])[];
+
+const UNSEEN = -1;
+
+/**
+ * The strongly connected components, by Tarjan's method. Each comes after every component that it reads,
+ * so an acyclic graph comes back as single vertices in dependency order.
+ */
+export function stronglyConnected(upstream: Adjacency): number[][] {
+  const finished = upstream.length;
+  const rank = new Int32Array(upstream.length).fill(UNSEEN);
+  const lowest = new Int32Array(upstream.length);
+  const nextEdge = new Int32Array(upstream.length);
+  const open: number[] = [];
+  const components: number[][] = [];
+  let seen = 0;
+
+  for (let root = 0; root < upstream.length; root++) {
+    if (rank[root] !== UNSEEN) continue;
+    const path = [root];
+    for (let vertex = path.at(-1); vertex !== undefined; vertex = path.at(-1)) {
+      if (rank[vertex] === UNSEEN) {
+        rank[vertex] = lowest[vertex] = seen++;
+        open.push(vertex);
+      }
+      const edge = nextEdge[vertex] ?? 0;
+      const next = upstream[vertex]?.[edge];
+      if (next === undefined) {
+        path.pop();
+        if (lowest[vertex] !== rank[vertex]) continue;
+        const component = open.splice(open.lastIndexOf(vertex));
+        for (const member of component) lowest[member] = finished;
+        components.push(component);
+      } else if (rank[next] === UNSEEN) {
+        path.push(next);
+      } else {
+        lowest[vertex] = Math.min(lowest[vertex] ?? 0, lowest[next] ?? 0);
+        nextEdge[vertex] = edge + 1;
+      }
+    }
+  }
+  return components;
+}
+
+/**
+ * The members of a shortest cycle through the component's first vertex: each reads the next, and the last
+ * reads the first. It is empty for a single vertex that does not read itself.
+ */
+export function cycleThrough(component: readonly number[], upstream: Adjacency): number[] {
+  const [first] = component;
+  if (first === undefined) return [];
+  const members = new Set(component);
+  const readBy = new Map<number, number | undefined>([[first, undefined]]);
+  for (const vertex of readBy.keys()) {
+    for (const next of upstream[vertex] ?? []) {
+      if (next === first) {
+        const cycle: number[] = [];
+        for (let at: number | undefined = vertex; at !== undefined; at = readBy.get(at)) cycle.push(at);
+        return cycle.reverse();
+      }
+      if (members.has(next) && !readBy.has(next)) readBy.set(next, vertex);
+    }
+  }
+  return [];
+}
