@@ -11,7 +11,7 @@ const entryPoints = Object.fromEntries(
 );
 
 /** Large libraries get a bundle each, so that a command never parses one that it does not use. */
-const separateLibraries = /^(tedious|pg|pg-logical-replication|@azure\/identity|vscode-languageserver\/node)$/;
+const separateLibraries = /^(got|tedious|pg|pg-logical-replication|@azure\/identity|vscode-languageserver\/node)$/;
 
 const shared = {
   bundle: true,
