@@ -1,0 +1,3 @@
+estates:
+  local:
+    engine: duckdb
