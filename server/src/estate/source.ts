@@ -25,10 +25,75 @@ export interface FolderSource extends FileFormat {
   readonly folder: ObjectName;
 }
 
-export type Source = FilesSource | FolderSource;
+/** What a database source reads. A table's name is as the source's own SQL would spell it. */
+export type Selection = { readonly table: string } | { readonly query: string };
+
+export interface DatabaseSource {
+  readonly kind: "postgres" | "sqlserver";
+  /** A name from the estate's `connections`. */
+  readonly connection: string;
+  readonly selection: Selection;
+}
+
+export interface ChangeSource {
+  readonly kind: "postgres_cdc";
+  readonly connection: string;
+  readonly table: string;
+  /** How often `--follow` commits. */
+  readonly batchIntervalMicroseconds: number;
+}
+
+/** How an API leads from one page to the next. A path is the keys from the top of a response down to a value. */
+export type Paging =
+  | { readonly style: "link header" }
+  | { readonly style: "next url"; readonly path: readonly string[] }
+  | { readonly style: "token"; readonly path: readonly string[]; readonly parameter: string }
+  | { readonly style: "page"; readonly parameter: string; readonly first: number }
+  | { readonly style: "offset"; readonly parameter: string };
+
+export interface RateLimit {
+  /** As written, such as `10/s`. */
+  readonly text: string;
+  readonly microsecondsApart: number;
+}
+
+export interface HttpSource {
+  readonly kind: "http";
+  readonly url: string;
+  readonly headers: Readonly<Record<string, string>>;
+  /** The path to a response's list of rows. It is empty where the response is that list. */
+  readonly rows: readonly string[];
+  readonly paging: Paging;
+  /** The query parameter that tells the API where to start. */
+  readonly cursorParameter?: string;
+  readonly rateLimit?: RateLimit;
+  readonly retries: number;
+}
+
+export interface CommandSource {
+  readonly kind: "command";
+  /** The program, then its arguments. No shell reads them. */
+  readonly command: readonly string[];
+}
+
+export type Source = FilesSource | FolderSource | DatabaseSource | ChangeSource | HttpSource | CommandSource;
+
+/** A column that never goes down as rows are added or changed, so that a load can carry on where the last stopped. */
+export interface Cursor {
+  readonly column: string;
+  /** Where the first load starts. */
+  readonly start?: string;
+  /** About how many rows commit together. */
+  readonly batchSize?: number;
+  /** How far before the position each load reads again: a time, or an amount for a numeric cursor. */
+  readonly lookback?: { readonly microseconds: number } | { readonly amount: string };
+}
 
 /** The header keys that stand beside `Source`. */
 export interface SourceOptions {
+  readonly cursor?: Cursor;
+  /** Rows that share these columns' values are replaced together. */
+  readonly replaceKey?: readonly string[];
   readonly minimumRows?: number;
   readonly allowEmpty: boolean;
 }
