@@ -1,0 +1,116 @@
+// Everything that the editor and the language server say to each other beyond the Language Server Protocol.
+// A `root` is the absolute path of a project's folder, and `arguments` are the words that follow `heddle`.
+import type { PlanGraph } from "./plan-graph";
+import type { ProjectSummary } from "./projects";
+import type { RunDetail, RunSummary } from "./runs";
+import type { TreeEntry, TreeFilter, TreeParent } from "./tree";
+
+/** Sent by the client with `initialize`. The client starts the server afresh when trust is granted. */
+export interface InitializationOptions {
+  /** False forbids every connection. Left out, the folder is trusted. */
+  readonly trusted?: boolean;
+  /** Root -> the estate that the user chose. A project that is left out uses its default. */
+  readonly estates?: Readonly<Record<string, string>>;
+  /** Whether the client has the commands below and answers `ServerRequests`. Other editors do not. */
+  readonly heddleClient?: boolean;
+}
+
+export interface InProject {
+  readonly root: string;
+}
+
+/** A command line, such as `{ root, arguments: ["load", "--stale"] }`. */
+export interface Invocation extends InProject {
+  readonly arguments: readonly string[];
+}
+
+export interface ObjectInProject extends InProject {
+  /** A logical ID. */
+  readonly id: string;
+}
+
+/** The client's commands that a CodeLens, a quick fix or a hover may name, each with its one argument. */
+export interface ClientCommands {
+  /** Runs any command line. The client adds the project and the estate, and asks first where it must. */
+  "heddle.run": Invocation;
+  /** Draws the plan of a `load` command line. */
+  "heddle.showPlan": Invocation;
+  "heddle.previewRows": ObjectInProject;
+  "heddle.previewRejects": ObjectInProject;
+}
+
+/** A line and a character, both from 0. */
+export interface Position {
+  readonly line: number;
+  readonly character: number;
+}
+
+/** Where a command line would run. */
+export interface Destination {
+  readonly estate: string;
+  readonly protected: boolean;
+  /** Whether one process at a time holds the estate's data. */
+  readonly exclusive: boolean;
+  /** The command line with its estate spelled out, so that the one named here is the one that runs. */
+  readonly arguments: readonly string[];
+}
+
+/** The dry run of a command line, cut down to what a list can show. */
+export interface LoadPreview {
+  readonly valid: boolean;
+  /** What would run, or why nothing can. */
+  readonly summary: string;
+  /** The command line as a `.load` file would hold it. */
+  readonly text: string;
+  readonly steps: readonly { readonly name: string; readonly item: string; readonly why: string }[];
+  /** How many steps follow those given. */
+  readonly more: number;
+}
+
+/** Client to server. */
+export interface ClientRequests {
+  /** At start, and after each `heddle/changed`. */
+  "heddle/projects": (nothing: Record<string, never>) => ProjectSummary[];
+  /** When a row of the load tree opens. */
+  "heddle/tree": (at: InProject & { readonly parent: TreeParent; readonly filter: TreeFilter }) => TreeEntry[];
+  /** Before anything runs. */
+  "heddle/destination": (invocation: Invocation) => Destination;
+  /** On each keystroke in the Run Load picker. */
+  "heddle/previewLoad": (invocation: Invocation) => LoadPreview;
+  /** When the cursor moves while the plan graph is open. Null where there is no load to draw. */
+  "heddle/loadAt": (at: { readonly uri: string; readonly position: Position }) => Invocation | null;
+  /** When the plan graph gets a new command line, and after each `heddle/changed`. */
+  "heddle/planGraph": (invocation: Invocation) => PlanGraph;
+  /** When the Runs view fills. The latest comes first. */
+  "heddle/runs": (project: InProject) => RunSummary[];
+  /** When a run opens, in the Runs view or as a timeline. */
+  "heddle/run": (run: InProject & { readonly runId: string }) => RunDetail;
+  /** When a preview opens: the `query` command line that reads a table's first rows, or its rejects. */
+  "heddle/previewQuery": (of: ObjectInProject & { readonly rejects: boolean; readonly rows: number }) => string[];
+  /** When the user refreshes or signs in, and when a run ends. Answers once the catalogue has been read again. */
+  "heddle/refresh": (project: InProject) => null;
+}
+
+/** Client to server. */
+export interface ClientNotifications {
+  /** When the user picks an estate in the status bar. */
+  "heddle/chooseEstate": InProject & { readonly estate: string };
+}
+
+/** Server to client. Neither prompts: null means that the user has not given one. */
+export interface ServerRequests {
+  /** When a connection needs `${NAME}`. */
+  "heddle/variable": (variable: InProject & { readonly name: string }) => string | null;
+  /** When a connection needs a Microsoft Entra token. */
+  "heddle/token": (resource: { readonly scope: string }) => string | null;
+}
+
+/** Server to client. */
+export interface ServerNotifications {
+  /** When a project comes or goes, or its configuration, chosen estate, catalogue or history changes. */
+  "heddle/changed": InProject;
+}
+
+type Handler = (params: never) => unknown;
+export type ParamsOf<Request extends Handler> = Parameters<Request>[0];
+export type ResultOf<Request extends Handler> = ReturnType<Request>;

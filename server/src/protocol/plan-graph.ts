@@ -1,0 +1,30 @@
+import type { Selector } from "./tree";
+
+/** A `crossed` node does not run: the plan only keeps the order that passes through it. */
+export type NodeRole = "seed" | "ancestor" | "descendant" | "crossed" | "barrier";
+
+export interface GraphNode {
+  /** The node ID that a run's events name. */
+  readonly id: string;
+  /** The logical ID. A barrier has none. */
+  readonly objectId: string | null;
+  readonly name: string;
+  readonly item: string;
+  readonly schema: string;
+  readonly role: NodeRole;
+  /** Why it is in the plan, as a sentence. */
+  readonly why: string;
+  /** Positions in `PlanGraph.nodes`. */
+  readonly upstream: readonly number[];
+  /** Null for a node that cannot run by itself. */
+  readonly selector: Selector | null;
+}
+
+export interface PlanGraph {
+  readonly valid: boolean;
+  /** The command line as a `.load` file would hold it. */
+  readonly text: string;
+  /** What would run, or why nothing can. */
+  readonly summary: string;
+  readonly nodes: readonly GraphNode[];
+}

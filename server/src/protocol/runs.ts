@@ -1,0 +1,37 @@
+// Times here only place things on a screen, so they are milliseconds since 1970.
+
+export type StepStatus =
+  "pending" | "running" | "succeeded" | "succeeded_with_rejects" | "skipped" | "failed" | "blocked";
+
+export interface RunSummary {
+  readonly runId: string;
+  /** The saved plan's label, or else what was asked for. */
+  readonly title: string;
+  readonly status: string;
+  readonly startedAt: number;
+  readonly finishedAt: number | null;
+  readonly resumable: boolean;
+}
+
+export interface RunStep {
+  /** The node ID. */
+  readonly id: string;
+  /** The logical ID. A barrier has none. */
+  readonly objectId: string | null;
+  readonly name: string;
+  readonly status: StepStatus;
+  readonly startedAt: number | null;
+  readonly finishedAt: number | null;
+  /** The row counts in words. */
+  readonly rows: string | null;
+  readonly rejected: number;
+  readonly message: string | null;
+  /** For a blocked step, the node ID of the failure that blocked it. */
+  readonly blockedBy: string | null;
+  /** Whether it is on the chain of steps that decided when the run ended. */
+  readonly critical: boolean;
+}
+
+export interface RunDetail extends RunSummary {
+  readonly steps: readonly RunStep[];
+}
