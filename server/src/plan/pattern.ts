@@ -1,0 +1,99 @@
+// The patterns of `--name` and `--abort-on`: Python regular expressions that match a whole name, ignoring case.
+import { type Context, createContext, Script } from "node:vm";
+import type { Problem } from "../estate/problem";
+import { grouped } from "../estate/wording";
+import { PatternSyntaxError, translatePattern } from "./pattern-syntax";
+
+export interface Pattern {
+  readonly text: string;
+  /** Only `matchNames` may run it, as nothing else stops a runaway match. */
+  readonly expression: RegExp;
+}
+
+export interface PatternProblem extends Problem {
+  /** Where the fault is, in the pattern as it was typed. */
+  readonly offset: number;
+}
+
+export type Compilation =
+  | { readonly pattern: Pattern; readonly problem?: undefined }
+  | { readonly pattern?: undefined; readonly problem: PatternProblem };
+
+const LONGEST_PATTERN = 10_000;
+
+/** Space around the pattern is ignored. */
+export function compilePattern(text: string): Compilation {
+  const trimmed = text.trim();
+  const refused = (message: string, offset: number, remedy: Pick<Problem, "help" | "suggestion">): Compilation => ({
+    problem: { code: "invalid_pattern", message, offset, ...remedy },
+  });
+  if (trimmed === "") return refused("The pattern is empty.", 0, { help: "Use .* to match every name." });
+  if (trimmed.length > LONGEST_PATTERN) {
+    const message = `The pattern is longer than ${grouped(LONGEST_PATTERN)} characters.`;
+    return refused(message, 0, { help: "Split it into several." });
+  }
+  try {
+    return { pattern: { text, expression: new RegExp(translatePattern(trimmed), "iu") } };
+  } catch (error) {
+    if (!(error instanceof PatternSyntaxError)) throw error;
+    const suggestion = /^[*?]/.test(trimmed) ? globAsPattern(trimmed) : undefined;
+    return refused(
+      `'${trimmed}' is not a valid regular expression: ${error.message}.`,
+      error.offset + text.indexOf(trimmed),
+      suggestion ? { help: `A pattern is not a glob. Did you mean '${suggestion}'?`, suggestion } : {},
+    );
+  }
+}
+
+/** Processor time, not time on the clock, so that a busy machine never refuses a sound pattern. */
+const BUDGET_MICROSECONDS = 400_000;
+const SLICE_MILLISECONDS = 100;
+
+let guard: { script: Script; context: Context } | undefined;
+
+/** Whether the work ended within a slice. A script's timeout is the only way to interrupt a `RegExp`. */
+function finishesInTime(work: () => void): boolean {
+  guard ??= { script: new Script("work()"), context: createContext() };
+  guard.context.work = work;
+  try {
+    guard.script.runInContext(guard.context, { timeout: SLICE_MILLISECONDS });
+    return true;
+  } catch {
+    // Besides the timeout, V8 throws for an expression too large to compile or too deep to backtrack.
+    return false;
+  } finally {
+    guard.context.work = undefined;
+  }
+}
+
+/** The positions of the names that match, in order, or "timeout" for a pattern that backtracks without end. */
+export function matchNames({ expression }: Pattern, names: readonly string[]): number[] | "timeout" {
+  const matches: number[] = [];
+  let next = 0;
+  const matchTheRest = (): void => {
+    for (; next < names.length; next++) {
+      if (expression.test(names[next] ?? "") && matches.at(-1) !== next) matches.push(next);
+    }
+  };
+  const before = process.cpuUsage();
+  while (!finishesInTime(matchTheRest)) {
+    if (process.cpuUsage(before).user > BUDGET_MICROSECONDS) return "timeout";
+  }
+  return matches;
+}
+
+/** The pattern for exactly this name. `Raw[.]Airport` survives every shell, where `Raw\.Airport` does not. */
+export function escapeName(name: string): string {
+  return name.replace(/[.*+?(){}|$]|^\s|\s$|([[\]\\^])/g, (special, needsBackslash) =>
+    needsBackslash ? `\\${special}` : `[${special}]`,
+  );
+}
+
+/** What someone who typed a glob meant: `Raw.Air*` becomes `Raw[.]Air.*`. Sets and escapes are kept. */
+export function globAsPattern(glob: string): string {
+  return glob.replace(/\[[^\]]+\]|\\.|\*+|\S/gu, (part) => {
+    if (part.startsWith("*")) return ".*";
+    if (part === "?") return ".";
+    return part.length > 1 ? part.replace(/^\[!/, "[^") : escapeName(part);
+  });
+}
