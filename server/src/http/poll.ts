@@ -1,0 +1,25 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { HeddleError, type Problem } from "../estate/problem";
+
+export interface Polling {
+  /** The first wait. Each is half as long again as the last, so that short work is seen soon and long work cheaply. */
+  readonly firstMs: number;
+  readonly longestMs: number;
+  readonly deadline?: { readonly afterMs: number; readonly problem: () => Problem };
+  readonly signal?: AbortSignal;
+}
+
+export type Look<Result> = { readonly done: Result } | { readonly waitMs?: number };
+
+/** Looks at a long-running operation until it is done. A look may name the next wait, as `Retry-After` does. */
+export async function poll<Result>(polling: Polling, look: () => Promise<Look<Result>>): Promise<Result> {
+  const { firstMs, longestMs, deadline, signal } = polling;
+  const endsAt = performance.now() + (deadline?.afterMs ?? Number.POSITIVE_INFINITY);
+  for (let waitMs = firstMs; ; waitMs = Math.min(waitMs * 1.5, longestMs)) {
+    const seen = await look();
+    if ("done" in seen) return seen.done;
+    const leftMs = endsAt - performance.now();
+    if (deadline && leftMs <= 0) throw new HeddleError(deadline.problem(), { retryable: true });
+    await sleep(Math.min(seen.waitMs ?? waitMs, leftMs), undefined, { signal }).catch(() => signal?.throwIfAborted());
+  }
+}

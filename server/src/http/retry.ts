@@ -1,0 +1,38 @@
+// Which failures may pass, and which requests may be sent again.
+
+export interface Patience {
+  /** For one attempt, from its connection to the last byte of its reply. */
+  readonly timeoutMs: number;
+  readonly attempts: number;
+  /** The first wait between attempts, which then doubles. `Retry-After` overrides it. */
+  readonly backoffMs: number;
+  /** A service that asks for a longer wait fails the request at once, as retryable. */
+  readonly longestWaitMs: number;
+}
+
+export const DEFAULT_PATIENCE: Patience = { timeoutMs: 60_000, attempts: 5, backoffMs: 1000, longestWaitMs: 300_000 };
+
+/** 430 is Fabric's answer when a capacity is full. */
+const THROTTLED = new Set([429, 430]);
+const TROUBLED = new Set([408, 500, 502, 503, 504]);
+const NEVER_CONNECTED = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "ENETUNREACH", "EHOSTUNREACH"]);
+const CUT_OFF = new Set(["ETIMEDOUT", "ECONNRESET", "EPIPE", "ERR_READING_RESPONSE_STREAM"]);
+
+/**
+ * `turned_away` never reached the service's work, so any request may be sent again.
+ * `interrupted` may have, so only one that is safe to repeat may.
+ */
+export type FailureKind = "turned_away" | "interrupted" | "lasting";
+
+export function failureKind(status: number | undefined, code: string): FailureKind {
+  if (status === undefined ? NEVER_CONNECTED.has(code) : THROTTLED.has(status)) return "turned_away";
+  return (status === undefined ? CUT_OFF.has(code) : TROUBLED.has(status)) ? "interrupted" : "lasting";
+}
+
+/** How long to wait before another attempt, or undefined to give up. */
+export function nextWaitMs(patience: Patience, attemptsMade: number, askedMs: number | undefined): number | undefined {
+  if (attemptsMade >= patience.attempts) return undefined;
+  if (askedMs !== undefined) return askedMs <= patience.longestWaitMs ? askedMs : undefined;
+  // The jitter keeps nodes that were turned away together from coming back together.
+  return Math.min(patience.backoffMs * 2 ** (attemptsMade - 1) * (1 + Math.random() / 4), patience.longestWaitMs);
+}
