@@ -45,11 +45,12 @@ export type Change<Row> =
 
 /** A row as a store sees it. */
 export type AnyRow = Readonly<Record<string, StoredValue>>;
+export type AnyTable = Table<AnyRow>;
 export type AnyChange = Change<AnyRow>;
 
 export interface Store {
   /** Creates whichever of the tables are missing. */
-  create(tables: readonly Table<AnyRow>[]): Promise<void>;
+  create(tables: readonly AnyTable[]): Promise<void>;
   /** Answers every selection in one round trip. A missing table reads as empty, and a missing column as null. */
   select(selections: readonly Selection<AnyRow>[]): Promise<AnyRow[][]>;
   /** Makes every change or none, and says how many rows each one touched. */

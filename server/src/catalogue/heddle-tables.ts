@@ -1,0 +1,133 @@
+// Schema `_heddle`: what Heddle adds to a catalogue.
+import type { Instant } from "../estate/instant";
+import type { Table } from "./store";
+import { optional, required } from "./weaver-tables";
+
+function table<Row>(name: string, key: Table<Row>["key"], columns: Table<Row>["columns"]): Table<Row> {
+  return { schema: "_heddle", name, key, columns };
+}
+
+export const FORMAT = table<{ part: string; version: number }>("Format", ["part"], {
+  part: required("Part"),
+  version: required("Version", "integer"),
+});
+
+/** A file as the last build read it, so that the next one can skip it and the editor can tell an edit. */
+export interface DocumentRow {
+  readonly path: string;
+  readonly signature: string;
+  /** The file's times and size. It is empty where they were too recent to prove that the text is unchanged. */
+  readonly stamp: string;
+  /** A `Document` as JSON. */
+  readonly document: string;
+}
+
+export const DOCUMENT = table<DocumentRow>("Document", ["path"], {
+  path: required("Path", "reference"),
+  signature: required("Signature"),
+  stamp: required("Stamp"),
+  document: required("Document", "document"),
+});
+
+/** An object that Heddle created, and what a load of it runs. */
+export interface DefinitionRow {
+  readonly id: string;
+  readonly path: string;
+  /** The declaration's `meaning`. It is empty while a build is changing the object. */
+  readonly meaning: string;
+  /** A `Definition` as JSON. */
+  readonly definition: string;
+  /** Whether it is a view over a table of schema `_`, which whatever reads it then needs too. */
+  readonly showsCatalogue: boolean;
+}
+
+export const DEFINITION = table<DefinitionRow>("Definition", ["id"], {
+  id: required("Object ID", "reference"),
+  path: required("Path", "reference"),
+  meaning: required("Meaning"),
+  definition: required("Definition", "document"),
+  showsCatalogue: required("Shows catalogue", "flag"),
+});
+
+export interface ExecutionRow {
+  readonly runId: string;
+  readonly label: string | null;
+  /** The request, the requested items and the plan's messages, as JSON. */
+  readonly plan: string;
+  /** The run that this one resumes. */
+  readonly resumes: string | null;
+  /** `running`, `interrupted` or the run's status. */
+  readonly status: string;
+  readonly effectiveAt: Instant;
+  readonly startedAt: Instant;
+  readonly finishedAt: Instant | null;
+  /** How many steps ended in each status, as JSON, once the run has finished. */
+  readonly totals: string | null;
+}
+
+export const EXECUTION = table<ExecutionRow>("Execution", ["runId"], {
+  runId: required("Workflow ID"),
+  label: optional("Plan label"),
+  plan: required("Plan", "document"),
+  resumes: optional("Resumes"),
+  status: required("Status"),
+  effectiveAt: required("Effective datetime", "instant"),
+  startedAt: required("Started datetime", "instant"),
+  finishedAt: optional("Completed datetime", "instant"),
+  totals: optional("Totals", "message"),
+});
+
+export interface StepRow {
+  readonly runId: string;
+  readonly position: number;
+  /** The plan's node, with its edges, as JSON. */
+  readonly node: string;
+  /** `waiting`, `running` or the node's status. */
+  readonly status: string;
+  readonly workerId: string | null;
+  readonly startedAt: Instant | null;
+  /** An `Outcome` as JSON, once the step has one. */
+  readonly outcome: string | null;
+}
+
+export const STEP = table<StepRow>("Step", ["runId", "position"], {
+  runId: required("Workflow ID"),
+  position: required("Position", "integer"),
+  node: required("Node", "document"),
+  status: required("Status"),
+  workerId: optional("Worker ID"),
+  startedAt: optional("Started datetime", "instant"),
+  outcome: optional("Outcome", "document"),
+});
+
+/** A process that is taking part in a run, or building. */
+export interface WorkerRow {
+  readonly workerId: string;
+  readonly runId: string;
+  readonly host: string;
+  readonly processId: number;
+  readonly seenAt: Instant;
+}
+
+export const WORKER = table<WorkerRow>("Worker", ["workerId"], {
+  workerId: required("Worker ID"),
+  runId: required("Workflow ID"),
+  host: required("Host", "reference"),
+  processId: required("Process ID", "integer"),
+  seenAt: required("Seen datetime", "instant"),
+});
+
+/** The sole right to something: a worker's to load an object, or a run's to be its plan's active execution. */
+export interface LeaseRow {
+  readonly subject: string;
+  /** A worker ID or a workflow ID. */
+  readonly holder: string;
+  /** By the targets' clock. Every row that the holder writes is stamped later. */
+  readonly since: Instant;
+}
+
+export const LEASE = table<LeaseRow>("Lease", ["subject"], {
+  subject: required("Subject", "reference"),
+  holder: required("Holder"),
+  since: required("Since datetime", "instant"),
+});

@@ -1,0 +1,34 @@
+import type { Store } from "../catalogue/store";
+import type { Estate } from "../estate/estate";
+import type { Targets } from "../load/session";
+import type { Executor } from "../run/executor";
+
+interface EngineBase {
+  /** Holds schema `_`. */
+  readonly catalogue: Store;
+  /** Holds schema `_heddle`. It is the catalogue itself wherever Heddle installs. */
+  readonly records: Store;
+  /** Whether a second process can take steps of a run. Where it cannot, it follows the run. */
+  readonly sharesWork: boolean;
+  /** Reads the catalogue afresh. */
+  readEstate(): Promise<Estate>;
+  /** Releases everything that was opened or started. */
+  close(): Promise<void>;
+}
+
+/** Heddle builds the estate, and runs its own table contract there. */
+export interface HeddleEngine extends EngineBase {
+  readonly installedBy: "heddle";
+  /** Loads the driver, which a dry run never needs. */
+  targets(access: "read" | "write"): Promise<Targets>;
+}
+
+/** Weaver installed the estate, and Heddle calls what Weaver installed. */
+export interface WeaverEngine extends EngineBase {
+  readonly installedBy: "weaver";
+  executor(estate: Estate): Promise<Executor>;
+  readonly query: Targets["query"];
+}
+
+/** Opening one connects to nothing and writes nothing until it is used. */
+export type Engine = HeddleEngine | WeaverEngine;

@@ -1,0 +1,106 @@
+// What the table contract and build ask of an engine that Heddle installs into.
+import type { AnyRow, Table } from "../catalogue/store";
+import type { Column, Statement } from "../estate/definition";
+import type { ItemKey, ObjectKey, ObjectName } from "../estate/identity";
+import type { Instant } from "../estate/instant";
+import type { Cell, Scratch } from "../sources/source";
+import type { Dialect } from "./dialect";
+import type { Publication } from "./publication";
+
+/** Rows that can be selected from. */
+export interface Relation {
+  /** What follows FROM: a table's name, or a query in brackets. */
+  readonly from: string;
+  readonly columns: readonly Column[];
+  /** Whether reading it again is cheap and gives the same rows. */
+  readonly stored: boolean;
+}
+
+export interface Shape {
+  readonly kind: "table" | "view";
+  readonly columns: readonly Column[];
+}
+
+export type SchemaChange = { readonly name: ObjectName } & (
+  | { readonly action: "create table"; readonly columns: readonly Column[] }
+  /** It replaces a view of the same name. */
+  | { readonly action: "create view"; readonly query: string }
+  | { readonly action: "drop"; readonly kind: Shape["kind"] }
+  | { readonly action: "empty" }
+  /** Keeps the rows. Each `value` is an expression over the old columns, and is left out for an unchanged one. */
+  | {
+      readonly action: "reshape";
+      readonly from: readonly Column[];
+      readonly to: readonly (Column & { value?: string })[];
+    }
+);
+
+/** A table of schema `_` as authored SQL should see it. */
+export interface CatalogueCopy {
+  readonly table: Table<AnyRow>;
+  /** It only grows during a run, so an engine may copy just what is new. The last row with a key is the true one. */
+  readonly journal: readonly AnyRow[];
+}
+
+/** What authored SQL sees in place of the real thing, in one session. */
+export interface Surroundings {
+  readonly catalogue: readonly CatalogueCopy[];
+  /** Objects of the item that read as empty tables of these columns, whether or not they exist. */
+  readonly standIns: readonly { readonly name: ObjectName; readonly columns: readonly Column[] }[];
+}
+
+/** How rows that a source prepared in DuckDB reach the session's engine. */
+export interface SourceBridge {
+  readonly scratch: Scratch;
+  /** The dialect of `scratch`, in which text becomes typed values. */
+  readonly scratchDialect: Dialect;
+  /** The DuckDB type that holds a column type's values, and the column type that holds a DuckDB type's. */
+  scratchType(type: string): string;
+  columnType(scratchType: string): string;
+  /** Copies rows from `scratch`. Left out where the session is that very connection. */
+  carry?(rows: Relation): Promise<Relation>;
+}
+
+/** One connection to one item, for one node or one build. Whatever it stores for its work goes when it closes. */
+export interface Session {
+  readonly dialect: Dialect;
+  /** How SQL in this session names an object of its own item, or of another. */
+  nameOf(name: ObjectName, item?: ItemKey): string;
+  rows(query: string): Promise<Cell[][]>;
+  /** Keeps a query's rows in a work table, and names it. */
+  store(query: string): Promise<string>;
+  /** Runs a body once, in written order, and keeps what each result query yields. */
+  runBody(statements: readonly Statement[], surroundings: Surroundings): Promise<Relation[]>;
+  /** The columns of each result query, found without reading or changing any data. */
+  describeBody(statements: readonly Statement[], surroundings: Surroundings): Promise<Column[][]>;
+  /** A declared type as this engine reports it. Throws if it is no type. */
+  resolveType(declared: string): Promise<string>;
+  /** What is there now under each name. */
+  shapesOf(names: readonly ObjectName[]): Promise<(Shape | undefined)[]>;
+  /** Makes the changes in order, with any schemas that they need, and all or none where the engine can. */
+  alter(changes: readonly SchemaChange[]): Promise<void>;
+  /** Changes a table whole or not at all. */
+  publish(publication: Publication): Promise<void>;
+  /** Left out on an engine that takes no sources. */
+  openBridge?(): Promise<SourceBridge>;
+  close(): Promise<void>;
+}
+
+export interface QueryResult {
+  readonly columns: readonly Column[];
+  /** Each row as JSON values. What a double cannot hold exactly is a string. */
+  readonly rows: AsyncIterable<readonly (readonly unknown[])[]>;
+}
+
+/** The physical items of an estate. Every method takes a logical item, and stops its SQL when `signal` aborts. */
+export interface Targets {
+  /** Takes hold of the items before anything is recorded, so that a locked or unreachable one changes nothing. */
+  open(items: readonly ItemKey[]): Promise<void>;
+  session(item: ItemKey, signal: AbortSignal): Promise<Session>;
+  /** The one clock for audit columns and bookmarks, whichever machine runs the load. */
+  now(): Promise<Instant>;
+  /** Where a Folder keeps its files. Left out on an engine with no Folders. */
+  folderDirectory?(folder: ObjectKey): string;
+  /** Runs a query that can change nothing. */
+  query(item: ItemKey, sql: string, catalogue: readonly CatalogueCopy[], signal: AbortSignal): Promise<QueryResult>;
+}
