@@ -1,0 +1,32 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { HeddleError, messageOf } from "../estate/problem";
+
+const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+/** A file's text without its BOM, as an editor shows it. */
+export function readText(root: string, path: string): string {
+  try {
+    return utf8.decode(readFileSync(resolve(root, path)));
+  } catch (cause) {
+    const fault =
+      cause instanceof TypeError
+        ? { code: "not_utf8", message: "This file is not UTF-8 text.", help: "Save it as UTF-8." }
+        : { code: "unreadable_file", message: `This file cannot be read: ${messageOf(cause)}.` };
+    throw new HeddleError({ ...fault, place: { file: path } }, { cause });
+  }
+}
+
+export function withLineFeeds(text: string): string {
+  return text.replaceAll("\r\n", "\n");
+}
+
+export function hashOf(text: string): string {
+  return createHash("sha256").update(text).digest("hex");
+}
+
+/** The same for a file however it was checked out: with or without a BOM, with either line end. */
+export function signatureOf(text: string): string {
+  return hashOf(withLineFeeds(text.startsWith("\uFEFF") ? text.slice(1) : text));
+}

@@ -1,0 +1,92 @@
+import { Composer, CST, type Document, isAlias, isMap, isSeq, type ParsedNode, Parser, type YAMLError } from "yaml";
+import type { Span } from "../../estate/problem";
+import { grouped } from "../../estate/wording";
+import { Fault } from "../file-reading";
+import { LIMITS } from "../limits";
+import { plainText, type YamlEntry, type YamlNode } from "./node";
+import { parseSimpleYaml } from "./simple";
+
+const QUOTE_IT = 'If the text holds ": " or starts with a symbol, put it in quotes.';
+const HELP: Partial<Record<YAMLError["code"], string>> = {
+  BLOCK_AS_IMPLICIT_KEY: `${QUOTE_IT} Otherwise line this key up with the others.`,
+  BAD_SCALAR_START: QUOTE_IT,
+  BAD_DQ_ESCAPE: "Use single quotes around text that holds a backslash.",
+  MULTILINE_IMPLICIT_KEY: "Write each line as Key: value, with a space after the colon.",
+  TAB_AS_INDENT: "Indent with spaces.",
+};
+
+/** Parses `text`, which starts at `offset` in its file. Throws a `Fault` if it is not YAML. */
+export function parseYaml(text: string, offset = 0): YamlNode {
+  if (text.length > LIMITS.yamlSize) {
+    const message = `This YAML is longer than ${grouped(LIMITS.yamlSize)} characters.`;
+    throw new Fault({ start: Math.max(offset, 0), end: Math.max(offset, 0) }, "limit_exceeded", message);
+  }
+  return parseSimpleYaml(text, offset) ?? parseAnyYaml(text, offset);
+}
+
+export function parseAnyYaml(text: string, offset: number): YamlNode {
+  const inFile = (at: number): number => Math.max(0, offset + Math.min(at, text.length));
+  const spanOf = ([start = 0, end = start]: readonly number[]): Span => ({ start: inFile(start), end: inFile(end) });
+  const invalid = (range: readonly number[], message: string, help?: string): Fault =>
+    new Fault(spanOf(range), "invalid_yaml", message, help === undefined ? {} : { help });
+
+  const tokens = [...new Parser().parse(text)];
+  const tooDeep = tokens.map((token) => offsetPastDepth(token, 0)).find((at) => at !== undefined);
+  if (tooDeep !== undefined) {
+    throw new Fault(spanOf([tooDeep]), "limit_exceeded", `This YAML is nested more than ${LIMITS.yamlDepth} deep.`);
+  }
+  const [document, second]: Document.Parsed[] = [
+    ...new Composer({ schema: "failsafe", uniqueKeys: false }).compose(tokens),
+  ];
+  const error = document?.errors[0];
+  if (error) throw invalid(error.pos, `This is not valid YAML: ${error.message}.`, HELP[error.code]);
+  if (second?.contents && second.contents.range[0] < second.contents.range[1]) {
+    throw invalid([second.range[0], second.range[0] + 3], "A second YAML document starts here.", "Remove the ---.");
+  }
+
+  const anchors = new Map<string, YamlNode>();
+  const convert = (node: ParsedNode | null, emptyAt: number): YamlNode => {
+    if (node === null) return plainText("", inFile(emptyAt));
+    if (isAlias(node)) {
+      const anchored = anchors.get(node.source);
+      if (!anchored) throw invalid(node.range, `No anchor is called ${node.source}.`, QUOTE_IT);
+      return anchored;
+    }
+    const span = spanOf(node.range);
+    if (node.tag?.startsWith("!")) throw invalid(node.range, "YAML reads a leading ! as a tag.", QUOTE_IT);
+    let converted: YamlNode;
+    if (isMap(node)) {
+      const entries = node.items.map((pair): YamlEntry => {
+        const key = convert(pair.key, node.range[0]);
+        if (key.kind !== "text") throw new Fault(key, "invalid_yaml", "A key must be text.", { help: QUOTE_IT });
+        return { key, value: convert(pair.value, key.end - offset) };
+      });
+      converted = {
+        kind: "map",
+        entries,
+        ...span,
+        end: node.flow ? span.end : (entries.at(-1)?.value.end ?? span.end),
+      };
+    } else if (isSeq(node)) {
+      const items = node.items.map((item) => convert(item, node.range[0]));
+      converted = { kind: "list", items, ...span, end: node.flow ? span.end : (items.at(-1)?.end ?? span.end) };
+    } else {
+      converted = { kind: "text", text: node.source ?? "", plain: node.type === "PLAIN", ...span };
+    }
+    if (node.anchor) anchors.set(node.anchor, converted);
+    return converted;
+  };
+  return convert(document?.contents ?? null, 0);
+}
+
+/** Checked before composing, which recurses. */
+function offsetPastDepth(token: CST.Token | null | undefined, depth: number): number | undefined {
+  if (token?.type === "document") return offsetPastDepth(token.value, depth);
+  if (!CST.isCollection(token)) return undefined;
+  if (depth === LIMITS.yamlDepth) return token.offset;
+  for (const { key, value } of token.items) {
+    const found = offsetPastDepth(key, depth + 1) ?? offsetPastDepth(value, depth + 1);
+    if (found !== undefined) return found;
+  }
+  return undefined;
+}
