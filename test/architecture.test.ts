@@ -7,7 +7,7 @@ import { expect, it } from "vitest";
 const LAYERS = [
   ["estate"],
   ["plan"],
-  ["command", "project", "http"],
+  ["command", "project", "http", "tds"],
   ["run"],
   ["protocol", "catalogue", "sources"],
   ["load"],

@@ -1,0 +1,126 @@
+// What a TDS failure means: whether anything was done, and whether trying again can help.
+import { HeddleError, messageOf, type Problem } from "../estate/problem";
+
+export type TdsFailure =
+  /** The server rolled the transaction back because of another one. */
+  | "conflict"
+  /** The connection could not be made or was lost, or the server is busy or restarting. */
+  | "unavailable"
+  /** A commit was sent and no answer came. */
+  | "outcome_unknown"
+  | "cancelled"
+  /** The server understood and said no, as it would again. */
+  | "refused";
+
+/** An error as the server sent it. The line is within the batch, or within the procedure if there is one. */
+export interface ServerMessage {
+  readonly number: number;
+  readonly message: string;
+  readonly lineNumber: number;
+  readonly procName: string;
+}
+
+export class TdsError extends HeddleError {
+  constructor(
+    readonly failure: TdsFailure,
+    problem: Problem,
+    readonly sent?: ServerMessage,
+  ) {
+    super(problem, { retryable: failure !== "refused" && failure !== "cancelled" });
+  }
+}
+
+/** Fabric's write conflicts, then SQL Server's deadlock, lock timeout, snapshot conflict and concurrent DDL. */
+const CONFLICTS = new Set([24556, 24706, 1205, 1222, 3960, 3961]);
+
+/**
+ * Fabric's system update and shutdown, then Azure SQL's failovers and throttling.
+ * https://learn.microsoft.com/azure/azure-sql/database/troubleshoot-common-errors-issues
+ */
+const PASSING = new Set([24804, 6005, 10928, 10929, 40197, 40501, 40613, 49918, 49919, 49920]);
+
+/** Codes with which Node refuses a certificate. */
+const BAD_CERTIFICATE = /CERT|^UNABLE_TO_(VERIFY|GET)/;
+
+function codeOf(error: unknown): string {
+  return error instanceof Error && "code" in error ? String(error.code) : "";
+}
+
+function textOf(sent: readonly ServerMessage[]): string {
+  return [...new Set(sent.map(({ message }) => message))].join(" ");
+}
+
+function isPassing({ number, message }: ServerMessage): boolean {
+  // Fabric answers a login during an update with the number of a wrong password.
+  return PASSING.has(number) || (number === 18456 && /system update/i.test(message));
+}
+
+export function loginError(error: unknown, sent: readonly ServerMessage[], server: string): TdsError {
+  const refused = (code: string, message: string, help: string): TdsError =>
+    new TdsError("refused", { code, message, help }, sent[0]);
+  const cause = error instanceof Error ? error.cause : undefined;
+  if (BAD_CERTIFICATE.test(codeOf(cause))) {
+    return refused(
+      "certificate_untrusted",
+      `The certificate of ${server} could not be verified: ${messageOf(cause)}.`,
+      "Name its authority's PEM file in the estate's `ca`, or set `trust server certificate: true` to skip the check.",
+    );
+  }
+  if (codeOf(error) === "EENCRYPT") {
+    return refused(
+      "connection_unencrypted",
+      `${server} does not encrypt its connections, so the login was not sent.`,
+      "Turn on TLS there, or set `trust server certificate: true` if the network is yours alone.",
+    );
+  }
+  if (sent.length > 0 && !sent.some(isPassing)) {
+    return refused(
+      "login_failed",
+      `${server} refused the login: ${textOf(sent)}`,
+      "Check the account, that the database exists, and that the account may use it.",
+    );
+  }
+  return new TdsError("unavailable", {
+    code: "server_unavailable",
+    message: `Could not connect to ${server}: ${textOf(sent) || messageOf(cause ?? error)}`,
+    help: "Check the server's name and port, and that a firewall lets you through.",
+  });
+}
+
+export function cancellation(): TdsError {
+  return new TdsError("cancelled", { code: "interrupted", message: "The statement was cancelled." });
+}
+
+/** `answered` is false where the connection ended before the server had finished its reply. */
+export function requestError(
+  error: unknown,
+  sent: readonly ServerMessage[],
+  server: string,
+  answered: boolean,
+): TdsError {
+  const [first] = sent;
+  const message = textOf(sent);
+  if (sent.some(({ number }) => CONFLICTS.has(number))) {
+    return new TdsError("conflict", { code: "write_conflict", message }, first);
+  }
+  if (sent.some(isPassing)) return new TdsError("unavailable", { code: "server_unavailable", message }, first);
+  if (first || answered) {
+    return new TdsError("refused", { code: "sql_error", message: message || messageOf(error) }, first);
+  }
+  return new TdsError("unavailable", {
+    code: "connection_lost",
+    message: `The connection to ${server} was lost (${messageOf(error)}).`,
+  });
+}
+
+export function unknownOutcome(lost: TdsError): TdsError {
+  return new TdsError("outcome_unknown", {
+    code: "outcome_unknown",
+    message: `The outcome is unknown: the commit was sent, but no answer came. ${lost.message}`,
+    help: "Either all of it was written or none was. Heddle did not repeat it.",
+  });
+}
+
+export function failedWith(error: unknown, ...failures: readonly TdsFailure[]): error is TdsError {
+  return error instanceof TdsError && failures.includes(error.failure);
+}

@@ -1,0 +1,116 @@
+// Connections to one database, and the rules for what may be tried again.
+import { setTimeout as sleep } from "node:timers/promises";
+import { Pool } from "tarn";
+import { TdsConnection } from "./connection";
+import { cancellation, failedWith, unknownOutcome } from "./errors";
+import type { TdsLogin } from "./login";
+
+export type Work<Result> = (connection: TdsConnection) => Promise<Result>;
+
+export interface TransactionOptions {
+  readonly signal?: AbortSignal;
+  /**
+   * False for work that runs someone else's SQL. It is then not repeated after a lost connection,
+   * since it may be long, and may be what ended the connection.
+   */
+  readonly repeatable: boolean;
+}
+
+/** A conflict means that another writer got through, so it deserves more tries than an absent server. */
+const MOST_TRIES = { conflict: 10, unavailable: 4 };
+const FIRST_WAIT_MILLISECONDS = 100;
+const LONGEST_WAIT_MILLISECONDS = 5000;
+
+/** The longest delay that a timer takes. The scheduler bounds the wait for a connection, and the login has its own. */
+const FOREVER = 2 ** 31 - 1;
+
+export class TdsPool {
+  private readonly pool: Pool<TdsConnection>;
+
+  /** The login may be a look-up, which is made when a connection is first needed. */
+  constructor(login: TdsLogin | (() => Promise<TdsLogin>)) {
+    this.pool = new Pool({
+      create: async () => TdsConnection.open(typeof login === "function" ? await login() : login),
+      validate: (connection) => connection.isOpen,
+      destroy: (connection) => connection.close(),
+      min: 0,
+      max: 64,
+      acquireTimeoutMillis: FOREVER,
+      createTimeoutMillis: FOREVER,
+      // Well within the minutes by which tokens are renewed early, and after which gateways drop idle connections.
+      idleTimeoutMillis: 120_000,
+      propagateCreateError: true,
+    });
+  }
+
+  /** Lends a connection once. After a failure its state is unknown, so it is closed, which also rolls back. */
+  async use<Result>(work: Work<Result>): Promise<Result> {
+    const connection = await this.pool.acquire().promise;
+    try {
+      return await work(connection);
+    } catch (error) {
+      connection.close();
+      throw error;
+    } finally {
+      this.pool.release(connection);
+    }
+  }
+
+  /** Runs work that changes nothing, again if the failure may pass. */
+  read<Result>(work: Work<Result>, signal?: AbortSignal): Promise<Result> {
+    return repeating(() => this.use(work), signal);
+  }
+
+  /**
+   * Runs work in a transaction. The commit is a request of its own, so any failure before it is known to have
+   * changed nothing, and only the loss of its answer leaves the outcome unknown.
+   */
+  transaction<Result>(work: Work<Result>, { signal, repeatable }: TransactionOptions): Promise<Result> {
+    let begun = false;
+    const attempt = (): Promise<Result> => {
+      begun = false;
+      return this.use(async (connection) => {
+        await connection.query("begin transaction", { signal });
+        begun = true;
+        const result = await work(connection);
+        await commit(connection);
+        return result;
+      });
+    };
+    return repeating(attempt, signal, () => repeatable || !begun);
+  }
+
+  async close(): Promise<void> {
+    await this.pool.destroy();
+  }
+}
+
+/** It cannot be cancelled, as that would leave the outcome unknown. */
+export async function commit(connection: TdsConnection): Promise<void> {
+  const wasOpen = connection.isOpen;
+  try {
+    await connection.query("commit transaction");
+  } catch (error) {
+    throw wasOpen && failedWith(error, "unavailable") ? unknownOutcome(error) : error;
+  }
+}
+
+async function repeating<Result>(
+  attempt: () => Promise<Result>,
+  signal: AbortSignal | undefined,
+  mayReconnect = (): boolean => true,
+): Promise<Result> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      const again = failedWith(error, "conflict")
+        ? tries < MOST_TRIES.conflict
+        : failedWith(error, "unavailable") && tries < MOST_TRIES.unavailable && mayReconnect();
+      if (!again) throw error;
+    }
+    // The wait is random so that two writers that collided do not collide again.
+    const wait = Math.min(FIRST_WAIT_MILLISECONDS * 2 ** tries, LONGEST_WAIT_MILLISECONDS) * (0.5 + Math.random() / 2);
+    await sleep(wait, undefined, { signal }).catch(() => Promise.reject(cancellation()));
+  }
+}

@@ -1,0 +1,29 @@
+// tedious, with two changes for which it has no option. Both reach inside its pinned version, and tests hold them.
+import { Connection, ConnectionError } from "tedious";
+import { NotEnoughDataError } from "tedious/lib/token/helpers.js";
+import { EXACT_TYPES } from "./exact-values";
+
+export { Request, TYPES } from "tedious";
+
+// tedious reads decimals into doubles and timestamps into Dates. Reading them here keeps every query exact, even one
+// that Heddle did not write. An import would give a copy of the exports, where `require` gives the parser's own.
+const parser: { readValue: typeof import("tedious/lib/value-parser").readValue } = require("tedious/lib/value-parser");
+const { readValue } = parser;
+parser.readValue = (buffer, offset, metadata, options) => {
+  const exact = EXACT_TYPES[metadata.type.name];
+  if (!exact) return readValue(buffer, offset, metadata, options);
+  const start = exact.width ? offset : offset + 1;
+  const end = start + (exact.width ?? buffer[offset] ?? 0);
+  if (buffer.length < end) throw new NotEnoughDataError(end);
+  return { value: start === end ? null : exact.decode(buffer.subarray(start, end), metadata.scale ?? 0), offset: end };
+};
+
+/** tedious sends its password in the clear to a server that declines to encrypt, whatever its options say. */
+export class GuardedConnection extends Connection {
+  override sendLogin7Packet(): void {
+    if (!this.messageIo.tlsNegotiationComplete && !this.config.options.trustServerCertificate) {
+      throw new ConnectionError("The server does not encrypt its connections.", "EENCRYPT");
+    }
+    super.sendLogin7Packet();
+  }
+}
