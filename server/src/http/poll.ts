@@ -2,9 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { HeddleError, type Problem } from "../estate/problem";
 
 export interface Polling {
-  /** The first wait. Each is half as long again as the last, so that short work is seen soon and long work cheaply. */
-  readonly firstMs: number;
+  /** Waits grow to this, so that short work is seen soon and long work cheaply. */
   readonly longestMs: number;
+  /** A tenth of the longest, when left out. */
+  readonly firstMs?: number;
   readonly deadline?: { readonly afterMs: number; readonly problem: () => Problem };
   readonly signal?: AbortSignal;
 }
@@ -13,7 +14,7 @@ export type Look<Result> = { readonly done: Result } | { readonly waitMs?: numbe
 
 /** Looks at a long-running operation until it is done. A look may name the next wait, as `Retry-After` does. */
 export async function poll<Result>(polling: Polling, look: () => Promise<Look<Result>>): Promise<Result> {
-  const { firstMs, longestMs, deadline, signal } = polling;
+  const { longestMs, firstMs = longestMs / 10, deadline, signal } = polling;
   const endsAt = performance.now() + (deadline?.afterMs ?? Number.POSITIVE_INFINITY);
   for (let waitMs = firstMs; ; waitMs = Math.min(waitMs * 1.5, longestMs)) {
     const seen = await look();
