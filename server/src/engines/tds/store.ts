@@ -1,0 +1,153 @@
+// A catalogue in a T-SQL database.
+import type { AnyChange, AnyRow, Selection, Store, StoredValue, Table } from "../../catalogue/store";
+import { HeddleError } from "../../estate/problem";
+import { now } from "../../run/clock";
+import type { TdsConnection, TdsValue } from "../../tds/connection";
+import { failedWith, TdsError } from "../../tds/errors";
+import type { TdsPool } from "../../tds/pool";
+import type { Platform } from "./platform";
+import { AS_DEFINED, createSchema, createTable, type Layout, StoreBatch } from "./store-statements";
+
+const ROWS_IN_A_STATEMENT = 1000;
+
+/** A duplicate key, and a table or schema that is already there: another process got there first. */
+const LOST_RACE = new Set([2627, 2601, 2714]);
+
+const COLUMNS = `select TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME from INFORMATION_SCHEMA.COLUMNS
+  where TABLE_SCHEMA in ('_', '_heddle')`;
+
+export class TdsStore implements Store {
+  #layout: Layout = AS_DEFINED;
+
+  /** It owns the pool. `label` names the database in messages. */
+  constructor(
+    private readonly pool: TdsPool,
+    private readonly platform: Platform,
+    private readonly label: string,
+  ) {}
+
+  async create(tables: readonly Table<AnyRow>[]): Promise<void> {
+    const schemas = [...new Set(tables.map(({ schema }) => schema))];
+    const sql = [...schemas.map(createSchema), ...tables.map((table) => createTable(table, this.platform))].join("\n");
+    await this.#write((connection) => connection.query(sql), true);
+  }
+
+  async select(selections: readonly Selection<AnyRow>[]): Promise<AnyRow[][]> {
+    if (selections.length === 0) return [];
+    try {
+      return await this.#select(selections).catch(async (error) => {
+        if (!failedWith(error, "refused") || error.problems[0].code !== "sql_error") throw error;
+        // Only an older catalogue lacks a column, so only it pays for asking which columns there are.
+        this.#layout = await this.#readLayout(selections);
+        return this.#select(selections);
+      });
+    } catch (error) {
+      throw this.#explained(error, "read");
+    }
+  }
+
+  async apply(changes: readonly AnyChange[]): Promise<number[]> {
+    const pieces = changes.flatMap((change, owner) => piecesOf(change).map((piece) => ({ piece, owner })));
+    const counts = changes.map(() => 0);
+    if (pieces.length === 0) return counts;
+
+    const stamp = now();
+    const batches: StoreBatch[] = [];
+    for (const { piece } of pieces) {
+      if (batches.at(-1)?.isFull ?? true) batches.push(new StoreBatch(this.platform));
+      batches.at(-1)?.change(piece, stamp);
+    }
+    const mayRace = changes.some(({ action }) => action === "claim" || action === "upsert");
+    const results = await this.#write(async (connection) => {
+      const answers = [];
+      for (const { sql, parameters } of batches) answers.push(await connection.query(sql, { parameters }));
+      return answers.flat();
+    }, mayRace);
+    for (const [at, { owner }] of pieces.entries()) counts[owner] = (counts[owner] ?? 0) + Number(results[at]?.rows[0]);
+    return counts;
+  }
+
+  close(): Promise<void> {
+    return this.pool.close();
+  }
+
+  async #select(selections: readonly Selection<AnyRow>[]): Promise<AnyRow[][]> {
+    const batch = new StoreBatch(this.platform);
+    for (const selection of selections) batch.select(selection, this.#layout);
+    // On Fabric a transaction reads one snapshot, so a build that is under way is seen whole or not at all.
+    const sql = `begin transaction;\n${batch.sql}\ncommit transaction;`;
+    const results = await this.pool.read((connection) => connection.query(sql, { parameters: batch.parameters }));
+    return selections.map(({ table, fields = Object.keys(table.columns) }, at) =>
+      (results[at]?.rows ?? []).map((values) => rowOf(table, fields, values)),
+    );
+  }
+
+  async #readLayout(selections: readonly Selection<AnyRow>[]): Promise<Layout> {
+    const { rows } = await this.pool.read((connection) => connection.last(COLUMNS));
+    const keyOf = (...parts: readonly unknown[]): string => JSON.stringify(parts).toLowerCase();
+    const tables = new Set(rows.map(([schema, table]) => keyOf(schema, table)));
+    const columns = new Map(rows.map((row) => [keyOf(...row), String(row[2])]));
+    const layout: Layout = (table, field) => {
+      if (!tables.has(keyOf(table.schema, table.name))) return AS_DEFINED(table, field);
+      const { name, formerName } = table.columns[field] ?? {};
+      const actual = (column?: string): string | undefined => columns.get(keyOf(table.schema, table.name, column));
+      return actual(name) ?? actual(formerName);
+    };
+    for (const { table } of selections) {
+      const missing = table.key.find((field) => layout(table, field) === undefined);
+      if (missing === undefined) continue;
+      throw new HeddleError({
+        code: "catalogue_incompatible",
+        message: `${this.label} is not a catalogue that Heddle can read: ${table.schema}.${table.name} has no column "${AS_DEFINED(table, missing)}".`,
+        help: "Check the estate's `catalogue`. Heddle reads its own catalogues, and those of Weaver 0.10 and 0.11.",
+      });
+    }
+    return layout;
+  }
+
+  async #write<Result>(work: (connection: TdsConnection) => Promise<Result>, mayRace: boolean): Promise<Result> {
+    const attempt = (connection: TdsConnection): Promise<Result> =>
+      work(connection).catch((error) => {
+        const raced = mayRace && failedWith(error, "refused") && LOST_RACE.has(error.sent?.number ?? 0);
+        throw raced ? new TdsError("conflict", error.problems[0], error.sent) : error;
+      });
+    return this.pool.transaction(attempt, { repeatable: true }).catch((error) => {
+      throw this.#explained(error, "written");
+    });
+  }
+
+  #explained(error: unknown, verb: string): unknown {
+    if (!(error instanceof TdsError)) return error;
+    const message = `The catalogue in ${this.label} could not be ${verb}. ${error.message}`;
+    return new TdsError(error.failure, { ...error.problems[0], message }, error.sent);
+  }
+}
+
+function rowOf(table: Table<AnyRow>, fields: readonly string[], values: readonly TdsValue[]): AnyRow {
+  const row: Record<string, StoredValue> = {};
+  for (const [at, field] of fields.entries()) {
+    const value = values[at] as StoredValue;
+    row[field] = value !== null && table.columns[field]?.type === "integer" ? Number(value) : value;
+  }
+  return row;
+}
+
+/** A change as statements of a bounded size, none of them empty. */
+function piecesOf(change: AnyChange): AnyChange[] {
+  if (change.action === "update") return [change];
+  if (change.action === "delete") {
+    const named = change.matches.filter((match) => Object.keys(match).length > 0);
+    return slices(named).map((matches) => ({ ...change, matches }));
+  }
+  if (change.action === "insert") return slices(change.rows).map((rows) => ({ ...change, rows }));
+  // One statement cannot write a key twice. The last upsert of a key stands, and the first claim.
+  const inOrder = change.action === "upsert" ? change.rows : change.rows.toReversed();
+  const byKey = new Map(inOrder.map((row) => [JSON.stringify(change.table.key.map((field) => row[field])), row]));
+  return slices([...byKey.values()]).map((rows) => ({ ...change, rows }));
+}
+
+function slices<Row>(rows: readonly Row[]): Row[][] {
+  return Array.from({ length: Math.ceil(rows.length / ROWS_IN_A_STATEMENT) }, (_, at) =>
+    rows.slice(at * ROWS_IN_A_STATEMENT, (at + 1) * ROWS_IN_A_STATEMENT),
+  );
+}
