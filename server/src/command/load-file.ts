@@ -1,0 +1,79 @@
+import type { Span } from "../estate/problem";
+import { notOneOf } from "./arguments";
+import type { CommandProblem, LoadCommand, Word } from "./command";
+import { parseCommand } from "./parse";
+import { quoteFor, SHELLS } from "./shells";
+import { type Statement, splitStatements } from "./split";
+
+/** A load command as it stands in a file. */
+export interface LoadDefinition {
+  /** A label makes it a saved plan. Its span leaves out the colon. */
+  readonly label?: Word;
+  /** From `load` on. */
+  readonly words: readonly Word[];
+  /** From its first word to where typing would add another. */
+  readonly span: Span;
+  /** Null where the words are not a load at all. */
+  readonly command: LoadCommand | null;
+  readonly problems: readonly CommandProblem[];
+  /** Writes a word so that it can stand among the others, if their place allows it. */
+  readonly quote: (text: string) => string | undefined;
+}
+
+/** `heddle` or `weaver`, with any path to it. */
+export const PROGRAM = /(?:^|[/\\])(?:heddle|weaver)(?:\.(?:js|cmd|exe))?$/;
+
+/** The definition in a statement whose word `load` is, or should be, at `loadAt`. */
+export function definitionIn(
+  statement: Statement,
+  loadAt: number,
+  quote: LoadDefinition["quote"],
+  directory: string | undefined,
+): LoadDefinition {
+  const words = statement.words.slice(loadAt);
+  const span = { start: statement.words[0]?.span.start ?? statement.end, end: statement.end };
+  const [first = { text: "", span }] = words;
+  if (first.text !== "load") {
+    const problem = first.text.startsWith("-")
+      ? { code: "usage" as const, message: "This line has no load.", help: "End the line above with \\.", span }
+      : notOneOf("A definition starts with load.", first.text, ["load"], first);
+    const help = problem.help?.startsWith("The choices") ? "Write load, or LABEL: load." : problem.help;
+    return { words, span, quote, command: null, problems: [{ ...problem, help }] };
+  }
+  const { command, problems } = parseCommand(words, directory);
+  // Whatever else is wrong with a word whose quoting is broken follows from that.
+  const apart = problems.filter(({ span: { start, end } }) =>
+    statement.problems.every((broken) => broken.span.end <= start || end <= broken.span.start),
+  );
+  return {
+    words,
+    span,
+    quote,
+    command: command.name === "load" ? command : null,
+    problems: [...statement.problems, ...apart],
+  };
+}
+
+const LABEL = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]*$/u;
+
+/** Reads a `.load` file. Given a `directory`, the paths in options are made absolute from it. */
+export function readLoadFile(text: string, directory?: string): LoadDefinition[] {
+  return splitStatements(text, SHELLS.load).map((statement) => {
+    const [first] = statement.words;
+    const label = first?.text.endsWith(":")
+      ? { text: first.text.slice(0, -1), span: { start: first.span.start, end: first.span.end - 1 } }
+      : undefined;
+    const programAt = label ? 1 : 0;
+    const loadAt = programAt + (PROGRAM.test(statement.words[programAt]?.text ?? "") ? 1 : 0);
+    const definition = definitionIn(statement, loadAt, (word) => quoteFor("load", word), directory);
+    const problems = [...definition.problems];
+    const refuse = (message: string, span: Span): number => problems.push({ code: "usage", message, span });
+    if (label && !LABEL.test(label.text)) refuse("A label is made of letters, digits, _, - and dots.", label.span);
+    for (const { flag, flagSpan } of definition.command?.arguments ?? []) {
+      if (label && flagSpan && (flag === "--plan" || flag === "--resume" || flag === "--project")) {
+        refuse(`A saved plan cannot hold ${flag}.`, flagSpan);
+      }
+    }
+    return { ...definition, label, problems };
+  });
+}

@@ -1,0 +1,89 @@
+// A saved plan is a labelled definition in any `.load` file of a project.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { globSync } from "tinyglobby";
+import { HeddleError, type Place, type Problem, placeIn, placeText } from "../estate/problem";
+import { listed, nearest } from "../estate/wording";
+import type { Argument, LoadCommand, Parsed } from "./command";
+import { type LoadDefinition, readLoadFile } from "./load-file";
+import { ESTATE_FLAGS, OPTIONS } from "./options";
+import { loadOfArguments } from "./parse";
+
+export interface SavedPlan {
+  readonly label: string;
+  readonly definition: LoadDefinition;
+  /** Relative to the project's root, with `/`. */
+  readonly file: string;
+  /** The whole file. */
+  readonly text: string;
+}
+
+export function placeOfPlan({ file, text, definition }: SavedPlan): Place {
+  return placeIn(file, text, definition.label?.span ?? definition.span);
+}
+
+/** The paths in a saved plan start at the project's root. */
+export function savedPlansIn(root: string, file: string, text: string): SavedPlan[] {
+  return readLoadFile(text, root).flatMap((definition) =>
+    definition.label ? [{ label: definition.label.text, definition, file, text }] : [],
+  );
+}
+
+export function readSavedPlans(root: string): SavedPlan[] {
+  return globSync("**/*.load", { cwd: root, ignore: ["**/node_modules"], followSymbolicLinks: false })
+    .sort()
+    .flatMap((file) => savedPlansIn(root, file, readFileSync(join(root, file), "utf8")));
+}
+
+export function duplicateLabel(label: string, plans: readonly SavedPlan[]): Problem {
+  const places = listed(plans.slice(0, 6).map((plan) => placeText(placeOfPlan(plan))));
+  return { code: "duplicate_label", message: `The label ${label} is used at ${places}.`, help: "Rename all but one." };
+}
+
+/** The one sound plan with a label, or else a `HeddleError`. */
+export function savedPlan(label: string, plans: readonly SavedPlan[]): LoadCommand {
+  const labelled = plans.filter((plan) => plan.label === label);
+  const [plan] = labelled;
+  if (labelled.length > 1) throw new HeddleError(duplicateLabel(label, labelled));
+  if (!plan) {
+    const labels = [...new Set(plans.map((each) => each.label))];
+    const suggestion = nearest(label, labels);
+    const known = labels.length > 0 ? `There is ${listed(labels)}.` : `Write "${label}: load" in a .load file.`;
+    const help = suggestion ? `Did you mean ${suggestion}?` : known;
+    throw new HeddleError({ code: "unknown_plan", message: `No saved plan is labelled ${label}.`, help, suggestion });
+  }
+  const { command, problems } = plan.definition;
+  if (command && problems.length === 0) return command;
+  const faults = problems.map(({ message, help, span }) => ({
+    message,
+    help,
+    place: placeIn(plan.file, plan.text, span),
+  }));
+  const [first = { message: `The saved plan ${label} loads nothing.`, place: placeOfPlan(plan) }, ...rest] = faults;
+  throw new HeddleError([first, ...rest].map((fault) => ({ code: "invalid_plan", ...fault })));
+}
+
+/**
+ * A saved plan with the flags given beside `--plan`. Items and patterns add to the saved ones. A value, a failure
+ * policy or an estate takes the place of the saved one. What was saved takes the span of the `--plan` word.
+ */
+export function overlay(saved: LoadCommand, given: LoadCommand): Parsed<LoadCommand> {
+  const span = given.arguments.find(({ flag }) => flag === "--plan")?.span ?? { start: 0, end: 0 };
+  const gives = (test: (flag: NonNullable<Argument["flag"]>) => boolean): boolean =>
+    given.arguments.some(({ flag }) => flag && test(flag));
+  const givesPolicy = gives((flag) => OPTIONS[flag].field === "policy");
+  const givesEstate = gives((flag) => flag === "--estate" || flag === "--workspace" || flag === "--workspace-config");
+
+  const isReplaced = ({ flag }: Argument): boolean => {
+    if (!flag) return false;
+    const { field, repeats } = OPTIONS[flag];
+    // A resumed run brings its own request.
+    if (given.resume && field) return true;
+    if (field === "policy") return givesPolicy;
+    if (flag === "--abort-on") return givesPolicy && given.request.policy !== "continue_on_error";
+    if (flag === "--build" && given.dryRun) return true;
+    return (givesEstate && ESTATE_FLAGS.includes(flag)) || (!repeats && gives((each) => each === flag));
+  };
+  const kept = saved.arguments.filter((argument) => !isReplaced(argument));
+  return loadOfArguments([...kept.map((argument) => ({ ...argument, span, flagSpan: span })), ...given.arguments]);
+}
