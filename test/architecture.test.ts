@@ -7,7 +7,8 @@ import { expect, it } from "vitest";
 const LAYERS = [
   ["estate"],
   ["plan"],
-  ["command", "project", "http", "tds"],
+  ["project", "http", "tds"],
+  ["command"],
   ["run"],
   ["protocol", "catalogue", "sources"],
   ["load"],

@@ -5,7 +5,7 @@ import type { Span } from "../estate/problem";
 /** What stands for one character of the value, by the scalar's style. */
 const UNITS: Partial<Record<Scalar.Type, RegExp>> = {
   QUOTE_SINGLE: /''|\S/gu,
-  QUOTE_DOUBLE: /\\(?:x..|u....|U........|[^])|\S/gu,
+  QUOTE_DOUBLE: /\\(?:x..|u....|U........|.)|\S/gsu,
 };
 const ESCAPED_SPACE = /^\\(?:[\stnvfr_LP]|(?:x|u00)(?:0[9a-d]|[2a]0)$)/;
 
