@@ -1,4 +1,5 @@
 // Walks over a graph whose vertices are positions in an array. None recurses, so depth is no limit.
+import TinyQueue from "tinyqueue";
 
 /** For each vertex, the vertices that it has an edge to. */
 export type Adjacency = readonly (readonly number[])[];
@@ -65,4 +66,40 @@ export function cycleThrough(component: readonly number[], upstream: Adjacency):
     }
   }
   return [];
+}
+
+/** Every vertex that one or more steps lead to from a start, nearest first. Only admitted vertices are entered. */
+export function reachable(
+  starts: Iterable<number>,
+  stepsFrom: (vertex: number) => readonly number[],
+  admits: (vertex: number) => boolean,
+): Set<number> {
+  const reached = new Set<number>();
+  const leave = (vertex: number): void => {
+    for (const next of stepsFrom(vertex)) if (admits(next)) reached.add(next);
+  };
+  for (const start of starts) leave(start);
+  // A Set's iterator also visits what is added on the way.
+  for (const vertex of reached) leave(vertex);
+  return reached;
+}
+
+/** The order that always takes the smallest ready vertex. It leaves out a cycle and all that follows it. */
+export function smallestFirstOrder(upstream: Adjacency): number[] {
+  const waiting = upstream.map((each) => each.length);
+  const downstream = upstream.map((): number[] => []);
+  const ready = new TinyQueue<number>();
+  for (const [vertex, producers] of upstream.entries()) {
+    if (producers.length === 0) ready.push(vertex);
+    for (const producer of producers) downstream[producer]?.push(vertex);
+  }
+  const order: number[] = [];
+  for (let vertex = ready.pop(); vertex !== undefined; vertex = ready.pop()) {
+    order.push(vertex);
+    for (const reader of downstream[vertex] ?? []) {
+      waiting[reader] = (waiting[reader] ?? 0) - 1;
+      if (waiting[reader] === 0) ready.push(reader);
+    }
+  }
+  return order;
 }

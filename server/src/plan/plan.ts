@@ -1,9 +1,9 @@
-import type { EstateObject, LoadKind } from "../estate/estate";
+import type { BarrierKind, EstateObject, LoadKind, ShortcutAddress } from "../estate/estate";
 import type { ItemKey } from "../estate/identity";
 import type { Problem } from "../estate/problem";
 import type { LoadRequest, RequestWord } from "./request";
 
-export type BarrierKind = "endpoint_refresh" | "onelake_publication";
+export type { BarrierKind };
 
 interface NodeBase {
   /** Such as `load:Warehouse/Ops/Flight.Delay`. */
@@ -25,8 +25,15 @@ export interface LoadNode extends NodeBase {
 export interface BarrierNode extends NodeBase {
   readonly kind: BarrierKind;
   readonly subject: null;
-  /** What is read across the barrier, and the shortcut that it is read through, if any. */
-  readonly crossings: readonly { readonly producer: EstateObject; readonly through: EstateObject | null }[];
+  /** The table whose commit a publication waits for. A refresh has none. */
+  readonly publishes: EstateObject | null;
+  readonly crossings: readonly Crossing[];
+}
+
+/** What is read across a barrier, and the shortcut that it is read through, if any. */
+export interface Crossing {
+  readonly producer: EstateObject;
+  readonly through: ShortcutAddress | null;
 }
 
 export type PlanNode = LoadNode | BarrierNode;
@@ -35,6 +42,16 @@ export type PlanNode = LoadNode | BarrierNode;
 export interface PlanMessage extends Problem {
   readonly severity: "error" | "warning" | "info";
   readonly word?: RequestWord;
+  /** Words that would put it right if the command had them too, such as `--ancestors` or an item's ID. */
+  readonly addition?: string;
+}
+
+export function refusal(
+  code: string,
+  message: string,
+  rest: Pick<PlanMessage, "help" | "suggestion" | "addition" | "word">,
+): PlanMessage {
+  return { severity: "error", code, message, ...rest };
 }
 
 export interface Plan {
@@ -43,6 +60,8 @@ export interface Plan {
   readonly items: readonly string[];
   /** In the order in which one worker would run them. */
   readonly nodes: readonly PlanNode[];
+  /** What lies between two of the nodes and orders them, but does not run: views, shortcuts, omitted loadables. */
+  readonly crossed: readonly EstateObject[];
   /** Warnings and information. */
   readonly messages: readonly PlanMessage[];
 }

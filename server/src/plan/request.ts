@@ -1,7 +1,13 @@
-import type { Instant } from "../estate/instant";
+import { addMicroseconds, type Instant, MICROSECONDS } from "../estate/instant";
 
 /** A moment, or an age before the run's start. */
 export type Cutoff = { readonly instant: Instant } | { readonly ageMicroseconds: number };
+
+/** The instant before which a load counts as old. Without `--as-of` it is a day ago. */
+export function cutoffInstant(cutoff: Cutoff | undefined, now: Instant): Instant {
+  if (cutoff && "instant" in cutoff) return cutoff.instant;
+  return addMicroseconds(now, -(cutoff?.ageMicroseconds ?? MICROSECONDS.day));
+}
 
 export type FailurePolicy = "fail_fast" | "continue_on_error" | "fault_tolerant";
 

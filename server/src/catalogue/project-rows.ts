@@ -1,0 +1,121 @@
+// The catalogue rows that stand for a project's declarations: those that Weaver would store for them.
+import { version } from "../../../package.json";
+import { loadArtefact, NO_CATALOGUE_ROWS } from "../estate/catalogue-rows";
+import type { Definition, ShortcutDefinition } from "../estate/definition";
+import type { Estate } from "../estate/estate";
+import { dottedName, type ItemKey, itemId, nameInItem, parseItemId, storedSchema } from "../estate/identity";
+import type { Instant } from "../estate/instant";
+import {
+  type DependencyRow,
+  type DictionaryRow,
+  type InstallationRow,
+  type ObjectRow,
+  objectRow,
+  type RegistryRow,
+  type ShortcutRow,
+} from "../estate/rows";
+import type { LinkedDeclaration, Project } from "../project/document";
+import type { EstateSettings } from "../project/estate-settings";
+import { estateOf } from "./read-estate";
+
+export interface DeclarationRows {
+  /** The object's own row, then its load artefact's if it loads. */
+  readonly registry: readonly RegistryRow[];
+  readonly dependencies: readonly DependencyRow[];
+  readonly shortcuts: readonly ShortcutRow[];
+  readonly tableDictionary: readonly DictionaryRow[];
+  readonly folderDictionary: readonly DictionaryRow[];
+}
+
+const OBJECT_TYPES = { table: "Table", view: "View", folder: "Folder" } as const;
+
+function addressOf(definition: Definition): ObjectRow {
+  const wholeSchema = definition.kind === "shortcut" && definition.shortcutType === "Schema";
+  return objectRow(wholeSchema ? { ...definition.key, area: null } : definition.key);
+}
+
+function registryRows(definition: Definition, signature: string, builtAt: Instant | null): RegistryRow[] {
+  const row = (address: ObjectRow, objectType: string, objectRole: string): RegistryRow => ({
+    ...address,
+    objectType,
+    objectRole,
+    signature,
+    builtAt,
+  });
+  if (definition.kind === "shortcut") return [row(addressOf(definition), definition.shortcutType, "Shortcut")];
+  const { kind, key } = definition;
+  const own = row(addressOf(definition), OBJECT_TYPES[kind], "Data");
+  const loads = kind === "folder" || (kind === "table" && definition.hasLoad);
+  return loads ? [own, row(loadArtefact(key), key.area ? "File" : "Stored procedure", "Load")] : [own];
+}
+
+function dependencyRows({ definition, reads, meaning }: LinkedDeclaration): DependencyRow[] {
+  const rows = new Map<string, DependencyRow>();
+  for (const { reference, target } of reads) {
+    // The catalogue compares names in exact case, and DuckDB does not, so the object's own spelling is stored.
+    const spellings = target ? [dottedName(target), `${target.area}.${target.schema}__${target.object}`] : [];
+    const text = spellings.find((each) => each.toLowerCase() === reference.text.toLowerCase()) ?? reference.text;
+    rows.set(text, {
+      ...objectRow(definition.key),
+      reference: text,
+      referencedItemType: target?.itemType ?? null,
+      referencedItemName: target?.itemName ?? null,
+      referencedSchemaName: target && storedSchema(target),
+      referencedObjectName: target?.object ?? null,
+      signature: meaning,
+    });
+  }
+  return [...rows.values()];
+}
+
+function shortcutRow(definition: ShortcutDefinition, signature: string): ShortcutRow {
+  const { key, shortcutType, targetType, target, workspace } = definition;
+  const wholeSchema = shortcutType === "Schema";
+  return {
+    ...addressOf(definition),
+    shortcutId: wholeSchema ? key.schema : nameInItem(key),
+    objectName: wholeSchema ? null : key.object,
+    shortcutType,
+    targetType,
+    targetItemType: target.itemType,
+    targetItemName: target.itemName,
+    targetSchemaName: wholeSchema ? target.schema : storedSchema(target),
+    targetObjectName: target.object || null,
+    targetWorkspaceName: workspace,
+    signature,
+  };
+}
+
+/** Each row's signature is the declaration's meaning. */
+export function rowsOfDeclaration(declaration: LinkedDeclaration, builtAt: Instant | null): DeclarationRows {
+  const { definition, meaning } = declaration;
+  const dictionary = [{ ...objectRow(definition.key), isStatic: "static" in definition && definition.static }];
+  return {
+    registry: registryRows(definition, meaning, builtAt),
+    dependencies: dependencyRows(declaration),
+    shortcuts: definition.kind === "shortcut" ? [shortcutRow(definition, meaning)] : [],
+    tableDictionary: definition.kind === "table" || definition.kind === "view" ? dictionary : [],
+    folderDictionary: definition.kind === "folder" ? dictionary : [],
+  };
+}
+
+export function installationRow({ itemType, itemName }: ItemKey, targetName: string): InstallationRow {
+  const unbound = { workspaceName: null, workspaceGuid: null, targetItemGuid: null };
+  return { itemType, itemName, ...unbound, targetName, weaverVersion: `heddle ${version}`, signature: "installed" };
+}
+
+/** The estate that a build of the project would install, for planning before any build or sign-in. */
+export function previewEstate(project: Project, settings: Pick<EstateSettings, "engine" | "targets">): Estate {
+  const items = project.items.flatMap((id) => parseItemId(id) ?? []);
+  const declared = [...project.declarations.values()].map((declaration) => rowsOfDeclaration(declaration, null));
+  const rows = {
+    ...NO_CATALOGUE_ROWS,
+    installations: items.map((item) => installationRow(item, settings.targets[itemId(item)] ?? item.itemName)),
+    registry: declared.flatMap((each) => each.registry),
+    dependencies: declared.flatMap((each) => each.dependencies),
+    shortcuts: declared.flatMap((each) => each.shortcuts),
+    tableDictionary: declared.flatMap((each) => each.tableDictionary),
+    folderDictionary: declared.flatMap((each) => each.folderDictionary),
+  };
+  return { ...estateOf(rows, settings.engine === "fabric" ? "weaver" : "heddle"), preview: true };
+}

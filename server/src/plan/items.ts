@@ -1,0 +1,90 @@
+// The items that a request names. They bound it: nothing outside them runs, and nothing is ordered through it.
+import { derived, type InstalledGraph } from "../estate/estate";
+import { compareText, dottedName, itemId, nameInItem } from "../estate/identity";
+import { targetOf } from "../estate/registry";
+import { listed, nearest } from "../estate/wording";
+import { escapeName } from "./pattern";
+import { type PlanMessage, refusal } from "./plan";
+import type { RequestWord } from "./request";
+
+export interface Boundary {
+  /** In the order given, without repeats. */
+  readonly items: readonly string[];
+  /** Whether the object with this index is in one of the items. */
+  holds(index: number): boolean;
+}
+
+/** A Report has nothing to load. */
+const everyItem = derived(({ items }: InstalledGraph) =>
+  [...items].flatMap(([id, { itemType }]) => (itemType === "Report" ? [] : [id])).sort(compareText),
+);
+
+const itemOfEach = derived(({ items, objects }: InstalledGraph) => objects.map(({ key }) => items.get(itemId(key))));
+
+export function boundaryOf(named: readonly string[], graph: InstalledGraph): Boundary {
+  if (named.length === 0) return { items: everyItem(graph), holds: () => true };
+  const items = [...new Set(named)];
+  const installations = new Set(items.map((id) => graph.items.get(id)));
+  const itemOf = itemOfEach(graph);
+  return { items, holds: (index) => installations.has(itemOf[index]) };
+}
+
+/** The item that was meant by its bare name, its target, another case or a slip of the finger. */
+function itemMeant(typed: string, { items }: InstalledGraph): string | undefined {
+  const wanted = typed.replace(/=.*|\/$/, "").toLowerCase();
+  for (const [id, row] of items) {
+    const aliases = [id, row.itemName, itemId(targetOf(row)), row.targetName];
+    if (aliases.some((alias) => alias.toLowerCase() === wanted)) return id;
+  }
+  const bareName = nearest(
+    wanted,
+    [...items.values()].map((row) => row.itemName),
+  );
+  return nearest(wanted, items.keys()) ?? [...items].find(([, row]) => row.itemName === bareName)?.[0];
+}
+
+function unknownItem(typed: string, graph: InstalledGraph, word: RequestWord): PlanMessage {
+  const object = graph.byId.get(typed) ?? graph.objects.find(({ key }) => dottedName(key) === typed);
+  if (object) {
+    const help = `Select it with --name '${escapeName(nameInItem(object.key))}'.`;
+    return refusal("item_not_installed", `${typed} is an object, not an item.`, { help, word });
+  }
+  const suggestion = itemMeant(typed, graph);
+  const message = typed.includes("=")
+    ? `'${typed}' names a target, but a load runs where the item is installed.`
+    : `${typed} is not an installed item.`;
+  const help = suggestion ? `Did you mean ${suggestion}?` : `Build it, or choose from ${listed(everyItem(graph))}.`;
+  return refusal("item_not_installed", message, { help, suggestion, word });
+}
+
+export function unknownItems(named: readonly string[], graph: InstalledGraph): PlanMessage[] {
+  if (everyItem(graph).length === 0) {
+    return [refusal("nothing_installed", "No item is installed in this estate.", { help: "Build the project first." })];
+  }
+  return named.flatMap((typed, index) =>
+    graph.items.has(typed) ? [] : [unknownItem(typed, graph, { field: "items", index })],
+  );
+}
+
+export function itemWord(named: readonly string[], item: string): RequestWord | undefined {
+  return named.includes(item) ? { field: "items", index: named.indexOf(item) } : undefined;
+}
+
+/** What is wrong with a requested item, whatever is selected from it. */
+export function unusableItems(named: readonly string[], { items }: Boundary, graph: InstalledGraph): PlanMessage[] {
+  return items.flatMap((id) => {
+    const row = graph.items.get(id);
+    const word = itemWord(named, id);
+    const target = row && itemId(targetOf(row));
+    const collision = graph.collisions.find((pair) => pair.some((object) => itemId(object.target) === target));
+    if (collision) {
+      const message = `${collision[0].id} and ${collision[1].id} are one physical object in ${target}.`;
+      const help = "Rename one of them or give its item another target, then build again.";
+      return [refusal("address_ambiguous", message, { help, word })];
+    }
+    if (row?.itemType === "SemanticModel" && !graph.byId.get(id)?.loadKind) {
+      return [refusal("model_not_built", `${id} has no completed build to refresh.`, { help: `Build ${id}.`, word })];
+    }
+    return [];
+  });
+}

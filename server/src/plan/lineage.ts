@@ -1,0 +1,78 @@
+// Which selected loadables feed which, through whatever lies between them and does not run.
+import { reachable } from "../estate/digraph";
+import { type InstalledGraph, objectAt, type Read } from "../estate/estate";
+import { itemId, logicalId } from "../estate/identity";
+import type { Boundary } from "./items";
+import type { Selection } from "./selection";
+
+/** An object upstream of a consumer, with the read nearest to the consumer that leaves its engine on the way. */
+export interface Link {
+  readonly producer: number;
+  readonly crossing: Read | null;
+}
+
+export interface Lineage {
+  /** Every omitted object that the selection reads, directly or through other omitted objects. */
+  readonly omitted: ReadonlySet<number>;
+  /** Those of them that something selected feeds. */
+  readonly crossed: ReadonlySet<number>;
+  /** One link to each selected loadable that the consumer reads with nothing selected in between. */
+  linksOf(consumer: number): Link[];
+}
+
+/** Omitted objects that the selection feeds, each after one that feeds it. */
+function fedBySelection(omitted: ReadonlySet<number>, selection: Selection, graph: InstalledGraph): Set<number> {
+  const crossed = new Set<number>();
+  const readers = new Map<number, number[]>();
+  for (const index of omitted) {
+    for (const producer of objectAt(graph, index).upstream) {
+      if (selection.has(producer)) crossed.add(index);
+      else if (!readers.get(producer)?.push(index)) readers.set(producer, [index]);
+    }
+  }
+  for (const index of crossed) for (const reader of readers.get(index) ?? []) crossed.add(reader);
+  return crossed;
+}
+
+/** Reads with one name wait for the same thing, so a walk beyond one of them serves for all. */
+function crossingName({ barrier, producer, through }: Read, graph: InstalledGraph): string {
+  if (barrier === "endpoint_refresh") return itemId(objectAt(graph, producer).target);
+  return through ? logicalId({ ...through.key, ...through.target }) : "model";
+}
+
+export function traceLineage(selection: Selection, boundary: Boundary, graph: InstalledGraph): Lineage {
+  const isOmitted = (index: number): boolean => !selection.has(index) && boundary.holds(index);
+  const omitted = reachable(selection.keys(), (index) => objectAt(graph, index).upstream, isOmitted);
+  const crossed = fedBySelection(omitted, selection, graph);
+  const matters = ({ producer }: Read): boolean => selection.has(producer) || crossed.has(producer);
+
+  // An object that only hands on what one other hands it takes that one's reads, so a long chain is one step.
+  const readsBeyond = new Map<number, readonly Read[]>();
+  for (const index of crossed) {
+    const reads = objectAt(graph, index).reads.filter(matters);
+    const only = reads.length === 1 && reads[0]?.barrier === null ? readsBeyond.get(reads[0].producer) : undefined;
+    readsBeyond.set(index, only ?? reads);
+  }
+
+  // The walk is Weaver's, as its order decides between two barriers that lie between one pair of loads.
+  const linksOf = (consumer: number): Link[] => {
+    const links = new Map<number, Link>();
+    const seen = new Set<number | string>();
+    const frontier: Link[] = [{ producer: consumer, crossing: null }];
+    for (let step = frontier.pop(); step; step = frontier.pop()) {
+      for (const read of readsBeyond.get(step.producer) ?? objectAt(graph, consumer).reads) {
+        const { producer } = read;
+        const crossing = step.crossing ?? (read.barrier && read);
+        if (selection.has(producer)) {
+          if (!links.get(producer)?.crossing) links.set(producer, { producer, crossing });
+        } else if (crossed.has(producer)) {
+          const visit = crossing ? `${producer} ${crossingName(crossing, graph)}` : producer;
+          if (!seen.has(visit)) frontier.push({ producer, crossing });
+          seen.add(visit);
+        }
+      }
+    }
+    return [...links.values()];
+  };
+  return { omitted, crossed, linksOf };
+}

@@ -1,0 +1,95 @@
+// Why a `--name` selects nothing, and what was probably meant.
+import { derived, type EstateObject, type InstalledGraph, isLoadable } from "../estate/estate";
+import { itemId } from "../estate/identity";
+import { listed, nearest } from "../estate/wording";
+import type { Boundary } from "./items";
+import { bareName, type Match, patternMatches, selectionName, twinsAmong } from "./names";
+import { escapeName, globAsPattern } from "./pattern";
+import { type PlanMessage, refusal } from "./plan";
+import type { RequestWord } from "./request";
+
+type Remedy = Pick<PlanMessage, "help" | "suggestion" | "addition">;
+
+export function runawayPattern(text: string, word: RequestWord): PlanMessage {
+  const help = "Take out the repetition within a repetition, such as (a+)+.";
+  return refusal("pattern_too_slow", `'${text}' takes too long to match.`, { help, word });
+}
+
+export function ambiguousName(text: string, matches: readonly Match[], word: RequestWord): PlanMessage | undefined {
+  const twins = twinsAmong(matches);
+  if (!twins) return undefined;
+  const [folder, table] = twins;
+  const body = text.trim().replace(/^\^/, "");
+  return refusal("name_ambiguous", `'${text}' matches both ${folder.id} and ${table.id}.`, {
+    help: "Start it with Tables/ or Files/.",
+    suggestion: body.includes("|") ? `Tables/(?:${body})` : `Tables/${body}`,
+    word,
+  });
+}
+
+function whyItNeverLoads({ id, type, role, mirrored }: EstateObject): string {
+  if (role === "Shortcut") return `${id} is a shortcut. Load what it points to.`;
+  if (type === "View") return `${id} is a View, which holds no rows. Load the tables that it reads.`;
+  return mirrored ? `${id} is mirrored, and loads in the estate that it mirrors.` : `${id} has no load installed.`;
+}
+
+/** The pattern does match something, which cannot be selected. */
+function explainMatches(matches: readonly Match[], boundary: Boundary): Remedy | undefined {
+  const elsewhere = matches.find(({ object }) => isLoadable(object))?.object;
+  if (elsewhere) {
+    const item = itemId(elsewhere.key);
+    return { help: `It matches ${elsewhere.id}. Add ${item} to the items.`, addition: item };
+  }
+  const idle = matches.find(({ object }) => boundary.holds(object.index)) ?? matches[0];
+  return idle && { help: whyItNeverLoads(idle.object) };
+}
+
+/** The pattern as a glob, as a name without its schema, as the start of a name, or as any part of one. */
+function rewrite(text: string, boundary: Boundary, graph: InstalledGraph): Remedy | undefined {
+  const body = text.includes("|") ? `(?:${text})` : text;
+  const whole = "A pattern must match a whole name.";
+  const readings = [
+    ...(/[*?]/.test(text) ? [[globAsPattern(text), "A pattern is a regular expression, not a glob."]] : []),
+    [`${body}.*`, whole],
+    [`.*${body}.*`, whole],
+  ];
+  for (const [pattern = "", reason] of readings) {
+    const [first, second] = patternMatches(pattern, boundary.items, graph);
+    if (!first) continue;
+    const suggestion = second || reason !== whole ? pattern : escapeName(selectionName(first));
+    return { help: `${reason} Did you mean '${suggestion}'?`, suggestion };
+  }
+  return undefined;
+}
+
+const spellingsOf = derived(({ objects }: InstalledGraph) => {
+  const loadables = objects.filter(isLoadable);
+  return { loadables, bareNames: loadables.map(bareName) };
+});
+
+/** The loadable with the nearest name, or the one whose whole logical ID was typed. */
+function correct(text: string, boundary: Boundary, graph: InstalledGraph): Remedy | undefined {
+  const typed = text.replace(/\[(.)\]|\\(\W)/g, "$1$2");
+  const { loadables, bareNames } = spellingsOf(graph);
+  const candidates = bareNames.filter((_, at) => boundary.holds(loadables[at]?.index ?? 0));
+  const name = nearest(typed.slice(typed.lastIndexOf("/") + 1), candidates);
+  const meant = loadables.findLast((object, at) => bareNames[at] === name && boundary.holds(object.index));
+  const suggestion = meant && escapeName(selectionName(meant));
+  return suggestion === undefined ? undefined : { help: `Did you mean '${suggestion}'?`, suggestion };
+}
+
+export function unmatchedName(
+  text: string,
+  matches: readonly Match[],
+  boundary: Boundary,
+  graph: InstalledGraph,
+  word: RequestWord,
+): PlanMessage {
+  const remedy = explainMatches(matches, boundary) ??
+    rewrite(text.trim(), boundary, graph) ??
+    correct(text.trim(), boundary, graph) ?? { help: "A pattern matches a whole name, such as 'Raw[.]Airport'." };
+  return refusal("name_unmatched", `'${text}' matches no loadable in ${listed(boundary.items, 3)}.`, {
+    ...remedy,
+    word,
+  });
+}

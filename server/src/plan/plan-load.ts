@@ -1,0 +1,108 @@
+// A request, an estate and the time go in. A plan, or the reasons why there is none, comes out.
+import { smallestFirstOrder } from "../estate/digraph";
+import { type Estate, objectAt } from "../estate/estate";
+import type { Instant } from "../estate/instant";
+import { nearest } from "../estate/wording";
+import { emptiedTables, externalReads, staleMirrors, stalePrerequisites, unorderedRelatives } from "./advice";
+import { type Boundary, boundaryOf, unknownItems, unusableItems } from "./items";
+import { traceLineage } from "./lineage";
+import { linkedNodes, rearranged, unlinkedNodes } from "./nodes";
+import { type Plan, type PlanMessage, type PlanNode, type Planning, refusal } from "./plan";
+import {
+  compilePatterns,
+  cycleAmong,
+  optionProblems,
+  reloadedFolders,
+  unboundModels,
+  unresolvedReads,
+} from "./refusals";
+import { cutoffInstant, type LoadRequest } from "./request";
+import { expand, isStale, namedLoadables } from "./selection";
+
+const planned = (plan: Plan): Planning => ({ outcome: "planned", plan });
+const refused = (problems: readonly PlanMessage[]): Planning => ({ outcome: "refused", problems });
+
+export function planLoad(request: LoadRequest, estate: Estate, now: Instant): Planning {
+  const { graph } = estate;
+  const names = compilePatterns(request, "names");
+  const misspelt = [...unknownItems(request.items, graph), ...names.problems];
+  const mistaken = [...optionProblems(request, estate), ...compilePatterns(request, "abortOn").problems];
+  if (misspelt.length > 0) return refused([...mistaken, ...misspelt]);
+
+  const boundary = boundaryOf(request.items, graph);
+  const { named, problems: unmatched } = namedLoadables(names.patterns, boundary, graph);
+  const problems = [...mistaken, ...unusableItems(request.items, boundary, graph), ...unmatched];
+  if (problems.length > 0) return refused(problems);
+
+  const asOf = cutoffInstant(request.asOf, now);
+  const planFrom = (seeds: readonly number[]): Planning => planSeeds(seeds, request, boundary, estate, asOf);
+  const planning = planFrom(request.stale ? named.filter((index) => isStale(estate, index, asOf)) : named);
+  if (request.step === undefined || planning.outcome === "refused") return planning;
+  return planStep(request.step, planning.plan, () => (request.stale ? planFrom(named) : planning));
+}
+
+function planSeeds(
+  seeds: readonly number[],
+  request: LoadRequest,
+  boundary: Boundary,
+  estate: Estate,
+  asOf: Instant,
+): Planning {
+  const { graph } = estate;
+  const selection = expand(seeds, request, boundary, graph);
+  const lineage = traceLineage(selection, boundary, graph);
+  const isNamed = request.names.length > 0;
+  // Names without expansion are the operator's override: exactly those run, in no order and with no barrier.
+  const isOrdered = !isNamed || request.ancestors || request.descendants;
+  const drafts = isOrdered ? linkedNodes(selection, lineage, estate) : unlinkedNodes(selection, graph);
+  const order = smallestFirstOrder(drafts.map(({ upstream }) => upstream));
+
+  const problems = [
+    ...unboundModels(drafts, request, graph),
+    ...(isOrdered ? unresolvedReads(selection, lineage, request, graph) : []),
+    ...(order.length < drafts.length ? [cycleAmong(drafts, selection, lineage, graph)] : []),
+    ...reloadedFolders(drafts, request),
+  ];
+  if (problems.length > 0) return refused(problems);
+
+  const nodes = rearranged(drafts, order);
+  const mayOmitStale = isNamed && !request.ancestors && !estate.preview;
+  return planned({
+    request,
+    items: boundary.items,
+    nodes,
+    crossed: isOrdered ? Array.from(lineage.crossed, (index) => objectAt(graph, index)) : [],
+    messages: [
+      ...emptiedTables(nodes, request),
+      ...(isOrdered ? externalReads(nodes) : unorderedRelatives(selection, lineage, graph)),
+      ...(mayOmitStale ? stalePrerequisites(seeds, selection, boundary, estate, asOf) : []),
+      ...(request.stale ? staleMirrors(boundary, estate, asOf) : []),
+    ],
+  });
+}
+
+/**
+ * One node of a plan, for an outside scheduler that has already run what it waits for.
+ * A `--stale` plan shrinks as that scheduler works, so a step that is no longer in it has nothing to do.
+ */
+function planStep(step: string, plan: Plan, wereAllStale: () => Planning): Planning {
+  const isStep = ({ id, subject }: PlanNode): boolean => id === step || subject?.id === step;
+  const only = (nodes: readonly PlanNode[]): Planning =>
+    planned({ ...plan, nodes, crossed: [], messages: emptiedTables(nodes, plan.request) });
+  const node = plan.nodes.find(isStep);
+  if (node) return only([{ ...node, upstream: [] }]);
+
+  const widest = wereAllStale();
+  const { nodes } = widest.outcome === "planned" ? widest.plan : plan;
+  const dropped = nodes.find(isStep);
+  // A barrier leaves the plan just when the loads that it follows have run, which is when it is needed.
+  if (dropped) return only(dropped.subject ? [] : [{ ...dropped, upstream: [] }]);
+  const suggestion = nearest(
+    step,
+    nodes.flatMap(({ id, subject }) => (subject ? [id, subject.id] : [id])),
+  );
+  const help = suggestion ? `Did you mean ${suggestion}?` : "A dry run without --step lists its nodes.";
+  return refused([
+    refusal("step_unknown", `The plan has no node ${step}.`, { help, suggestion, word: { field: "step" } }),
+  ]);
+}
