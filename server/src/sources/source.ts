@@ -71,8 +71,11 @@ export interface Batch {
   readonly origin?: string;
   /** The type that a column would be given if the table lacks it. Left out, it is the column's type in `rows`. */
   inferType?(column: string): Promise<string | undefined>;
-  /** Where to carry on from, in any form that the source likes. Left out, the position stays. */
-  readonly position?: string;
+  /**
+   * Where to carry on from, in any form that the source likes. Left out, the position stays. A function is called
+   * once the rows have been read and checked, before anything is written, and may throw.
+   */
+  readonly position?: string | ((rejectedOrigins: readonly string[]) => string);
   /** Finds a value that did not fit its column. It is called only on failure, so it may be slow. */
   locate?(column: string, value: string): Promise<Place | undefined>;
 }

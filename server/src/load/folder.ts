@@ -1,0 +1,159 @@
+// The Folder load: it makes a Folder's files those of its source, and keeps a history of what changed.
+import { constants, type Stats, statSync } from "node:fs";
+import { copyFile, mkdir, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import type { FolderDefinition } from "../estate/definition";
+import { HeddleError, type Problem } from "../estate/problem";
+import { counted, listed } from "../estate/wording";
+import type { Site } from "../project/estate-settings";
+import { now } from "../run/clock";
+import { NO_ROWS, type NodeResult } from "../run/executor";
+import type { Host } from "../run/host";
+import { consumeFiles, filesLeft, flush } from "../sources/files/after-load";
+import { assertUnchanged, hashOf } from "../sources/files/fingerprint";
+import { type Inbox, openInbox } from "../sources/files/inbox";
+import {
+  type FoundFile,
+  filesUnder,
+  folderFiles,
+  globMatcher,
+  HISTORY_DIRECTORY,
+  relativeName,
+} from "../sources/files/listing";
+import { type FolderChange, FolderPublication } from "./folder-publication";
+
+export interface FolderLoad {
+  readonly site: Site;
+  readonly definition: FolderDefinition;
+  /** Where the Folder keeps its files. Its staging and its rejects are beside it. */
+  readonly directory: string;
+  readonly host: Pick<Host, "variable">;
+  readonly faultTolerant: boolean;
+  readonly signal: AbortSignal;
+}
+
+/** A source's file, and its path within the Folder. */
+interface Delivery {
+  readonly file: FoundFile;
+  readonly name: string;
+}
+
+/** The caller keeps the bookmark, and so skips a static Folder that is loaded. */
+export async function loadFolder(load: FolderLoad): Promise<NodeResult> {
+  const { site, definition, directory } = load;
+  const publication = new FolderPublication(directory, now);
+  await publication.finish();
+
+  const matchers = definition.fileKey.map((glob) => globMatcher(glob, { dot: true, nobrace: true }));
+  const isKeyed = ({ name }: { name: string }): boolean => matchers.some((matches) => matches(name));
+  const present = folderFiles(directory).filter(isKeyed);
+  if (!definition.static && !publication.hasHistory()) {
+    await publication.publish({ inserts: present.map(({ name }) => name), updates: [], deletes: [] });
+  }
+
+  const inbox = await inboxOf(load);
+  const deliveries = inbox.files.map((file) => ({ file, name: relativeName(inbox.base, file.path) }));
+  const accepted = deliveries.filter(isKeyed);
+  const rejects = deliveries.filter((delivery) => !isKeyed(delivery));
+  refuseReserved(deliveries);
+
+  const rejectDirectory = `${directory}_Reject`;
+  await rm(rejectDirectory, { recursive: true, force: true });
+  await copyInto(rejectDirectory, rejects, load.signal);
+  const problem = rejects.length > 0 ? rejection(rejects, relativeName(site.root, rejectDirectory), load) : undefined;
+  const seen = { ...NO_ROWS, read: deliveries.length, rejected: rejects.length };
+  if (problem && !load.faultTolerant) return { outcome: "refused", counts: seen, problem };
+
+  const { inserts, updates, deletes } = await stage(accepted, present, publication.staging, load);
+  if (inbox.afterLoad) for (const name of [...inserts, ...updates]) await flush(join(publication.staging, name));
+  await publication.publish({ inserts, updates, deletes });
+
+  const counts = { ...seen, inserted: inserts.length, updated: updates.length, deleted: deletes.length };
+  const result: NodeResult = { outcome: problem ? "succeeded_with_rejects" : "succeeded", counts, problem };
+  if (!inbox.afterLoad) return result;
+  const rejected = new Set(rejects.map(({ file }) => file));
+  const report = await consumeFiles(inbox, inbox.afterLoad, inbox.files, (file) => rejected.has(file));
+  return { ...result, notes: filesLeft(report), details: { after_load: report } };
+}
+
+async function inboxOf({ site, definition: { body, incremental }, host }: FolderLoad): Promise<Inbox> {
+  if (body.kind !== "source" || body.source.kind !== "files") {
+    throw new HeddleError({ code: "invalid_source", message: "Heddle loads a Folder only from a `files` source." });
+  }
+  const inbox = await openInbox(site.root, body.source, host);
+  if (!incremental && inbox.files.length === 0) throw inbox.whenEmpty();
+  return inbox;
+}
+
+/** Works out the change, and copies the files that it needs into staging. */
+async function stage(
+  accepted: readonly Delivery[],
+  present: readonly FoundFile[],
+  staging: string,
+  { definition, directory, signal }: FolderLoad,
+): Promise<FolderChange> {
+  const held = new Map(present.map((file) => [file.name, file]));
+  const inserts: Delivery[] = [];
+  const updates: Delivery[] = [];
+  for (const delivery of accepted) {
+    signal.throwIfAborted();
+    const { file, name } = delivery;
+    const old = held.get(name);
+    held.delete(name);
+    if (!old) inserts.push(delivery);
+    else if (old.size !== file.size || (await hashOf(old, signal)) !== (await hashOf(file, signal)))
+      updates.push(delivery);
+  }
+  const deletes = definition.incremental ? [] : [...held.keys()];
+  refuseBlocked(inserts, directory, deletes);
+  const changed = [...inserts, ...updates];
+  await copyInto(staging, changed, signal);
+  assertUnchanged(changed.map(({ file }) => file));
+  return { inserts: inserts.map(({ name }) => name), updates: updates.map(({ name }) => name), deletes };
+}
+
+async function copyInto(directory: string, deliveries: readonly Delivery[], signal: AbortSignal): Promise<void> {
+  for (const parent of new Set(deliveries.map(({ name }) => dirname(join(directory, name))))) {
+    await mkdir(parent, { recursive: true });
+  }
+  for (const { file, name } of deliveries) {
+    signal.throwIfAborted();
+    await copyFile(file.path, join(directory, name), constants.COPYFILE_FICLONE);
+  }
+}
+
+function refuseReserved(deliveries: readonly Delivery[]): void {
+  const reserved = deliveries.find(({ name }) => name.split("/")[0] === HISTORY_DIRECTORY);
+  if (!reserved) return;
+  const message = `A Folder keeps its history in ${HISTORY_DIRECTORY}, so no file can be loaded there.`;
+  throw new HeddleError({
+    code: "reserved_path",
+    message,
+    help: "Narrow `files`.",
+    place: { file: reserved.file.name },
+  });
+}
+
+/** A committed change has to be possible, so a file may not land on a directory, nor need one where a file is. */
+function refuseBlocked(inserts: readonly Delivery[], directory: string, deletes: readonly string[]): void {
+  const leaving = new Set(deletes);
+  const at = (name: string): Stats | undefined => statSync(join(directory, name), { throwIfNoEntry: false });
+  for (const { file, name } of inserts) {
+    let blocked =
+      at(name)?.isDirectory() && filesUnder(join(directory, name)).some((each) => !leaving.has(`${name}/${each.name}`));
+    for (let parent = dirname(name); parent !== "."; parent = dirname(parent))
+      blocked ||= at(parent)?.isFile() && !leaving.has(parent);
+    if (!blocked) continue;
+    const message = `The Folder would need ${name} to be both a file and a directory, or to be inside a file.`;
+    throw new HeddleError({ code: "path_taken", message, help: "Rename the new file.", place: { file: file.name } });
+  }
+}
+
+function rejection(rejects: readonly Delivery[], evidence: string, { definition, faultTolerant }: FolderLoad): Problem {
+  const names = listed(rejects.map(({ name }) => name));
+  return {
+    code: "rejected_files",
+    message: `The File key (${definition.fileKey.join(", ")}) rejects ${counted(rejects.length, "file")}: ${names}.`,
+    help: `Copies are in ${evidence}.${faultTolerant ? "" : " Widen `File key`, narrow `files`, or load the rest with --fault-tolerant."}`,
+  };
+}

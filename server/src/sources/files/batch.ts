@@ -1,0 +1,120 @@
+// Files as a table's shape, and as one batch for the table contract.
+import type { Column } from "../../estate/definition";
+import { HeddleError, type Problem } from "../../estate/problem";
+import type { FileFormat } from "../../estate/source";
+import { quoteName } from "../duckdb-text";
+import type { ReadContext, SourceContext } from "../source";
+import type { Inference } from "./inference";
+import { FILE_NUMBER, type FileReading, readFiles } from "./reading";
+import { columnKey, type InputFile, malformed } from "./scan";
+import { kindOf } from "./spelling";
+
+const ORIGIN = "_heddle_origin";
+
+export function describeFiles(
+  files: readonly InputFile[],
+  format: FileFormat,
+  context: SourceContext,
+): Promise<Column[]> {
+  return readFiles(files, { ...context, format }, async (reading) => {
+    const columns = await reading.infer();
+    const [anyRow] = await context.scratch.rows(`select 1 from (${reading.rows([])}) limit 1`);
+    if (!anyRow || columns.length === 0) {
+      const help = "Give the table a `Schema`, or build it once there is data.";
+      throw malformed({ file: files[0]?.name ?? "" }, "There are no rows to take the columns' types from.", help);
+    }
+    await reading.checkDecimalMark(columns);
+    for (const note of await surprises(reading, columns)) context.note(note);
+    return columns.map(({ name, type }) => ({ name, type }));
+  });
+}
+
+/** What a user may not expect of an inferred shape: such things show a totals row, say, or a missing header. */
+export async function surprises(reading: FileReading, columns: readonly (Column & Inference)[]): Promise<Problem[]> {
+  const notes = reading.gaps();
+  for (const { spoiled, ...column } of columns) {
+    if (!spoiled) continue;
+    notes.push({
+      code: "column_kept_as_text",
+      message: `Most values of ${column.name} are ${spoiled.rest}, but it is text because of ones such as ${JSON.stringify(spoiled.by)}.`,
+      help: "If they mean no value, list them in `nulls` under Source.",
+      place: await reading.locate(column, spoiled.by),
+    });
+  }
+  const [first] = columns;
+  if (first && columns.some(({ name }) => /^-?\d+\.\d+$/.test(name) || /^\d+$/.test(first.name))) {
+    const message = "Some columns are named by numbers, so the file may have no header.";
+    notes.push({
+      code: "header_looks_like_data",
+      message,
+      help: "Its first row is never loaded as data.",
+      place: { file: reading.files[0]?.name ?? "" },
+    });
+  }
+  return notes;
+}
+
+/** `positionFor` is called once the files have been read, with the names of those that had rejects. */
+export function publishFiles(
+  files: readonly InputFile[],
+  format: FileFormat,
+  context: ReadContext,
+  positionFor: (rejected: ReadonlySet<string>) => string,
+): Promise<void> {
+  const { definition, body, request } = context;
+  return readFiles(files, { ...context, format }, async (reading) => {
+    const columns = await batchColumns(reading, context);
+    const named = (name: string): Column | undefined =>
+      columns.find((each) => columnKey(each.name) === columnKey(name));
+    await reading.checkDecimalMark(columns);
+
+    // Files that arrive together end as they would one by one: for a key, the later file wins.
+    const ordered = definition.incremental && definition.primaryKey.length > 0 && !body.cursor && files.length > 1;
+    const traced = definition.incremental && request.policy === "fault_tolerant";
+    const selected = columns.map(({ name }) => quoteName(name));
+    if (ordered) selected.push(FILE_NUMBER);
+    if (traced) selected.push(`cast(${FILE_NUMBER} as varchar) as ${ORIGIN}`);
+    let misfit: Column | undefined;
+    try {
+      await context.publish({
+        rows: `select ${selected.join(", ")} from (${reading.rows(columns)})`,
+        latestBy: ordered ? FILE_NUMBER : undefined,
+        origin: traced ? ORIGIN : undefined,
+        position: (origins) => positionFor(new Set(origins.map((number) => files[Number(number)]?.name ?? ""))),
+        inferType: async (name) => named(name)?.type,
+        async locate(name, value) {
+          misfit = named(name);
+          return misfit && reading.locate(misfit, value);
+        },
+      });
+    } catch (error) {
+      throw misfit && error instanceof HeddleError ? withRemedy(error, misfit) : error;
+    }
+    for (const note of reading.gaps()) context.note(note);
+  });
+}
+
+/** The files' columns, under the table's names and types. One that the table lacks has its type inferred. */
+async function batchColumns(reading: FileReading, { columns, definition, position }: ReadContext): Promise<Column[]> {
+  const keysOf = (some: readonly Column[]): Set<string> => new Set(some.map(({ name }) => columnKey(name)));
+  const [inFiles, inTable] = [keysOf(reading.columns), keysOf(columns)];
+  // No JSON record need have a given key. Only a declared name that a first load never meets is taken for a slip.
+  const optional = reading.sparse && (position !== null || !definition.declaredColumns || inFiles.size === 0);
+  const added = reading.columns.filter(({ name }) => !inTable.has(columnKey(name)));
+  return [
+    ...columns.filter(({ name }) => optional || inFiles.has(columnKey(name))),
+    ...(definition.declaredColumns || added.length === 0 ? added : await reading.infer(added)),
+  ];
+}
+
+function withRemedy(error: HeddleError, { type }: Column): HeddleError {
+  const key = { number: "`decimal mark`", date: "`date format`", moment: "`date format`", text: null, other: null }[
+    kindOf(type)
+  ];
+  const spelling = key ? `${key} says how such values are written, and ` : "";
+  const remedy = `Under Source, ${spelling}\`nulls\` lists what means no value.`;
+  const [first, ...rest] = error.problems;
+  return new HeddleError([{ ...first, help: first.help ? `${first.help} ${remedy}` : remedy }, ...rest], {
+    cause: error,
+  });
+}

@@ -1,0 +1,101 @@
+// Delimited text. DuckDB reads it strictly and as text, since its lenient mode drops cells and its typing rounds.
+// A file that it cannot take as it is gets a tidy copy, and making that copy finds any real fault.
+import { quoteText } from "../duckdb-text";
+import { type CsvLayout, checkRow, csvLayout } from "./csv-layout";
+import { type CsvRecord, isBlank, isSpace, RecordSplitter } from "./csv-records";
+import { exactly, groupBy, type InputFile, type Scan, type ScanContext, spool } from "./scan";
+import { isUtf8, textOf } from "./text";
+
+/** The most that one row of a tidy copy can take in UTF-8. */
+const LONGEST_ROW_BYTES = 2 ** 26;
+
+interface CsvFile {
+  readonly file: InputFile;
+  readonly layout: CsvLayout;
+  /** A tidy copy, with no header, to read in the file's place. */
+  readonly copy?: { readonly path: string; readonly hasLongRow: boolean };
+}
+
+/** A wary scan tries each file first, and so costs one more pass. */
+export async function scanCsv(files: readonly InputFile[], context: ScanContext, wary: boolean): Promise<Scan[]> {
+  const prepared: CsvFile[] = [];
+  for (const file of files) {
+    const layout = csvLayout(file, context.format);
+    const plain =
+      isUtf8(context.format.encoding) &&
+      !file.linesLoaded &&
+      !layout.padded &&
+      !layout.skipsQuote &&
+      !layout.names.includes(null);
+    const usable = plain && (!wary || (await isReadable({ file, layout }, context)));
+    prepared.push(usable ? { file, layout } : await tidied({ file, layout }, context));
+  }
+  return groupBy(prepared, ({ layout, copy }) => JSON.stringify([layout, copy?.hasLongRow])).map((group) =>
+    scanOf(group, context),
+  );
+}
+
+function scanOf(group: readonly [CsvFile, ...CsvFile[]], context: ScanContext): Scan {
+  const [{ layout, copy }] = group;
+  const columns = layout.names
+    .filter((name) => name !== null)
+    .map((name, at) => ({ name, type: "VARCHAR", value: `c${at}` }));
+  const options = [
+    exactly(group.map(({ file, copy }) => copy?.path ?? file.path)),
+    `auto_detect = false, strict_mode = true, compression = 'none', quote = '"', escape = '"', allow_quoted_nulls = false`,
+    `columns = {${columns.map(({ value }) => `${value}: 'VARCHAR'`).join(", ")}}`,
+    copy
+      ? "header = false, delim = ',', new_line = '\\n'"
+      : `header = true, delim = ${quoteText(layout.delimiter)}, skip = ${layout.skip}`,
+    ...(copy?.hasLongRow ? [`max_line_size = ${LONGEST_ROW_BYTES}, buffer_size = ${LONGEST_ROW_BYTES}`] : []),
+  ];
+  const anyValue = `coalesce(${columns.map(({ value }) => value).join(", ")}) is not null`;
+  return {
+    files: group.map(({ file }) => file),
+    from: `read_csv(${options.join(", ")}) where ${anyValue}`,
+    columns,
+    pointMayGroup: layout.delimiter === ";",
+    async lineOf(file, row) {
+      let left = row;
+      for await (const records of rowsOf({ file, layout }, context)) {
+        if (left <= records.length) return records[left - 1]?.line;
+        left -= records.length;
+      }
+      return undefined;
+    },
+  };
+}
+
+function isReadable(file: CsvFile, context: ScanContext): Promise<boolean> {
+  return context.scratch.rows(`select count(*) from ${scanOf([file], context).from}`).then(
+    () => true,
+    () => false,
+  );
+}
+
+async function tidied(csv: CsvFile, context: ScanContext): Promise<CsvFile> {
+  const { file, layout } = csv;
+  let hasLongRow = false;
+  const lineOf = (record: CsvRecord): string => {
+    checkRow(file, layout, record);
+    const cells = record.cells.filter((_, at) => layout.names[at]);
+    const line = cells.map((cell) => (cell === null ? "" : `"${cell.replaceAll('"', '""')}"`)).join();
+    hasLongRow ||= line.length > 500_000;
+    return `${line}\n`;
+  };
+  async function* text(): AsyncGenerator<string> {
+    for await (const records of rowsOf(csv, context)) yield records.map(lineOf).join("");
+  }
+  const path = await spool(context.scratch, text());
+  return { ...csv, copy: { path, hasLongRow } };
+}
+
+/** The records that are rows of data, a piece of the file at a time. */
+async function* rowsOf({ file, layout }: CsvFile, { format, signal }: ScanContext): AsyncGenerator<CsvRecord[]> {
+  const splitter = new RecordSplitter(file.name, { ...layout, skip: Math.max(layout.skip, file.linesLoaded ?? 0) });
+  const isRow = (record: CsvRecord): boolean =>
+    record.line > layout.skip + 1 && !isBlank(record) && !(layout.names.length > 1 && isSpace(record));
+  for await (const piece of textOf(file, format.encoding, signal))
+    yield [...splitter.split(piece, false)].filter(isRow);
+  yield [...splitter.split("", true)].filter(isRow);
+}

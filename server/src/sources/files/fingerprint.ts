@@ -1,0 +1,38 @@
+import { createHash } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { HeddleError } from "../../estate/problem";
+import { type FoundFile, findFile } from "./listing";
+import { bytesAt } from "./text";
+
+const SMALL_BYTES = 2 ** 20;
+
+/** A hash of a file's first `size` bytes. */
+export async function hashOf({ path, size }: Pick<FoundFile, "path" | "size">, signal?: AbortSignal): Promise<string> {
+  const hash = createHash("sha256");
+  // A stream costs several times as much as reading a small file, and a glob may match thousands.
+  if (size <= SMALL_BYTES) hash.update(bytesAt(path, 0, size));
+  else
+    for await (const bytes of createReadStream(path, { end: size - 1, highWaterMark: SMALL_BYTES, signal }))
+      hash.update(bytes);
+  return hash.digest("base64url");
+}
+
+export function isUnchanged(file: FoundFile): boolean {
+  return findFile(file.path, file.name)?.stamp === file.stamp;
+}
+
+/** What was read from a file that is still being written may end in the middle of a value. */
+export function assertUnchanged(files: readonly FoundFile[]): void {
+  const changed = files.find((file) => !isUnchanged(file));
+  if (!changed) return;
+  const help = "Run the load again once it is complete. A writer should use another name until then.";
+  throw new HeddleError(
+    {
+      code: "file_changing",
+      message: "The file changed while it was being read.",
+      help,
+      place: { file: changed.name },
+    },
+    { retryable: true },
+  );
+}

@@ -1,0 +1,39 @@
+import { resolve } from "node:path";
+import { HeddleError } from "../../estate/problem";
+import type { AfterLoad, FilesSource } from "../../estate/source";
+import { expandVariables } from "../../project/variables";
+import type { Host } from "../../run/host";
+import { type FoundFile, isInside, matchFiles, splitGlob } from "./listing";
+
+/** The files that a source has to offer now. */
+export interface Inbox {
+  /** The directory under which they are. */
+  readonly base: string;
+  readonly files: readonly FoundFile[];
+  /** Its directory is absolute. */
+  readonly afterLoad?: AfterLoad;
+  /** The error for a load that needs files and finds none. */
+  whenEmpty(): HeddleError;
+}
+
+export async function openInbox(root: string, source: FilesSource, host: Pick<Host, "variable">): Promise<Inbox> {
+  const expanded = (text: string): Promise<string> => expandVariables(text, (name) => host.variable(name));
+  const glob = await expanded(source.glob);
+  const help = "The path is relative to the project's root.";
+  const inbox = {
+    base: splitGlob(root, glob).base,
+    files: matchFiles(root, glob),
+    afterLoad: source.afterLoad,
+    whenEmpty: () => new HeddleError({ code: "no_files", message: `No file matches ${source.glob}.`, help }),
+  };
+  if (source.afterLoad?.action !== "move") return inbox;
+
+  const directory = resolve(root, await expanded(source.afterLoad.directory));
+  if (directory === inbox.base) {
+    const message = `\`after load\` would move ${source.glob} to where it already is.`;
+    throw new HeddleError({ code: "invalid_source", message, help: "Name another directory." });
+  }
+  // A glob may reach into the directory of moved files, which are not to be loaded again.
+  const files = inbox.files.filter(({ path }) => !isInside(inbox.base, directory) || !isInside(directory, path));
+  return { ...inbox, files, afterLoad: { action: "move", directory } };
+}

@@ -1,0 +1,136 @@
+// JSON and JSON Lines, as text. DuckDB parses a number with a point into a double, so each record is read raw and
+// its numbers are put in quotes before it is parsed.
+import { grouped } from "../../estate/wording";
+import { quoteText } from "../duckdb-text";
+import { checkRecord, jsonRecords } from "./json-records";
+import { columnKey, exactly, groupBy, type InputFile, malformed, type Scan, type ScanContext, spool } from "./scan";
+import { bytesAt, isUtf8 } from "./text";
+
+const MOST_KEYS = 4096;
+
+/** A noncharacter, which Unicode keeps for a program's own use. It marks a quoted number. */
+const MARK = "\uFDD0";
+
+/**
+ * Each match takes all that comes before a number, whole strings included, so none starts inside a string. The zero
+ * at the end gives the last stretch a number too.
+ */
+const NUMBERS_QUOTED = String.raw`regexp_replace('[' || json || ',0]', '((?:"(?:[^"\\]|\\.)*"|[^"\d-])*)(-?\d[\d.eE+-]*|-Inf[a-z]*)', '\1"${MARK}\2"', 'g')`;
+const HAS_FRACTION = String.raw`regexp_matches(json, '[:,\[]\s*-?\d+[.eE]')`;
+
+interface JsonFile {
+  readonly file: InputFile;
+  readonly path: string;
+  readonly layout: "array" | "unstructured";
+}
+
+export async function scanJson(files: readonly InputFile[], context: ScanContext, wary: boolean): Promise<Scan[]> {
+  const prepared: JsonFile[] = [];
+  for (const file of files) {
+    const layout = wary || file.linesLoaded || !isUtf8(context.format.encoding) ? undefined : layoutOf(file);
+    prepared.push(layout ? { file, path: file.path, layout } : await tidied(file, context));
+  }
+  const scans: Scan[] = [];
+  for (const group of groupBy(prepared, ({ layout }) => layout)) scans.push(await scanOf(group, context));
+  return scans;
+}
+
+/** DuckDB takes an array that was cut after a comma for a whole one, so its end is checked here. */
+function layoutOf({ path, size }: InputFile): JsonFile["layout"] | undefined {
+  const first = bytesAt(path, 0, 256).toString().trimStart()[0];
+  const last = bytesAt(path, Math.max(0, size - 256), 256)
+    .toString()
+    .trimEnd()
+    .at(-1);
+  if (first === "[" && last === "]") return "array";
+  return first === "{" && last === "}" ? "unstructured" : undefined;
+}
+
+async function tidied(file: InputFile, context: ScanContext): Promise<JsonFile> {
+  if (file.size === 0 && /\.json$/i.test(file.name)) {
+    throw malformed({ file: file.name }, "The file is empty, so it may be a failed export.");
+  }
+  async function* lines(): AsyncGenerator<string> {
+    for await (const records of jsonRecords(file, context)) {
+      for (const record of records) checkRecord(file, record);
+      yield records.map(({ text }) => `${text}\n`).join("");
+    }
+  }
+  return { file, path: await spool(context.scratch, lines()), layout: "unstructured" };
+}
+
+async function scanOf(group: readonly [JsonFile, ...JsonFile[]], context: ScanContext): Promise<Scan> {
+  const files = group.map(({ file }) => file);
+  const records = `read_json_objects(${exactly(group.map(({ path }) => path))}, format = '${group[0].layout}', compression = 'none')`;
+  const lineOf: Scan["lineOf"] = async (file, row) => {
+    let left = row;
+    for await (const piece of jsonRecords(file, context)) {
+      if (left <= piece.length) return piece[left - 1]?.line;
+      left -= piece.length;
+    }
+    return undefined;
+  };
+
+  const { keys, hasFractions } = await survey(records, files, context);
+  const pointers = keys.map((key) => `${hasFractions ? "/0" : ""}/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`);
+  const cells =
+    keys.length > 0
+      ? `json_extract_string(${hasFractions ? NUMBERS_QUOTED : "json"}, [${pointers.map(quoteText).join(", ")}])`
+      : "null";
+  const spellings = groupBy(keys.entries(), ([, key]) => columnKey(key));
+  return {
+    files,
+    from: `(select file_index, ${cells} as cells from ${records})`,
+    columns: spellings.map((same) => {
+      const cell = `coalesce(${same.map(([at]) => `cells[${at + 1}]`).join(", ")})`;
+      return { name: same[0][1].trim().normalize(), type: "VARCHAR", value: hasFractions ? unmarked(cell) : cell };
+    }),
+    sparse: true,
+    lineOf,
+    async quotedColumns() {
+      const values = `select unnest(json_keys(json)) as key, unnest(json_type(json, '$.*')) as type from ${records}`;
+      const rows = await context.scratch.rows(`select distinct key from (${values}) where type = 'VARCHAR'`);
+      return rows.map(([key]) => key ?? "");
+    },
+  };
+}
+
+/** A number on its own loses its mark. One inside an object or an array loses its quotes too. */
+function unmarked(cell: string): string {
+  const inner = String.raw`regexp_replace(${cell}, '"${MARK}([^"]*)"', '\1', 'g')`;
+  return `case instr(${cell}, '${MARK}') when 0 then ${cell} when 1 then ${cell}[2:] else ${inner} end`;
+}
+
+/** Every key of every record, since one that only the last record has is still a column. */
+async function survey(
+  records: string,
+  files: readonly InputFile[],
+  { scratch }: ScanContext,
+): Promise<{ keys: string[]; hasFractions: boolean }> {
+  const rows = await scratch.rows(`
+    with shapes as (
+      select if(starts_with(json, '{'), json_keys(json), error('Malformed JSON: a record is not an object')) as keys,
+        bool_or(${HAS_FRACTION}) as fractions, min(file_index) as file
+      from ${records} group by all),
+    used as (
+      select unnest(keys) as key, generate_subscripts(keys, 1) as place, fractions, file,
+        list_transform(keys, lambda other: lower(trim(other))) as folded
+      from shapes)
+    select key, bool_or(fractions), min(file) filter (where trim(key) = '' or list_position(folded, folded[place]) < place)
+    from used group by key order by max(place), key limit ${MOST_KEYS + 1}`);
+  const place = (file: string | null = null): { file: string } => ({ file: files[Number(file)]?.name ?? "" });
+  if (rows.length > MOST_KEYS) {
+    throw malformed(
+      place(),
+      `The records have more than ${grouped(MOST_KEYS)} different keys, and each would be a column.`,
+    );
+  }
+  for (const [key, , file = null] of rows) {
+    if (file === null) continue;
+    const message = key?.trim()
+      ? `A record has the key ${JSON.stringify(key)} twice, ignoring letter case.`
+      : "A record has an empty key.";
+    throw malformed(place(file), message, "Give each value its own name.");
+  }
+  return { keys: rows.map(([key]) => key ?? ""), hasFractions: rows.some(([, fractions]) => fractions === "true") };
+}

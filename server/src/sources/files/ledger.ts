@@ -1,0 +1,108 @@
+// The position of a source of files: which files it has loaded, and in what state.
+import { z } from "zod";
+import { HeddleError } from "../../estate/problem";
+import { hashOf } from "./fingerprint";
+import type { FoundFile } from "./listing";
+import type { InputFile, ScanContext } from "./scan";
+import { bytesAt, textOf } from "./text";
+
+const entry = z.object({
+  name: z.string(),
+  size: z.number(),
+  stamp: z.string(),
+  /** A snapshot does not spend the time. */
+  hash: z.string().optional(),
+  hadRejects: z.literal(true).optional(),
+});
+
+const stored = z.object({ files: z.array(entry), consumed: z.boolean() });
+
+export type LedgerEntry = z.infer<typeof entry>;
+
+export class Ledger {
+  constructor(
+    readonly entries: ReadonlyMap<string, LedgerEntry> = new Map(),
+    /** Whether `after load` has ever been due to take a file away, so that the table is its rows' only home. */
+    readonly consumed = false,
+  ) {}
+
+  /** A position that another kind of source left names no files. */
+  static from(position: string | null): Ledger {
+    const { data } = stored.safeParse(position?.startsWith("{") ? JSON.parse(position) : null);
+    return new Ledger(new Map(data?.files.map((each) => [each.name, each])), data?.consumed);
+  }
+
+  with(entries: readonly LedgerEntry[], consumed = false): Ledger {
+    const added = entries.map((each) => [each.name, each] as const);
+    return new Ledger(new Map([...this.entries, ...added]), this.consumed || consumed);
+  }
+
+  only(keep: (entry: LedgerEntry) => boolean): Ledger {
+    return new Ledger(new Map([...this.entries].filter(([, each]) => keep(each))), this.consumed);
+  }
+
+  position(): string {
+    return JSON.stringify({ files: [...this.entries.values()], consumed: this.consumed });
+  }
+}
+
+export interface Arrivals {
+  /** What to read. */
+  readonly files: readonly InputFile[];
+  /** An entry for each of those, then for each file that was touched but has the same bytes. */
+  readonly entries: readonly LedgerEntry[];
+}
+
+export interface ArrivalRules extends Pick<ScanContext, "format" | "signal"> {
+  /** Whether a row that is read twice would be in the table twice. */
+  readonly appends: boolean;
+  /** Whether loaded files are taken away, so that one under an old name is a new delivery. */
+  readonly consumes: boolean;
+}
+
+/** The files that are new, or whose bytes have changed. */
+export async function arrivals(found: readonly FoundFile[], ledger: Ledger, rules: ArrivalRules): Promise<Arrivals> {
+  const files: InputFile[] = [];
+  const entries: LedgerEntry[] = [];
+  const touched: LedgerEntry[] = [];
+  for (const file of found) {
+    const { name, size, stamp } = file;
+    const known = ledger.entries.get(name);
+    // An empty file has only just been created, and loses nothing by waiting.
+    if (known?.stamp === stamp || size === 0) continue;
+    const hash = await hashOf(file, rules.signal);
+    if (known?.hash === hash) {
+      touched.push({ ...known, stamp });
+      continue;
+    }
+    const linesLoaded = known && rules.appends ? await linesAlreadyLoaded(file, known, rules) : undefined;
+    files.push({ ...file, linesLoaded });
+    entries.push({ name, size, stamp, hash, hadRejects: linesLoaded ? known?.hadRejects : undefined });
+  }
+  return { files, entries: [...entries, ...touched] };
+}
+
+/** Rows with no key cannot be matched with those loaded before, so a file may only gain whole lines. */
+async function linesAlreadyLoaded(
+  file: FoundFile,
+  known: LedgerEntry,
+  rules: ArrivalRules,
+): Promise<number | undefined> {
+  const before = { ...file, size: known.size };
+  if (file.size > known.size && (await hashOf(before, rules.signal)) === known.hash) {
+    let [lineEnds, last] = [0, ""];
+    for await (const piece of textOf(before, rules.format.encoding, rules.signal)) {
+      lineEnds += (piece.match(/\r\n?|\n/g)?.length ?? 0) - Number(last === "\r" && piece.startsWith("\n"));
+      last = piece.at(-1) ?? last;
+    }
+    if (/[\r\n]/.test(last)) return lineEnds;
+    if (/^\0?[\r\n]/.test(bytesAt(file.path, known.size, 2).toString("latin1"))) return lineEnds + 1;
+  }
+  if (rules.consumes && !known.hadRejects) return undefined;
+  throw new HeddleError({
+    code: "file_rewritten",
+    message: "The file was rewritten after its rows were appended, so reading it again could double them.",
+    help: `Give new rows a new file name, or give the table a \`Primary key\` or \`Replace key\`${rules.consumes ? "" : ", or load it with --reload"}.`,
+    place: { file: file.name },
+  });
+}

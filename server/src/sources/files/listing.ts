@@ -1,0 +1,113 @@
+// Finds files. The walk is written here because glob libraries pass over a directory that they cannot read,
+// which a snapshot would take for deleted data.
+import { readdirSync, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
+import picomatch from "picomatch";
+import { compareText } from "../../estate/identity";
+
+export interface FoundFile {
+  readonly path: string;
+  /** What messages and positions call the file: relative, with `/`. */
+  readonly name: string;
+  readonly size: number;
+  /** Changes whenever the file is written or replaced. */
+  readonly stamp: string;
+}
+
+const WILDCARD = /[*?[{]/;
+
+export function relativeName(root: string, path: string): string {
+  return relative(root, path).replaceAll(sep, "/");
+}
+
+export function isInside(directory: string, path: string): boolean {
+  const name = relativeName(directory, path);
+  return !name.startsWith("../") && name !== ".." && !isAbsolute(name);
+}
+
+/** The file at `path` as it is now, if there is one. */
+export function findFile(path: string, name: string): FoundFile | undefined {
+  const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+  if (!stats?.isFile()) return undefined;
+  return { path, name, size: Number(stats.size), stamp: `${stats.size}:${stats.mtimeNs}:${stats.ctimeNs}` };
+}
+
+/** The files that a glob matches, in the order of their names. Wildcards pass over hidden files. */
+export function matchFiles(root: string, glob: string): FoundFile[] {
+  const { base, segments } = splitGlob(root, glob);
+  return described(root, walk(base, segments));
+}
+
+/** Every file under a directory, hidden or not. */
+export function filesUnder(directory: string): FoundFile[] {
+  if (!isDirectory(directory)) return [];
+  const names = readdirSync(directory, { recursive: true, encoding: "utf8" });
+  return described(
+    directory,
+    names.map((name) => join(directory, name)),
+  );
+}
+
+/** Parts a glob into the directory before its first wildcard, and the rest. */
+export function splitGlob(root: string, glob: string): { base: string; segments: string[] } {
+  const top = parse(glob).root;
+  const segments = glob.slice(top.length).split(/[\\/]+/);
+  const wild = segments.findIndex((segment) => WILDCARD.test(segment));
+  if (wild === -1)
+    return { base: dirname(resolve(root, top, ...segments)), segments: [basename(resolve(root, top, ...segments))] };
+  const rest = segments.slice(wild);
+  return {
+    base: resolve(root, top, ...segments.slice(0, wild)),
+    segments: rest.at(-1) === "**" ? [...rest, "*"] : rest,
+  };
+}
+
+/** In a file's name, brackets and bars are only characters: picomatch would read them as a regular expression. */
+export function globMatcher(glob: string, options: picomatch.PicomatchOptions = {}): (name: string) => boolean {
+  const pattern = picomatch.makeRe(glob.replace(/[()|+]/g, "\\$&"), { nonegate: true, posix: true, ...options });
+  return (name) => pattern.test(name);
+}
+
+function* walk(path: string, segments: readonly string[]): Generator<string> {
+  const [segment, ...rest] = segments;
+  if (segment === undefined) yield path;
+  if (segment === undefined || !isDirectory(path)) return;
+  const entries = readdirSync(path, { withFileTypes: true });
+  if (segment === "**") {
+    yield* walk(path, rest);
+    for (const entry of entries) {
+      if (entry.isDirectory() && !entry.name.startsWith(".")) yield* walk(join(path, entry.name), segments);
+    }
+  } else if (entries.some(({ name }) => name === segment)) {
+    yield* walk(join(path, segment), rest);
+  } else {
+    const matches = globMatcher(comparable(segment));
+    for (const { name } of entries) if (matches(comparable(name))) yield* walk(join(path, name), rest);
+  }
+}
+
+/** Systems differ in how they store accents, and in the letter case that they give an extension. */
+function comparable(name: string): string {
+  return name.normalize().replace(/\.\w+$/, (extension) => extension.toLowerCase());
+}
+
+function isDirectory(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+}
+
+/** Numbers in names count as numbers, so `part-10` comes after `part-9`. */
+function described(root: string, paths: Iterable<string>): FoundFile[] {
+  return [...new Set(paths)]
+    .flatMap((path) => findFile(path, relativeName(root, path)) ?? [])
+    .map((file) => ({ file, order: file.name.replace(/\d+/g, (digits) => digits.padStart(24, "0")) }))
+    .sort((left, right) => compareText(left.order, right.order) || compareText(left.file.name, right.file.name))
+    .map(({ file }) => file);
+}
+
+/** Where a Folder keeps its change history. */
+export const HISTORY_DIRECTORY = "_changes";
+
+/** A Folder's data: every file but its history. */
+export function folderFiles(directory: string): FoundFile[] {
+  return filesUnder(directory).filter(({ name }) => !name.startsWith(`${HISTORY_DIRECTORY}/`));
+}

@@ -1,0 +1,182 @@
+// Many files, of any format, as one DuckDB query.
+import { extname } from "node:path";
+import type { Column } from "../../estate/definition";
+import { HeddleError, messageOf, type Place, type Problem } from "../../estate/problem";
+import { listed } from "../../estate/wording";
+import { quoteName, quoteText } from "../duckdb-text";
+import { scanCsv } from "./csv";
+import { type Inference, inferTypes } from "./inference";
+import { scanJson } from "./json";
+import { scanParquet } from "./parquet";
+import { columnKey, groupBy, type InputFile, malformed, type Scan, type ScanContext } from "./scan";
+import { GROUPED_OR_FRACTION, kindOf, standardValue } from "./spelling";
+
+/** A column of every reading: the position of the row's file among the files. */
+export const FILE_NUMBER = "_heddle_file";
+
+const SCANNERS = { delimited: scanCsv, json: scanJson, parquet: scanParquet };
+
+const FORMATS: ReadonlyMap<string, keyof typeof SCANNERS> = new Map([
+  ...[".csv", ".tsv", ".tab", ".psv", ".txt", ".dat"].map((extension) => [extension, "delimited"] as const),
+  ...[".json", ".jsonl", ".ndjson"].map((extension) => [extension, "json"] as const),
+  [".parquet", "parquet"],
+]);
+
+/**
+ * Runs `use` on a reading of the files. Most files are read as they are, in one pass. If DuckDB refuses one, `use`
+ * runs again on a wary reading, which tidies what is merely untidy and names the line of what is wrong.
+ */
+export async function readFiles<T>(
+  files: readonly InputFile[],
+  context: ScanContext,
+  use: (reading: FileReading) => Promise<T>,
+): Promise<T> {
+  try {
+    return await use(await open(files, context, false));
+  } catch (error) {
+    if (!/\bCSV (Error|Parser|Reader|File)|Malformed JSON|maximum_object_size/i.test(messageOf(error))) throw error;
+    return use(await open(files, context, true));
+  }
+}
+
+async function open(files: readonly InputFile[], context: ScanContext, wary: boolean): Promise<FileReading> {
+  const scans: Scan[][] = [];
+  for (const group of groupBy(files, (file) => formatOf(file, context))) {
+    scans.push(await SCANNERS[formatOf(group[0], context)](group, context, wary));
+  }
+  return new FileReading(files, scans.flat(), context);
+}
+
+function formatOf({ name }: InputFile, { format }: ScanContext): keyof typeof SCANNERS {
+  const known = FORMATS.get(extname(name).toLowerCase()) ?? (format.delimiter ? "delimited" : undefined);
+  if (!known) {
+    const help =
+      "Heddle reads CSV, TSV, JSON, JSON Lines and Parquet. For other delimited text, set `delimiter` under Source.";
+    throw malformed({ file: name }, "The file's extension names no format.", help);
+  }
+  if (known === "delimited" || format.decimalMark !== ",") return known;
+  throw malformed(
+    { file: name },
+    "`decimal mark` is for delimited text only.",
+    "Remove it, or read this file with another table.",
+  );
+}
+
+export class FileReading {
+  /** Every column of any file. A column is text unless all the files that have it give it one type. */
+  readonly columns: readonly Column[];
+  private readonly numbers: ReadonlyMap<InputFile, number>;
+  /** The keys of the columns whose type no format settles. */
+  private readonly untyped = new Set<string>();
+
+  constructor(
+    readonly files: readonly InputFile[],
+    private readonly scans: readonly Scan[],
+    private readonly context: ScanContext,
+  ) {
+    this.numbers = new Map(files.map((file, at) => [file, at]));
+    const all = scans.flatMap(({ columns, typed }) => columns.map((column) => ({ ...column, typed })));
+    this.columns = groupBy(all, ({ name }) => columnKey(name)).map((same) => {
+      const [{ name, type }] = same;
+      if (same.every((each) => each.typed && each.type === type)) return { name, type };
+      this.untyped.add(columnKey(name));
+      return { name, type: "VARCHAR" };
+    });
+  }
+
+  /** Whether a column with no values would be missing altogether, as in JSON. */
+  get sparse(): boolean {
+    return this.scans.every(({ sparse }) => sparse);
+  }
+
+  /** A query for `FILE_NUMBER` and the wanted columns, with text in the standard spelling of each one's type. */
+  rows(wanted: readonly Column[]): string {
+    const own = new Map(this.columns.map((column, at) => [columnKey(column.name), { ...column, cell: `c${at}` }]));
+    const values = wanted.map(({ name, type }) => {
+      const column = own.get(columnKey(name));
+      if (!column) return `cast(null as varchar) as ${quoteName(name)}`;
+      const value = column.type === "VARCHAR" ? standardValue(column.cell, type, this.context.format) : column.cell;
+      return `${value} as ${quoteName(name)}`;
+    });
+    const all = this.scans.map((scan) => this.cellsOf(scan)).join(" union all ");
+    return `select ${[FILE_NUMBER, ...values].join(", ")} from (${all})`;
+  }
+
+  /** A type for each of the columns, from all of its values. */
+  async infer(columns = this.columns, format = this.context.format): Promise<(Column & Inference)[]> {
+    const quoted = new Set<string>();
+    for (const scan of this.scans) for (const name of (await scan.quotedColumns?.()) ?? []) quoted.add(columnKey(name));
+    const text = columns.filter(({ name }) => this.untyped.has(columnKey(name)));
+    const names = text.map(({ name }) => name);
+    const inferred = await inferTypes(this.context.scratch, this.rows(text), names, format, (name) =>
+      quoted.has(columnKey(name)),
+    );
+    return columns.map((column) => ({ ...column, ...inferred[text.indexOf(column)] }));
+  }
+
+  /** Throws if a point might group thousands, as it does where files have semicolons, and no value settles it. */
+  async checkDecimalMark(wanted: readonly Column[]): Promise<void> {
+    const numbers = wanted.filter(({ type }) => kindOf(type) === "number");
+    const [doubtful] = this.scans.find(({ pointMayGroup }) => pointMayGroup)?.files ?? [];
+    if (!doubtful || this.context.format.decimalMark || numbers.length === 0) return;
+    const values = `select unnest([${numbers.map(({ name }) => `cast(${quoteName(name)} as varchar)`).join(", ")}]) as value`;
+    const [[example] = []] = await this.context.scratch.rows(`
+      select min(value) from (${values} from (${this.rows(numbers)})) where contains(value, '.')
+      having bool_and(regexp_full_match(value, '${GROUPED_OR_FRACTION}'))`);
+    if (!example) return;
+    throw new HeddleError({
+      code: "ambiguous_decimal_mark",
+      message: `In a file with semicolons, ${example} could be a fraction or the number ${example.replace(".", "")}.`,
+      help: 'Set `decimal mark: "."` or `decimal mark: ","` under Source.',
+      place: { file: doubtful.name },
+    });
+  }
+
+  /** Where a value first stands, given as `rows` gives it for that column. */
+  async locate(column: Column, value: string): Promise<Place | undefined> {
+    const { scratch } = this.context;
+    const isIt = `cast(${quoteName(column.name)} as varchar) = ${quoteText(value)}`;
+    const [[number] = []] = await scratch.rows(
+      `select min(${FILE_NUMBER}) from (${this.rows([column])}) where ${isIt}`,
+    );
+    const file = number ? this.files[Number(number)] : undefined;
+    if (!file) return undefined;
+    const line = await readFiles([file], this.context, async (alone) => {
+      const numbered = `select *, row_number() over () as _heddle_row from (${alone.rows([column])})`;
+      const [[row] = []] = await scratch.rows(`select min(_heddle_row) from (${numbered}) where ${isIt}`);
+      return row ? alone.scans[0]?.lineOf?.(file, Number(row)) : undefined;
+    });
+    return { file: file.name, line };
+  }
+
+  /** One note for each kind of file that lacks a column which others have. */
+  gaps(): Problem[] {
+    return this.scans.flatMap(({ sparse, columns, files }) => {
+      const own = new Set(columns.map(({ name }) => columnKey(name)));
+      const lacking = this.columns.map(({ name }) => name).filter((name) => !own.has(columnKey(name)));
+      if (sparse || lacking.length === 0) return [];
+      const message = `Other files have ${listed(lacking)}, which is null for the rows of ${listed(
+        files.map(({ name }) => name),
+        3,
+      )}.`;
+      return [{ code: "column_missing_from_file", message }];
+    });
+  }
+
+  private cellsOf({ files, from, columns }: Scan): string {
+    const own = new Map(columns.map((column) => [columnKey(column.name), column]));
+    const nulls = this.context.format.nulls?.map(quoteText).join(", ");
+    const cells = this.columns.map(({ name, type }, at) => {
+      const column = own.get(columnKey(name));
+      const value = column && column.type === type ? column.value : `cast(${column?.value ?? "null"} as ${type})`;
+      return `${nulls && column?.type === "VARCHAR" ? `if(${value} in (${nulls}), null, ${value})` : value} as c${at}`;
+    });
+    const numbers = files.map((file) => this.numbers.get(file) ?? 0);
+    const [first = 0] = numbers;
+    const index = "cast(file_index as integer)";
+    const number = numbers.every((each, at) => each === first + at)
+      ? `${index} + ${first}`
+      : `[${numbers.join()}][${index} + 1]`;
+    return `select ${[`${number} as ${FILE_NUMBER}`, ...cells].join(", ")} from ${from}`;
+  }
+}

@@ -1,0 +1,72 @@
+// What every file format gives the reading that joins them.
+import { randomUUID } from "node:crypto";
+import { createWriteStream } from "node:fs";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import type { Column } from "../../estate/definition";
+import { HeddleError, type Place } from "../../estate/problem";
+import type { FileFormat } from "../../estate/source";
+import { quoteText } from "../duckdb-text";
+import type { Scratch } from "../source";
+import type { FoundFile } from "./listing";
+
+export interface InputFile extends FoundFile {
+  /** Of a file that has grown, how many lines an earlier load read. */
+  readonly linesLoaded?: number;
+}
+
+export interface ScanContext {
+  readonly scratch: Scratch;
+  readonly format: FileFormat;
+  readonly signal: AbortSignal;
+}
+
+/** Files of one format and layout, which DuckDB reads in one go. */
+export interface Scan {
+  readonly files: readonly InputFile[];
+  /** What follows FROM. It has `file_index`, a position in `files`. */
+  readonly from: string;
+  /** Each with the expression that reads it. */
+  readonly columns: readonly (Column & { readonly value: string })[];
+  /** Whether the files state their columns' types. */
+  readonly typed?: boolean;
+  /** Whether the format leaves a column out where it has no value. */
+  readonly sparse?: boolean;
+  /** Whether the files look European, so that `1.234` may be a whole number. */
+  readonly pointMayGroup?: boolean;
+  /** Text columns that the format itself calls text, so that they are never inferred to be numbers. */
+  quotedColumns?(): Promise<string[]>;
+  /** The line on which a file's row starts. Rows count from 1. */
+  lineOf?(file: InputFile, row: number): Promise<number | undefined>;
+}
+
+export function malformed(place: Place, message: string, help?: string): HeddleError {
+  return new HeddleError({ code: "malformed_file", message, help, place });
+}
+
+/** The arguments that make a DuckDB reader take these very files, and nothing from their paths. */
+export function exactly(paths: readonly string[]): string {
+  const patterns = paths.map((path) => quoteText(path.replace(/[*?[]/g, "[$&]")));
+  return `[${patterns.join(", ")}], hive_partitioning = false`;
+}
+
+/** Names are one column's if they differ only in letter case, in how accents are stored, or in outer spaces. */
+export function columnKey(name: string): string {
+  return name.trim().normalize().toLowerCase();
+}
+
+export async function spool(scratch: Scratch, text: AsyncIterable<string>): Promise<string> {
+  const path = join(scratch.directory(), randomUUID());
+  await pipeline(Readable.from(text, { highWaterMark: 1 }), createWriteStream(path));
+  return path;
+}
+
+export function groupBy<T>(values: Iterable<T>, keyOf: (value: T) => string): [T, ...T[]][] {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const value of values) {
+    const key = keyOf(value);
+    if (!groups.get(key)?.push(value)) groups.set(key, [value]);
+  }
+  return [...groups.values()];
+}

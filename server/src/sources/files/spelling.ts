@@ -1,0 +1,52 @@
+// SQL that turns a file's own way of writing numbers and dates into the standard one. A value that is not written
+// that way stays something that no number or date accepts, so the table contract refuses it.
+import type { FileFormat } from "../../estate/source";
+import { quoteText } from "../duckdb-text";
+
+export type ValueKind = "number" | "date" | "moment" | "text" | "other";
+
+export function kindOf(type: string): ValueKind {
+  if (/^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\([\d, ]+\))$/i.test(type)) return "number";
+  if (/^TIMESTAMP[\w ]*$/i.test(type)) return "moment";
+  if (/^DATE$/i.test(type)) return "date";
+  return /^VARCHAR$/i.test(type) ? "text" : "other";
+}
+
+/** Text keeps its spaces. In any other column they mean nothing, and neither do empty quotes. */
+export function trimmed(text: string): string {
+  // Trimming costs more than the rest of reading a value, so the usual value is spared it.
+  return `case when ${text} >= '!' and not suffix(${text}, ' ') then ${text} else nullif(trim(${text}), '') end`;
+}
+
+/** Text that reads as a whole number with a comma for its decimal mark, and as a fraction with a point. */
+export const GROUPED_OR_FRACTION = String.raw`[+-]?[1-9]\d{0,2}\.\d{3}`;
+
+export function standardNumber(text: string, { decimalMark }: FileFormat): string {
+  if (!decimalMark) return text;
+  const other = decimalMark === "," ? "." : ",";
+  const separator = `[${other} \u00a0\u202f'’]`;
+  const written = String.raw`[+-]?(\d*|[1-9]\d{0,2}(${separator}\d{3})+)([${decimalMark}]\d+)?([eE][+-]?\d+)?`;
+  const standard = `replace(regexp_replace(${text}, ${quoteText(separator)}, '', 'g'), ',', '.')`;
+  const stray = decimalMark === "," ? `when contains(${text}, '.') then ${text} || ' (with a point)' ` : "";
+  return `case when regexp_full_match(${text}, ${quoteText(written)}) then ${standard} ${stray}else ${text} end`;
+}
+
+/** Midnight is written as a plain date, which fits a column of either kind. */
+export function standardMoment(text: string, { dateFormat }: FileFormat): string {
+  // With the year first, no country puts the day before the month.
+  if (!dateFormat) return `if(${text} like '____/__/__%', replace(${text}, '/', '-'), ${text})`;
+  const times = /%-?[HIXcT]/.test(dateFormat) ? [""] : ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f"];
+  const parsed = `try_strptime(${text}, [${times.map((time) => quoteText(dateFormat + time)).join(", ")}])`;
+  // DuckDB takes `24` for the year 0024 under %Y, and words such as `epoch` for 1900 under any format.
+  const plausible = `year(${parsed}) >= 1000 and regexp_matches(${text}, '[0-9]')`;
+  const iso = `regexp_replace(cast(${parsed} as varchar), ' 00:00:00$', '')`;
+  return `case when ${plausible} then ${iso} else ${text} end`;
+}
+
+/** A text cell as the table contract wants it for a column of `type`. */
+export function standardValue(text: string, type: string, format: FileFormat): string {
+  const kind = kindOf(type);
+  if (kind === "text") return text;
+  if (kind === "other") return trimmed(text);
+  return (kind === "number" ? standardNumber : standardMoment)(`(${trimmed(text)})`, format);
+}

@@ -1,0 +1,59 @@
+import { closeSync, createReadStream, openSync, readSync } from "node:fs";
+import { HeddleError } from "../../estate/problem";
+import type { FoundFile } from "./listing";
+
+const PIECE_BYTES = 2 ** 20;
+
+export function isUtf8(encoding = "utf-8"): boolean {
+  return new TextDecoder(encoding).encoding === "utf-8";
+}
+
+/** The text of a file's first `size` bytes, piece by piece, without a byte-order mark. */
+export async function* textOf(
+  file: FoundFile,
+  encoding: string | undefined,
+  signal?: AbortSignal,
+): AsyncGenerator<string> {
+  const decode = decoderFor(file, encoding);
+  if (file.size === 0) return;
+  const options = { end: file.size - 1, highWaterMark: Math.min(file.size, PIECE_BYTES), signal };
+  for await (const bytes of createReadStream(file.path, options)) yield decode(bytes);
+  yield decode();
+}
+
+/** The start of a file's text: enough to hold its header. */
+export function headOf(file: FoundFile, encoding: string | undefined): { text: string; whole: boolean } {
+  const bytes = bytesAt(file.path, 0, Math.min(file.size, PIECE_BYTES));
+  return { text: decoderFor(file, encoding)(bytes), whole: bytes.length === file.size };
+}
+
+export function bytesAt(path: string, position: number, length: number): Buffer {
+  const bytes = Buffer.allocUnsafe(length);
+  const descriptor = openSync(path, "r");
+  try {
+    return bytes.subarray(0, readSync(descriptor, bytes, { position, length }));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export function wrongEncoding(file: FoundFile, encoding = "UTF-8", cause?: unknown): HeddleError {
+  const help = "Set `encoding` under Source: windows-1252 for Excel's CSV in the West, utf-16 for its Unicode text.";
+  return new HeddleError(
+    { code: "wrong_encoding", message: `The file is not ${encoding} text.`, help, place: { file: file.name } },
+    { cause },
+  );
+}
+
+/** Called with no bytes, the decoder checks that the text did not end inside a character. */
+function decoderFor(file: FoundFile, encoding: string | undefined): (bytes?: Uint8Array) => string {
+  const decoder = new TextDecoder(encoding, { fatal: true });
+  return (bytes) => {
+    try {
+      // Without `stream`, Node 20 reads windows-1252 as ISO-8859-1, which has no euro sign.
+      return decoder.decode(bytes, { stream: bytes !== undefined });
+    } catch (error) {
+      throw wrongEncoding(file, encoding, error);
+    }
+  };
+}
