@@ -97,7 +97,9 @@ export class StoreBatch {
     if (change.action === "delete") {
       const fields = Object.keys(change.matches[0] ?? {});
       const matches = this.#rows(table, fields, change.matches);
-      return [`delete from ${target} where exists (select 1 from ${matches} where ${this.#match(table, fields, target)})`];
+      return [
+        `delete from ${target} where exists (select 1 from ${matches} where ${this.#match(table, fields, target)})`,
+      ];
     }
 
     const fields = Object.keys(table.columns);
@@ -118,7 +120,9 @@ export class StoreBatch {
       // Two INSERTs of one key would both commit on Fabric. Of two MERGEs, even ones that only insert, one must fail.
       const matched = overwrites ? ` when matched then update set ${set}` : "";
       const unmatched = `when not matched then insert (${columns.join(", ")}) values (${values.join(", ")})`;
-      return [`merge into ${target} as t using ${rows} on ${this.#match(table, table.key, "t")}${matched} ${unmatched}`];
+      return [
+        `merge into ${target} as t using ${rows} on ${this.#match(table, table.key, "t")}${matched} ${unmatched}`,
+      ];
     }
     // Of two writers that insert one key, the later breaks the primary key, is repeated, and then finds the row.
     const absent = `${insert} where not exists (select 1 from ${target} as t where ${this.#match(table, table.key, "t")})`;

@@ -1,0 +1,137 @@
+// Fabric Warehouses as far as a load sees them: a catalogue's tables, and load procedures that a test scripts.
+// It is no T-SQL engine. It recognises the few statements that Heddle sends, and refuses anything else.
+import type { AnyRow, Table } from "../../../server/src/catalogue/store";
+import * as weaver from "../../../server/src/catalogue/weaver-tables";
+import type { CatalogueRows } from "../../../server/src/estate/catalogue-rows";
+import { type Login, type Reply, type SqlError, serveTds, type TdsRequest } from "./server";
+import { type Rows, TYPES } from "./wire";
+
+/** A load procedure's outputs, without their prefix. */
+export const CLEAN_LOAD = {
+  succeeded: true,
+  rows_read: 0,
+  rows_inserted: 0,
+  rows_updated: 0,
+  rows_deleted: 0,
+  rows_rejected: 0,
+  error_message: null as string | null,
+  bookmark_datetime: "2027-01-02 03:04:05.678901" as string | null,
+  is_static_skip: false,
+  is_refusal: false,
+};
+
+export interface Call {
+  warehouse: string;
+  /** `Raw.Airport` */
+  name: string;
+  /** The flags that were passed, such as `{ fault_tolerant: 0, return_refusal: 1 }`. */
+  inputs: Record<string, number>;
+}
+
+type Outcome = Partial<typeof CLEAN_LOAD> | SqlError | "hang up" | "stall" | undefined;
+
+export interface WarehouseOptions {
+  /** The rows of each catalogue, by its Warehouse's name. */
+  catalogues?: Record<string, Partial<CatalogueRows>>;
+  /** What a load procedure does. It loads cleanly unless this says otherwise. */
+  load?(call: Call): Outcome | Promise<Outcome>;
+  /** Answers a request in place of the Warehouse, to inject a fault. */
+  intercept?(request: TdsRequest): Reply | undefined;
+}
+
+const TABLES = {
+  installations: weaver.INSTALLATION,
+  registry: weaver.REGISTRY,
+  dependencies: weaver.DEPENDENCY,
+  shortcuts: weaver.SHORTCUT,
+  tableDictionary: weaver.TABLE_DICTIONARY,
+  folderDictionary: weaver.FOLDER_DICTIONARY,
+  models: weaver.SEMANTIC_MODEL,
+  modelTables: weaver.SEMANTIC_MODEL_TABLE,
+  mirrors: weaver.MIRROR,
+  statuses: weaver.LOAD_STATUS,
+  bookmarks: weaver.BOOKMARK,
+  log: weaver.LOG,
+  statistics: weaver.LOAD_STATISTIC,
+} as unknown as Record<string, Table<AnyRow>>;
+
+const bracketed = (text: string) => [...text.matchAll(/\[([^\]']+)\]/g)].map(([, name]) => name);
+const fieldOf = (table: Table<AnyRow>, column: string) =>
+  Object.keys(table.columns).find((field) => table.columns[field].name === column) ?? column;
+
+/** One server for every Warehouse of a workspace. `catalogues` holds what has been committed. */
+export async function serveWarehouses({ catalogues: given = {}, load, intercept }: WarehouseOptions) {
+  const empty = () => Object.fromEntries(Object.keys(TABLES).map((name) => [name, []]));
+  const catalogues: Record<string, Record<string, AnyRow[]>> = Object.fromEntries(
+    Object.entries(given).map(([name, rows]) => [name, { ...empty(), ...structuredClone(rows) }]),
+  );
+  const calls: Call[] = [];
+  /** The calls whose transactions committed. */
+  const loaded: Call[] = [];
+  const onCommit = new Map<Login, (() => void)[]>();
+
+  async function call({ sql, login }: TdsRequest, name: string): Promise<Reply> {
+    const inputs = Object.fromEntries([...sql.matchAll(/@(\w+) = (\d)\b/g)].map(([, flag, on]) => [flag, Number(on)]));
+    const made = { warehouse: login.database, name: name.replaceAll("]]", "]"), inputs };
+    calls.push(made);
+    const outcome = (await load?.(made)) ?? {};
+    if (typeof outcome === "string" || "error" in outcome) return outcome;
+    onCommit.get(login)?.push(() => loaded.push(made));
+    const outputs = { ...CLEAN_LOAD, ...outcome };
+    const typeOf = (output: string) =>
+      ({ rows: TYPES.integer, error: TYPES.text, bookmark: TYPES.instant })[output.split("_")[0]] ?? TYPES.flag;
+    const columns = Object.keys(outputs).map((output) => [output, typeOf(output)]) as Rows["columns"];
+    return [{ columns, rows: [Object.values(outputs)] }];
+  }
+
+  function statement(text: string, { parameters, login }: TdsRequest): Rows {
+    const [held, table] = Object.entries(TABLES).find(([, { name }]) => text.includes(`[_].[${name}]`)) ?? [];
+    if (!held || !table) throw new Error(`Not a statement about the catalogue: ${text}`);
+    const rows = catalogues[login.database]?.[held] ?? [];
+    const fieldsIn = (list: string) => bracketed(list).map((column) => fieldOf(table, column));
+
+    const [, selected, where = ""] = /else select (.*?) from \S+( where .*)?;$/.exec(text) ?? [];
+    if (selected) {
+      const filters = [...where.matchAll(/\[([^\]]+)\] = cast\(@(\w+)/g)];
+      const asText = (value: unknown) => String(typeof value === "boolean" ? Number(value) : value);
+      const kept = rows.filter((row) =>
+        filters.every(([, column, parameter]) => asText(row[fieldOf(table, column)]) === parameters[parameter]),
+      );
+      const fields = fieldsIn(selected);
+      const columns = fields.map((field) => [field, TYPES[table.columns[field].type] ?? TYPES.text]) as Rows["columns"];
+      return { columns, rows: kept.map((row) => fields.map((field) => row[field])) };
+    }
+
+    const [, verb, parameter, list] = /^(insert|merge) .*?openjson\(@(\w+)\) with \((.*?)\) as r/.exec(text) ?? [];
+    if (!verb) throw new Error(`Not a statement that a load writes: ${text}`);
+    const fields = fieldsIn(list.replace(/'.*?'/g, ""));
+    const typed = (field: string, value) => (table.columns[field].type === "flag" && value !== null ? !!value : value);
+    const written: AnyRow[] = JSON.parse(parameters[parameter]).map((values: unknown[]) =>
+      Object.fromEntries(fields.map((field, at) => [field, typed(field, values[at])])),
+    );
+    const keyOf = (row: AnyRow) => table.key.map((field) => row[field]).join("\0");
+    onCommit.get(login)?.push(() => {
+      const all = [...catalogues[login.database][held], ...written];
+      const merged = verb === "merge" ? [...new Map(all.map((row) => [keyOf(row), row])).values()] : all;
+      catalogues[login.database][held] = merged;
+    });
+    return { columns: [["", TYPES.integer]], rows: [[written.length]] };
+  }
+
+  async function answer(request: TdsRequest): Promise<Reply> {
+    const [, procedure] = /^exec \[_\]\.\[Load (.*?)\] @/m.exec(request.sql) ?? [];
+    if (procedure) return call(request, procedure);
+    const results: Rows[] = [];
+    for (const text of request.sql.split("\n")) {
+      if (text.startsWith("begin transaction")) onCommit.set(request.login, []);
+      else if (text.startsWith("commit transaction")) for (const commit of onCommit.get(request.login) ?? []) commit();
+      else results.push(statement(text, request));
+    }
+    return results;
+  }
+
+  const server = await serveTds({
+    answer: (request) => intercept?.(request) ?? answer(request).catch(({ message }) => ({ error: 102, message })),
+  });
+  return { ...server, catalogues, calls, loaded };
+}
