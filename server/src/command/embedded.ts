@@ -143,7 +143,7 @@ function scriptsIn(text: string, host: Exclude<CommandHost, "load">): Script[] {
 /** Every load command in a file, with spans into its text. Given a `directory`, paths are made absolute from it. */
 export function findLoadCommands(text: string, host: CommandHost, directory?: string): LoadDefinition[] {
   if (host === "load") return readLoadFile(text, directory);
-  if (!(host === "workflow" ? /load/ : /heddle|weaver|```load/).test(text)) return [];
+  if (!(host === "workflow" ? /load/ : /heddle|weaver|[`~]load/).test(text)) return [];
   return scriptsIn(text, host)
     .flatMap((script) => definitionsIn(script, directory))
     .sort((one, other) => one.span.start - other.span.start);

@@ -45,6 +45,6 @@ export function spansInSource(scalar: Scalar<string>, source: string): (span: Sp
 export function inScalar(scalar: Scalar, isInFlow: boolean, text: string): string | undefined {
   if (scalar.type === "QUOTE_SINGLE") return text.replaceAll("'", "''");
   if (scalar.type === "QUOTE_DOUBLE") return JSON.stringify(text).slice(1, -1);
-  const breaksPlain = isInFlow ? /: | #|[[\]{},]/ : /: | #/;
+  const breaksPlain = isInFlow ? /:(?!\S)| #|[[\]{},]/ : /:(?!\S)| #/;
   return scalar.type === "PLAIN" && breaksPlain.test(text) ? undefined : text;
 }
