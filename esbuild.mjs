@@ -59,3 +59,11 @@ await build({
   define: { "import.meta.url": "bundleUrl" },
   banner: { js: '"use strict"; const bundleUrl = require("node:url").pathToFileURL(__filename).href;' },
 });
+await build({
+  entryPoints: ["client/webview/main.tsx", "client/webview/main.css"],
+  bundle: true,
+  minify: true,
+  target: "es2022",
+  outdir: "dist/webview",
+  logLevel: "warning",
+});

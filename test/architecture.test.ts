@@ -23,7 +23,7 @@ const LAYERS = [
 const folderOf = (file: string) => (file.startsWith("client/") ? "client" : (file.split("/")[2] ?? ""));
 const layerOf = (file: string) => LAYERS.findIndex((layer) => layer.includes(folderOf(file)));
 
-const imports = globSync(["server/src/**/*.ts", "client/src/**/*.ts"]).flatMap((file) =>
+const imports = globSync(["server/src/**/*.ts", "client/**/*.{ts,tsx}"]).flatMap((file) =>
   [...readFileSync(file, "utf8").matchAll(/(?:^import |\bfrom |\bimport\()"([^"]+)"/gm)].map(([, name = ""]) => ({
     file,
     name,

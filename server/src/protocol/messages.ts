@@ -3,7 +3,7 @@
 import type { PlanGraph } from "./plan-graph";
 import type { ProjectSummary } from "./projects";
 import type { RunDetail, RunSummary } from "./runs";
-import type { TreeEntry, TreeFilter, TreeParent } from "./tree";
+import type { TreeFilter, TreePage, TreePlace } from "./tree";
 
 /** Sent by the client with `initialize`. The client starts the server afresh when trust is granted. */
 export interface InitializationOptions {
@@ -29,6 +29,10 @@ export interface ObjectInProject extends InProject {
   readonly id: string;
 }
 
+interface Filtered extends InProject {
+  readonly filter: TreeFilter;
+}
+
 /** The client's commands that a CodeLens, a quick fix or a hover may name, each with its one argument. */
 export interface ClientCommands {
   /** Runs any command line. The client adds the project and the estate, and asks first where it must. */
@@ -49,8 +53,16 @@ export interface Position {
 export interface Destination {
   readonly estate: string;
   readonly protected: boolean;
-  /** Whether one process at a time holds the estate's data. */
+  /** Whether the command line can change the estate. A dry run or a query cannot. */
+  readonly writes: boolean;
+  /** Whether it needs data files that one process at a time may hold. */
   readonly exclusive: boolean;
+  /** `Building`, `Loading` and so on. */
+  readonly verb: string;
+  /** The command line as it was given, in a shell's quoting. */
+  readonly text: string;
+  /** The options that send another command line to the same estate. */
+  readonly choice: readonly string[];
   /** The command line with its estate spelled out, so that the one named here is the one that runs. */
   readonly arguments: readonly string[];
 }
@@ -67,12 +79,26 @@ export interface LoadPreview {
   readonly more: number;
 }
 
+/** The `query` command line that reads the first of a table's rows, or of its rejects. */
+export interface RowsQuery {
+  readonly title: string;
+  /** Where the rows are, in words. */
+  readonly source: string;
+  readonly arguments: readonly string[];
+}
+
 /** Client to server. */
 export interface ClientRequests {
   /** At start, and after each `heddle/changed`. */
   "heddle/projects": (nothing: Record<string, never>) => ProjectSummary[];
   /** When a row of the load tree opens. */
-  "heddle/tree": (at: InProject & { readonly parent: TreeParent; readonly filter: TreeFilter }) => TreeEntry[];
+  "heddle/tree": (at: Filtered & { readonly parent: TreePlace; readonly limit: number }) => TreePage;
+  /** When rows of the tree or nodes of the graph are run: the `load` command lines that select exactly those. */
+  "heddle/select": (
+    rows: Filtered & { readonly places: readonly TreePlace[]; readonly flags: readonly string[] },
+  ) => string[][];
+  /** When the user opens an object's document. Null if the project has none for it. */
+  "heddle/documentOf": (object: ObjectInProject) => { readonly path: string } | null;
   /** Before anything runs. */
   "heddle/destination": (invocation: Invocation) => Destination;
   /** On each keystroke in the Run Load picker. */
@@ -85,8 +111,10 @@ export interface ClientRequests {
   "heddle/runs": (project: InProject) => RunSummary[];
   /** When a run opens, in the Runs view or as a timeline. */
   "heddle/run": (run: InProject & { readonly runId: string }) => RunDetail;
-  /** When a preview opens: the `query` command line that reads a table's first rows, or its rejects. */
-  "heddle/previewQuery": (of: ObjectInProject & { readonly rejects: boolean; readonly rows: number }) => string[];
+  /** When tasks are listed, and before a definition is saved: the labels in the project's `.load` files. */
+  "heddle/savedPlans": (project: InProject) => string[];
+  /** When a preview opens. */
+  "heddle/previewQuery": (of: ObjectInProject & { readonly rejects: boolean; readonly rows: number }) => RowsQuery;
   /** When the user refreshes or signs in, and when a run ends. Answers once the catalogue has been read again. */
   "heddle/refresh": (project: InProject) => null;
 }

@@ -1,4 +1,4 @@
-import type { Selector } from "./tree";
+import type { Health } from "./tree";
 
 /** A `crossed` node does not run: the plan only keeps the order that passes through it. */
 export type NodeRole = "seed" | "ancestor" | "descendant" | "crossed" | "barrier";
@@ -16,12 +16,13 @@ export interface GraphNode {
   readonly why: string;
   /** Positions in `PlanGraph.nodes`. */
   readonly upstream: readonly number[];
-  /** Null for a node that cannot run by itself. */
-  readonly selector: Selector | null;
+  /** Null for a node that never loads. */
+  readonly health: Health | null;
 }
 
 export interface PlanGraph {
   readonly valid: boolean;
+  readonly estate: string;
   /** The command line as a `.load` file would hold it. */
   readonly text: string;
   /** What would run, or why nothing can. */

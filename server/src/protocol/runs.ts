@@ -25,6 +25,8 @@ export interface RunStep {
   /** The row counts in words. */
   readonly rows: string | null;
   readonly rejected: number;
+  /** Whether it loads a table, which a preview can read. */
+  readonly hasRows: boolean;
   readonly message: string | null;
   /** For a blocked step, the node ID of the failure that blocked it. */
   readonly blockedBy: string | null;

@@ -7,27 +7,30 @@ export interface TreeFilter {
   readonly text?: string;
 }
 
-export type TreeParent =
+/** An object holds its `upstream` and `downstream`, which hold objects again, so the tree can walk the graph. */
+export type TreePlace =
   | { readonly kind: "estate" }
   | { readonly kind: "item"; readonly item: string }
   | { readonly kind: "schema"; readonly item: string; readonly schema: string }
-  | { readonly kind: "upstream" | "downstream"; readonly id: string };
+  | { readonly kind: "object" | "upstream" | "downstream"; readonly id: string };
 
-/** The words that make `load` select an entry. */
-export interface Selector {
-  readonly item: string;
-  /** A `--name` pattern. An item needs none. */
-  readonly pattern?: string;
-}
-
-/** An item, a schema, or what an object reads or is read by. */
 export interface GroupEntry {
   readonly kind: "group";
+  readonly place: TreePlace;
   readonly label: string;
-  /** What to ask for when it opens. */
-  readonly contents: TreeParent;
+  readonly size: number;
+  /** How many of the loadables in it are in each state. */
   readonly counts: Readonly<Record<Health, number>>;
-  readonly selector: Selector;
+}
+
+export interface LastLoad {
+  readonly health: Health;
+  /** Why it is not Green. */
+  readonly reason: string | null;
+  readonly result: string | null;
+  /** In milliseconds since 1970. */
+  readonly completedAt: number | null;
+  readonly durationMilliseconds: number | null;
 }
 
 export interface ObjectEntry {
@@ -35,19 +38,16 @@ export interface ObjectEntry {
   readonly id: string;
   readonly label: string;
   readonly type: string;
+  readonly hasRows: boolean;
+  readonly hasNeighbours: boolean;
   /** Null for an object that never loads, such as a View met on a walk. */
-  readonly load: {
-    readonly health: Health;
-    /** Why it is not Green. */
-    readonly reason: string | null;
-    readonly result: string | null;
-    /** In milliseconds since 1970. */
-    readonly completedAt: number | null;
-    readonly durationMilliseconds: number | null;
-    readonly selector: Selector;
-  } | null;
-  readonly upstream: number;
-  readonly downstream: number;
+  readonly load: LastLoad | null;
 }
 
 export type TreeEntry = GroupEntry | ObjectEntry;
+
+export interface TreePage {
+  readonly entries: readonly TreeEntry[];
+  /** How many entries the limit left out. */
+  readonly more: number;
+}

@@ -1,0 +1,156 @@
+import { commands, Disposable, type Uri, window } from "vscode";
+import type { ClientCommands, Invocation, ObjectInProject } from "../../server/src/protocol/messages";
+import { groupBy, messageOf } from "../../server/src/protocol/shared";
+import { addDataFiles, createProject, openDocument } from "./authoring";
+import type { Credentials } from "./credentials";
+import type { LanguageServer } from "./language-server";
+import type { PlanPanel } from "./panels/plan-panel";
+import type { RowsPanel } from "./panels/rows-panel";
+import type { RunInProject, TimelinePanel } from "./panels/timeline-panel";
+import type { Projects } from "./projects";
+import type { Reporter } from "./running/reporter";
+import type { Runner } from "./running/runner";
+import { pickLoad } from "./views/load-picker";
+import type { LoadRow, LoadTree } from "./views/load-tree";
+import { pickEstate } from "./views/status-bar";
+import { withoutLinks } from "./wording";
+
+export interface Parts {
+  readonly server: LanguageServer;
+  readonly credentials: Credentials;
+  readonly projects: Projects;
+  readonly runner: Runner;
+  readonly reporter: Reporter;
+  readonly tables: LoadTree;
+  readonly plan: PlanPanel;
+  readonly timeline: TimelinePanel;
+  readonly rows: RowsPanel;
+}
+
+type Commands = Record<string, (...args: never[]) => unknown>;
+
+/** A command on an object gets it from a CodeLens, or as a row of a tree, whose `id` is the row's own. */
+type Subject = ObjectInProject & { readonly objectId?: string };
+const objectOf = ({ root, id, objectId }: Subject): ObjectInProject => ({ root, id: objectId ?? id });
+
+export function registerCommands(parts: Parts): Disposable {
+  const all = { ...serverCommands(parts), ...loadCommands(parts), ...treeCommands(parts), ...projectCommands(parts) };
+  const registrations = Object.entries(all).map(([name, handler]) =>
+    commands.registerCommand(name, async (...args: never[]) => {
+      try {
+        return await handler(...args);
+      } catch (error) {
+        void window.showErrorMessage(withoutLinks(messageOf(error)));
+        return undefined;
+      }
+    }),
+  );
+  return Disposable.from(...registrations);
+}
+
+/** Those that the language server may name. */
+function serverCommands({ reporter, plan, rows }: Parts): Record<keyof ClientCommands, Commands[string]> {
+  return {
+    "heddle.run": (invocation: Invocation) => reporter.run(invocation),
+    // The editor's title bar passes the file's URI instead.
+    "heddle.showPlan": (given?: Invocation | Uri) => plan.show(given && "root" in given ? given : undefined),
+    "heddle.previewRows": (subject: Subject) => rows.show(objectOf(subject), false),
+    "heddle.previewRejects": (subject: Subject) => rows.show(objectOf(subject), true),
+  };
+}
+
+function loadCommands({ server, projects, runner, reporter, timeline }: Parts): Commands {
+  const run = (...words: string[]): Promise<unknown> =>
+    reporter.run({ root: projects.required().root, arguments: words });
+
+  async function latestRun(): Promise<RunInProject> {
+    const { root } = projects.required();
+    const [latest] = await server.ask("heddle/runs", { root });
+    if (!latest) throw new Error("No load has run in this estate yet.");
+    return { root, runId: latest.runId };
+  }
+
+  return {
+    "heddle.build": () => run("build"),
+    "heddle.buildAndLoad": () => run("load", "--build"),
+    "heddle.dryRun": () => run("load", "--dry-run"),
+    "heddle.loadStale": () => run("load", "--stale"),
+    "heddle.runLoad": () => {
+      const { root, estate } = projects.required();
+      pickLoad(server, root, estate?.name ?? "no estate");
+    },
+    "heddle.resume": (given?: RunInProject) =>
+      given
+        ? reporter.run({ root: given.root, arguments: ["load", "--resume", given.runId] })
+        : run("load", "--resume"),
+    "heddle.stop": () => runner.stopAll(),
+    "heddle.showOutput": () => reporter.show(),
+    "heddle.showTimeline": async (given?: RunInProject) => timeline.show(given ?? (await latestRun())),
+  };
+}
+
+function treeCommands({ server, reporter, tables, plan }: Parts): Commands {
+  async function selecting(rows: readonly LoadRow[], flags: readonly string[]): Promise<Invocation[]> {
+    const invocations: Invocation[] = [];
+    for (const [root, own] of groupBy(rows, (row) => row.root)) {
+      const places = own.map(({ place }) => place);
+      const lines = await server.ask("heddle/select", { root, places, filter: tables.filter, flags });
+      for (const words of lines) invocations.push({ root, arguments: words });
+    }
+    if (invocations.length === 0) throw new Error("Nothing in the selection can be loaded.");
+    return invocations;
+  }
+
+  /** The editor passes the clicked row, and then every selected row if the clicked one is among them. */
+  const runner =
+    (...flags: string[]) =>
+    async (clicked: LoadRow, selected: readonly LoadRow[] = [clicked]): Promise<void> => {
+      for (const invocation of await selecting(selected, flags)) if ((await reporter.run(invocation)) !== 0) return;
+    };
+
+  return {
+    "heddle.runSelection": runner(),
+    "heddle.dryRunSelection": runner("--dry-run"),
+    "heddle.runWithAncestors": runner("--ancestors"),
+    "heddle.runWithDescendants": runner("--descendants"),
+    "heddle.reloadSelection": runner("--reload"),
+    "heddle.graphSelection": async (row: LoadRow) =>
+      plan.show((await selecting([row], ["--ancestors", "--descendants"]))[0]),
+    "heddle.filterTree": () => tables.filterByName(),
+    "heddle.filterHealth": () => tables.filterByHealth(),
+    "heddle.clearFilter": () => tables.setFilter({}),
+    "heddle.showMore": (showMore: () => void) => showMore(),
+  };
+}
+
+function projectCommands({ server, credentials, projects, runner, reporter }: Parts): Commands {
+  async function refreshAll(): Promise<void> {
+    await Promise.all(projects.all.map(({ root }) => projects.refresh(root)));
+  }
+
+  return {
+    "heddle.init": () => createProject(runner, projects),
+    "heddle.add": (clicked?: Uri, selected?: readonly Uri[]) =>
+      addDataFiles(Array.isArray(selected) ? selected : clicked && [clicked], reporter, projects),
+    "heddle.openDocument": (subject: Subject) => openDocument(server, objectOf(subject)),
+    "heddle.chooseEstate": () => pickEstate(projects),
+    "heddle.refresh": refreshAll,
+    "heddle.restartServer": () => server.restart(),
+    // Each service has its own scope, and a read shows which one it needs next.
+    "heddle.signIn": async () => {
+      do await refreshAll();
+      while (await credentials.signInForRefused());
+    },
+    "heddle.setSecret": async () => {
+      const { root } = projects.required();
+      const name = await window.showInputBox({
+        title: "Set or Remove a Secret",
+        prompt: "The NAME of a ${NAME} in heddle.yml or in a Source",
+        validateInput: (name) => (/^[A-Za-z_]\w*$/.test(name) ? undefined : "Use letters, digits and _."),
+      });
+      if (!name) return;
+      await credentials.askForVariable(root, name);
+      await projects.refresh(root);
+    },
+  };
+}

@@ -1,0 +1,10 @@
+/** Lets the newest of overlapping requests win, whatever order their answers come in. */
+export class Latest {
+  private turn = 0;
+
+  async use<Answer>(request: Promise<Answer>, use: (answer: Answer) => unknown): Promise<void> {
+    const turn = ++this.turn;
+    const answer = await request;
+    if (turn === this.turn) await use(answer);
+  }
+}

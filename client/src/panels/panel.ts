@@ -1,0 +1,82 @@
+import { randomUUID } from "node:crypto";
+import { commands, type Disposable, Uri, type ViewColumn, type Webview, type WebviewPanel, window } from "vscode";
+import type { Update, Wish } from "./messages";
+
+export interface PanelOptions {
+  readonly type: string;
+  readonly column: ViewColumn;
+  readonly onWish: (wish: Wish) => unknown;
+  readonly onClose?: () => void;
+}
+
+/** A webview that opens on demand. It draws whatever it was last given, even after the editor has reloaded it. */
+export class Panel implements Disposable {
+  private panel: WebviewPanel | undefined;
+  private state: Update = {};
+
+  constructor(
+    private readonly extension: Uri,
+    private readonly options: PanelOptions,
+  ) {}
+
+  get isOpen(): boolean {
+    return this.panel !== undefined;
+  }
+
+  open(title: string): void {
+    const { type, column, onWish, onClose } = this.options;
+    if (this.panel) {
+      this.panel.title = title;
+      this.panel.reveal(undefined, true);
+      return;
+    }
+    const assets = Uri.joinPath(this.extension, "dist", "webview");
+    const settings = { enableScripts: true, enableFindWidget: true, localResourceRoots: [assets] };
+    const panel = window.createWebviewPanel(type, title, { viewColumn: column, preserveFocus: true }, settings);
+    panel.iconPath = Uri.joinPath(this.extension, "media", "icon.png");
+    panel.webview.html = page(panel.webview, assets);
+    panel.webview.onDidReceiveMessage((wish: Wish) => (wish.wish === "ready" ? this.update(this.state) : onWish(wish)));
+    panel.onDidDispose(() => {
+      this.panel = undefined;
+      this.state = {};
+      onClose?.();
+    });
+    this.panel = panel;
+  }
+
+  update(update: Update): void {
+    if (!this.panel) return;
+    this.state = { ...this.state, ...update };
+    void this.panel.webview.postMessage(update);
+  }
+
+  dispose(): void {
+    this.panel?.dispose();
+  }
+}
+
+/** The page holds no user's text, and may load nothing but the extension's own script and styles. */
+function page(webview: Webview, assets: Uri): string {
+  const asset = (name: string): Uri => webview.asWebviewUri(Uri.joinPath(assets, name));
+  const nonce = randomUUID();
+  const policy = `default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'nonce-${nonce}'; script-src 'nonce-${nonce}'`;
+  return `<!doctype html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="${policy}">
+    <link rel="stylesheet" nonce="${nonce}" href="${asset("main.css")}">
+  </head>
+  <body><script nonce="${nonce}" src="${asset("main.js")}"></script></body>
+</html>`;
+}
+
+const OBJECT_COMMANDS = {
+  open: "heddle.openDocument",
+  previewRejects: "heddle.previewRejects",
+} as const;
+
+/** A wish about an object is the same command as in the trees. */
+export function grantObjectWish(root: string, wish: Wish): unknown {
+  return "objectId" in wish && commands.executeCommand(OBJECT_COMMANDS[wish.wish], { root, id: wish.objectId });
+}

@@ -1,0 +1,113 @@
+import { commands, Disposable, type TextEditor, type Uri, ViewColumn, window, workspace } from "vscode";
+import type { Invocation } from "../../../server/src/protocol/messages";
+import type { PlanGraph } from "../../../server/src/protocol/plan-graph";
+import type { StampedEvent } from "../../../server/src/protocol/runner";
+import type { StepStatus } from "../../../server/src/protocol/runs";
+import type { LanguageServer } from "../language-server";
+import { Latest } from "../latest";
+import type { Projects } from "../projects";
+import type { Runner } from "../running/runner";
+import type { Wish } from "./messages";
+import { grantObjectWish, Panel } from "./panel";
+
+/** Typing and a fast run both come quicker than a graph is worth drawing. */
+const SETTLE_MILLISECONDS = 100;
+
+/** The plan graph. It follows the load under the cursor, and lights up during a run. */
+export class PlanPanel implements Disposable {
+  private readonly panel: Panel;
+  private readonly latest = new Latest();
+  private readonly subscriptions: Disposable;
+  private invocation: Invocation | undefined;
+  private drawn: PlanGraph | undefined;
+  private lights: Record<string, StepStatus> = {};
+  private followTimer: NodeJS.Timeout | undefined;
+  private lightsTimer: NodeJS.Timeout | undefined;
+
+  constructor(
+    extension: Uri,
+    private readonly server: LanguageServer,
+    private readonly projects: Projects,
+    runner: Runner,
+  ) {
+    const onClose = (): void => {
+      this.invocation = this.drawn = undefined;
+    };
+    const onWish = (wish: Wish): unknown => this.grant(wish);
+    this.panel = new Panel(extension, { type: "heddle.plan", column: ViewColumn.Beside, onWish, onClose });
+    this.subscriptions = Disposable.from(
+      this.panel,
+      window.onDidChangeTextEditorSelection(() => this.followSoon()),
+      window.onDidChangeActiveTextEditor(() => this.followSoon()),
+      workspace.onDidChangeTextDocument(
+        ({ document }) => document === window.activeTextEditor?.document && this.followSoon(),
+      ),
+      projects.onDidChange(() => this.draw()),
+      runner.onDidReport(({ root, estate, event }) => {
+        if (root === this.invocation?.root && estate === this.drawn?.estate) this.light(event);
+      }),
+    );
+  }
+
+  /** Without a command line, draws the one under the cursor, or else everything. */
+  async show(invocation?: Invocation): Promise<void> {
+    const chosen = invocation ?? (await this.loadUnderCursor(window.activeTextEditor));
+    this.invocation = chosen ?? { root: this.projects.required().root, arguments: ["load"] };
+    this.drawn = undefined;
+    this.panel.open("Plan");
+    await this.draw();
+  }
+
+  private followSoon(): void {
+    if (!this.panel.isOpen) return;
+    clearTimeout(this.followTimer);
+    const editor = window.activeTextEditor;
+    this.followTimer = setTimeout(async () => {
+      const found = await this.loadUnderCursor(editor);
+      if (!found || JSON.stringify(found) === JSON.stringify(this.invocation)) return;
+      this.invocation = found;
+      await this.draw();
+    }, SETTLE_MILLISECONDS);
+  }
+
+  private async loadUnderCursor(editor: TextEditor | undefined): Promise<Invocation | null> {
+    if (editor?.document.uri.scheme !== "file") return null;
+    const { line, character } = editor.selection.active;
+    return this.server.ask("heddle/loadAt", { uri: editor.document.uri.toString(), position: { line, character } });
+  }
+
+  private async draw(): Promise<void> {
+    if (!this.invocation || !this.panel.isOpen) return;
+    await this.latest.use(this.server.ask("heddle/planGraph", this.invocation), (graph) => {
+      if (graph.text !== this.drawn?.text || graph.estate !== this.drawn.estate) this.lights = {};
+      this.drawn = graph.valid ? graph : { ...graph, nodes: this.drawn?.nodes ?? [] };
+      this.panel.update({ screen: { view: "plan", graph: this.drawn }, lights: this.lights });
+    });
+  }
+
+  private light(event: StampedEvent): void {
+    if (event.event === "run_started") this.lights = {};
+    else if (event.event === "table_started") this.lights[event.node_id] = "running";
+    else if (event.event === "table_failed") this.lights[event.node_id] = "failed";
+    else if (event.event === "table_done" || event.event === "table_not_started")
+      this.lights[event.node_id] = event.status;
+    this.lightsTimer ??= setTimeout(() => {
+      this.lightsTimer = undefined;
+      this.panel.update({ lights: this.lights });
+    }, SETTLE_MILLISECONDS);
+  }
+
+  private grant(wish: Wish): unknown {
+    if (!this.invocation) return undefined;
+    const { root, arguments: words } = this.invocation;
+    if (wish.wish !== "runPlan" && wish.wish !== "runNode") return grantObjectWish(root, wish);
+    const step = wish.wish === "runNode" ? ["--step", wish.nodeId] : [];
+    return commands.executeCommand("heddle.run", { root, arguments: [...words, ...step] });
+  }
+
+  dispose(): void {
+    clearTimeout(this.followTimer);
+    clearTimeout(this.lightsTimer);
+    this.subscriptions.dispose();
+  }
+}

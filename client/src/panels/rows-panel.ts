@@ -1,0 +1,56 @@
+import { type Disposable, type Uri, ViewColumn } from "vscode";
+import type { ObjectInProject } from "../../../server/src/protocol/messages";
+import { messageOf } from "../../../server/src/protocol/shared";
+import type { LanguageServer } from "../language-server";
+import type { Runner } from "../running/runner";
+import { setting } from "../settings";
+import { gridOf } from "./grid";
+import type { RowsScreen } from "./messages";
+import { Panel } from "./panel";
+
+/** A table's first rows, or its rejects. A child process reads them, as the language server holds no data file. */
+export class RowsPanel implements Disposable {
+  private readonly panel: Panel;
+  private reading = new AbortController();
+  private showAgain: (() => Promise<void>) | undefined;
+
+  constructor(
+    extension: Uri,
+    private readonly server: LanguageServer,
+    private readonly runner: Runner,
+  ) {
+    this.panel = new Panel(extension, {
+      type: "heddle.rows",
+      column: ViewColumn.Active,
+      onWish: () => this.showAgain?.(),
+      onClose: () => this.reading.abort(),
+    });
+  }
+
+  async show({ root, id }: ObjectInProject, rejects: boolean): Promise<void> {
+    this.reading.abort();
+    this.reading = new AbortController();
+    const { signal } = this.reading;
+    const limit = setting("previewRows");
+    // One row beyond the limit shows whether there are more.
+    const query = await this.server.ask("heddle/previewQuery", { root, id, rejects, rows: limit + 1 });
+    const { title, source } = query;
+    const draw = (result: RowsScreen["result"]): void => {
+      if (!signal.aborted) this.panel.update({ screen: { view: "rows", title, source, result } });
+    };
+
+    this.showAgain = () => this.show({ root, id }, rejects);
+    this.panel.open(title);
+    draw({ state: "reading" });
+    try {
+      const { columns, rows } = gridOf(await this.runner.output({ root, arguments: query.arguments }, signal));
+      draw({ state: "read", columns, rows: rows.slice(0, limit), more: rows.length > limit });
+    } catch (error) {
+      draw({ state: "failed", reason: messageOf(error) });
+    }
+  }
+
+  dispose(): void {
+    this.panel.dispose();
+  }
+}

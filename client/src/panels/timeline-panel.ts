@@ -1,0 +1,53 @@
+import { commands, Disposable, type Uri, ViewColumn } from "vscode";
+import type { LanguageServer } from "../language-server";
+import { Latest } from "../latest";
+import type { Projects } from "../projects";
+import type { Wish } from "./messages";
+import { grantObjectWish, Panel } from "./panel";
+
+export interface RunInProject {
+  readonly root: string;
+  readonly runId: string;
+}
+
+/** One run as a timeline, kept up to date while it goes on. */
+export class TimelinePanel implements Disposable {
+  private readonly panel: Panel;
+  private readonly latest = new Latest();
+  private readonly subscriptions: Disposable;
+  private shown: RunInProject | undefined;
+
+  constructor(
+    extension: Uri,
+    private readonly server: LanguageServer,
+    projects: Projects,
+  ) {
+    const onWish = (wish: Wish): unknown => this.grant(wish);
+    this.panel = new Panel(extension, { type: "heddle.timeline", column: ViewColumn.Active, onWish });
+    // After a switch of estate the run is not to be found, and its buttons would act on the wrong one.
+    const redraw = (): unknown => this.panel.isOpen && this.draw().catch(() => this.panel.dispose());
+    this.subscriptions = Disposable.from(this.panel, projects.onDidChange(redraw));
+  }
+
+  async show({ root, runId }: RunInProject): Promise<void> {
+    this.shown = { root, runId };
+    this.panel.open("Timeline");
+    await this.draw();
+  }
+
+  private async draw(): Promise<void> {
+    if (!this.shown) return;
+    const run = this.server.ask("heddle/run", this.shown);
+    await this.latest.use(run, (run) => this.panel.update({ screen: { view: "timeline", run } }));
+  }
+
+  private grant(wish: Wish): unknown {
+    if (!this.shown) return undefined;
+    if (wish.wish === "resume") return commands.executeCommand("heddle.resume", this.shown);
+    return grantObjectWish(this.shown.root, wish);
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+}

@@ -1,0 +1,104 @@
+import { basename } from "node:path";
+import { commands, Disposable, EventEmitter, type Memento, window, workspace } from "vscode";
+import type { ProjectSummary } from "../../server/src/protocol/projects";
+import type { LanguageServer } from "./language-server";
+import { Latest } from "./latest";
+import { projectHolding } from "./paths";
+
+const PROJECT_FILES = "**/{heddle.yml,workspace-config.yml}";
+const CHOSEN_ESTATES = "estates";
+
+export function chosenEstates(memory: Memento): Readonly<Record<string, string>> {
+  return memory.get(CHOSEN_ESTATES, {});
+}
+
+/** The workspace's projects. It starts the language server once there is one, and no sooner. */
+export class Projects implements Disposable {
+  private readonly changed = new EventEmitter<void>();
+  private readonly switched = new EventEmitter<void>();
+  private readonly latest = new Latest();
+  private readonly subscriptions: Disposable;
+  private currentRoot: string | undefined;
+
+  all: readonly ProjectSummary[] = [];
+  /** Fires when the projects or their catalogues have changed. */
+  readonly onDidChange = this.changed.event;
+  /** Fires when another project becomes the current one. */
+  readonly onDidSwitch = this.switched.event;
+
+  constructor(
+    private readonly server: LanguageServer,
+    private readonly memory: Memento,
+  ) {
+    const watcher = workspace.createFileSystemWatcher(PROJECT_FILES, false, true, true);
+    this.subscriptions = Disposable.from(
+      watcher,
+      watcher.onDidCreate(() => this.discover()),
+      workspace.onDidChangeWorkspaceFolders(() => this.discover()),
+      workspace.onDidGrantWorkspaceTrust(() => server.started && server.restart()),
+      window.onDidChangeActiveTextEditor(() => this.followEditor()),
+      server.onDidChange(() => this.update()),
+      this.changed,
+      this.switched,
+    );
+  }
+
+  /** The project of the file that was last in the editor, else the first. */
+  get current(): ProjectSummary | undefined {
+    return this.all.find(({ root }) => root === this.currentRoot) ?? this.all[0];
+  }
+
+  /** The project that a command from the palette is for. */
+  required(): ProjectSummary {
+    if (!this.current) throw new Error("No Heddle project is open. Run Heddle: Create Project to make one.");
+    return this.current;
+  }
+
+  async discover(): Promise<void> {
+    if (this.server.started) return;
+    const found = await workspace.findFiles(PROJECT_FILES, "**/node_modules/**", 1);
+    if (found.length > 0) await this.server.start();
+  }
+
+  async refresh(root: string): Promise<void> {
+    await this.server.ask("heddle/refresh", { root });
+    await this.update();
+  }
+
+  async chooseEstate(root: string, estate: string): Promise<void> {
+    await this.memory.update(CHOSEN_ESTATES, { ...chosenEstates(this.memory), [root]: estate });
+    await this.server.tell("heddle/chooseEstate", { root, estate });
+    this.switchTo(root);
+    await this.update();
+  }
+
+  private update(): Promise<void> {
+    return this.latest.use(this.server.ask("heddle/projects", {}), async (projects) => {
+      this.all = projects;
+      if (this.currentRoot === undefined) this.followEditor();
+      await commands.executeCommand("setContext", "heddle.hasProject", projects.length > 0);
+      await commands.executeCommand("setContext", "heddle.catalogue", projects[0]?.catalogue.state);
+      this.changed.fire();
+    });
+  }
+
+  private followEditor(): void {
+    const uri = window.activeTextEditor?.document.uri;
+    const project = uri?.scheme === "file" && projectHolding(this.all, uri.fsPath);
+    if (project) this.switchTo(project.root);
+  }
+
+  private switchTo(root: string): void {
+    if (root === this.currentRoot) return;
+    this.currentRoot = root;
+    this.switched.fire();
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+}
+
+export function projectName(root: string): string {
+  return basename(root);
+}

@@ -1,0 +1,55 @@
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import type { EditorMessage, RunnerMessage, StampedEvent } from "../../../server/src/protocol/runner";
+import { messageOf, type Problem } from "../../../server/src/protocol/shared";
+
+export type Question = Extract<RunnerMessage, { id: number }>;
+
+export interface Listeners {
+  readonly signal: AbortSignal;
+  stdout(text: string): void;
+  stderr(text: string): void;
+  event?(event: StampedEvent): void;
+  answer(question: Question): Promise<string | undefined>;
+}
+
+export interface Exit {
+  /** Null if the process was killed. */
+  readonly code: number | null;
+  /** Why it could not run anything. */
+  readonly problems: readonly Problem[];
+}
+
+/** Runs the command line in a process of its own, so that a heavy load never stalls the editor. */
+export async function runChild(
+  program: string,
+  words: readonly string[],
+  cwd: string,
+  listeners: Listeners,
+): Promise<Exit> {
+  // A debugger's flags, which the extension host may have, are not for the child.
+  const child = fork(program, words, { cwd, execArgv: [], stdio: ["ignore", "pipe", "pipe", "ipc"] });
+  // The callback swallows the error of a message to a child that has just ended.
+  const send = (message: EditorMessage): void => void child.send(message, () => {});
+  const cancel = (): void => send({ type: "cancel" });
+  let problems: readonly Problem[] = [];
+
+  child.stdout?.setEncoding("utf8").on("data", listeners.stdout);
+  child.stderr?.setEncoding("utf8").on("data", listeners.stderr);
+  child.on("message", async (message: RunnerMessage) => {
+    if (message.type === "event") listeners.event?.(message.event);
+    else if (message.type === "failure") problems = message.problems;
+    else {
+      const value = await listeners.answer(message).catch((error) => void listeners.stderr(`${messageOf(error)}\n`));
+      send({ type: "answer", id: message.id, value });
+    }
+  });
+
+  listeners.signal.addEventListener("abort", cancel);
+  try {
+    const [code] = await once(child, "close");
+    return { code, problems };
+  } finally {
+    listeners.signal.removeEventListener("abort", cancel);
+  }
+}

@@ -1,0 +1,132 @@
+import { commands, type Disposable, EventEmitter, workspace } from "vscode";
+import type { Destination, Invocation } from "../../../server/src/protocol/messages";
+import type { StampedEvent } from "../../../server/src/protocol/runner";
+import { problemText } from "../../../server/src/protocol/shared";
+import type { Credentials } from "../credentials";
+import type { LanguageServer } from "../language-server";
+import { isWithin } from "../paths";
+import type { Projects } from "../projects";
+import { type Exit, type Listeners, runChild } from "./child";
+import { answerer, confirm } from "./questions";
+import { Turns } from "./turns";
+
+/** Whoever is watching a command: the output channel, a task's terminal or a preview. */
+export interface Audience extends Omit<Listeners, "answer"> {
+  /** Called if another command holds the estate's data. */
+  waiting?(): void;
+  starting?(): void;
+}
+
+/** The one way in which the editor runs the command line, so that every safeguard holds for every command. */
+export class Runner implements Disposable {
+  private readonly turns = new Turns();
+  private readonly active = new Set<AbortController>();
+  private readonly events = new EventEmitter<{ root: string; estate: string; event: StampedEvent }>();
+
+  readonly onDidReport = this.events.event;
+
+  constructor(
+    private readonly program: string,
+    private readonly server: LanguageServer,
+    private readonly projects: Projects,
+    private readonly credentials: Credentials,
+  ) {}
+
+  /** Saves the project's files, and settles where a command line will run. Undefined means that the user declined. */
+  async approve(invocation: Invocation): Promise<Destination | undefined> {
+    requireTrust();
+    await saveFilesOf(invocation.root);
+    const destination = await this.server.ask("heddle/destination", invocation);
+    if (!destination.protected || !destination.writes) return destination;
+    const { estate, text } = destination;
+    const agreed = await confirm(`${estate} is a protected estate. Run this in it?`, [text], `Run in ${estate}`);
+    return agreed ? destination : undefined;
+  }
+
+  /** Undefined means that it was stopped before it started. */
+  async run(root: string, destination: Destination, audience: Audience): Promise<Exit | undefined> {
+    requireTrust();
+    const { estate, exclusive, writes } = destination;
+    const stopper = new AbortController();
+    const signal = AbortSignal.any([audience.signal, stopper.signal]);
+    const start = (): Promise<Exit> => {
+      audience.starting?.();
+      return runChild(this.program, destination.arguments, root, {
+        ...audience,
+        signal,
+        answer: answerer(root, this.credentials, audience.stderr),
+        event: (event) => {
+          audience.event?.(event);
+          if (writes) this.events.fire({ root, estate, event });
+        },
+      });
+    };
+
+    const data = JSON.stringify([root, estate]);
+    if (exclusive && this.turns.isTaken(data)) audience.waiting?.();
+    if (writes) this.track(stopper, true);
+    try {
+      return await (exclusive ? this.turns.take(data, signal, start) : start());
+    } finally {
+      if (writes) {
+        this.track(stopper, false);
+        // A server that cannot answer is restarting, and reads the catalogue when it is back.
+        await this.projects.refresh(root).catch(() => {});
+      }
+    }
+  }
+
+  /** What a command that changes no estate prints. Throws if it fails. */
+  async output(invocation: Invocation, signal: AbortSignal): Promise<string> {
+    const destination = await this.server.ask("heddle/destination", invocation);
+    if (destination.writes) throw new Error(`${destination.text} would change ${destination.estate}.`);
+    return collect((audience) => this.run(invocation.root, destination, audience), signal);
+  }
+
+  /** Runs `init`, the one command that needs no project. */
+  async createProject(folder: string): Promise<void> {
+    requireTrust();
+    const answer = async (): Promise<undefined> => undefined;
+    await collect((audience) => runChild(this.program, ["init"], folder, { ...audience, answer }));
+  }
+
+  stopAll(): void {
+    for (const stopper of this.active) stopper.abort();
+  }
+
+  private track(stopper: AbortController, running: boolean): void {
+    if (running) this.active.add(stopper);
+    else this.active.delete(stopper);
+    void commands.executeCommand("setContext", "heddle.running", this.active.size > 0);
+  }
+
+  dispose(): void {
+    this.stopAll();
+    this.events.dispose();
+  }
+}
+
+async function collect(
+  run: (audience: Audience) => Promise<Exit | undefined>,
+  signal = new AbortController().signal,
+): Promise<string> {
+  const stdout: string[] = [];
+  const stderr: string[] = [];
+  const exit = await run({ signal, stdout: (text) => stdout.push(text), stderr: (text) => stderr.push(text) });
+  if (exit?.code === 0) return stdout.join("");
+  throw new Error(exit?.problems.map(problemText).join("\n") || stderr.join("").trim() || "The command was stopped.");
+}
+
+function requireTrust(): void {
+  if (!workspace.isTrusted) throw new Error("Heddle runs nothing in Restricted Mode. Trust this workspace first.");
+}
+
+/** The command line reads the disk, and what runs must be what the editor shows. */
+async function saveFilesOf(root: string): Promise<void> {
+  for (const document of workspace.textDocuments) {
+    if (!document.isDirty || document.uri.scheme !== "file" || !isWithin(root, document.fileName)) continue;
+    if (!(await document.save()) && document.isDirty) {
+      throw new Error(`${workspace.asRelativePath(document.uri)} could not be saved, so nothing ran.`);
+    }
+  }
+}

@@ -1,0 +1,22 @@
+// Every name and value reaches the page through JSX, which makes it a text node.
+import { type JSX, render } from "preact";
+import type { Update } from "../src/panels/messages";
+import { ask } from "./editor";
+import { Plan } from "./plan/plan";
+import { Rows } from "./rows";
+import { Timeline } from "./timeline";
+
+function Page({ screen, lights = {} }: Update): JSX.Element | null {
+  if (screen?.view === "plan") return <Plan graph={screen.graph} lights={lights} />;
+  if (screen?.view === "timeline") return <Timeline run={screen.run} />;
+  return screen ? <Rows {...screen} /> : null;
+}
+
+const root = document.body.appendChild(document.createElement("main"));
+let state: Update = {};
+
+window.addEventListener("message", ({ data }: MessageEvent<Update>) => {
+  state = { ...state, ...data };
+  render(<Page {...state} />, root);
+});
+ask({ wish: "ready" });

@@ -1,0 +1,162 @@
+import type { JSX } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import type { GraphNode, NodeRole, PlanGraph } from "../../../server/src/protocol/plan-graph";
+import { grouped } from "../../../server/src/protocol/shared";
+import type { Lights } from "../../src/panels/messages";
+import { ask } from "../editor";
+import { Mark } from "../mark";
+import { ROLE_NAMES, stateOf } from "./box";
+import { Canvas } from "./canvas";
+import { type Box, sceneOf } from "./scene";
+
+const MOST_LISTED = 100;
+
+const HINTS = {
+  all: "Arrow keys move, Enter opens a document, + and − zoom, and 0 fits.",
+  groups: "This plan is large, so it is folded. Open a group, or find a table to see it among its neighbours.",
+  neighbours: "",
+};
+
+export function Plan({ graph, lights }: { graph: PlanGraph; lights: Lights }): JSX.Element {
+  const { nodes, valid } = graph;
+  const [selected, setSelected] = useState<string>();
+  const [centre, setCentre] = useState<string>();
+  const [search, setSearch] = useState("");
+  const [openGroup, setOpenGroup] = useState<string>();
+  const scene = useMemo(() => sceneOf(nodes, centre), [nodes, centre]);
+
+  const group = scene.boxes.find(({ key }) => key === openGroup);
+  const searched = group?.kind === "group" ? group.members : search ? nodes : undefined;
+  const found = searched?.filter(({ name }) => name.toLowerCase().includes(search.toLowerCase()));
+  const node = nodes.find(({ id }) => id === selected);
+
+  function goTo(id: string | undefined): void {
+    setCentre(id);
+    setSelected(id);
+    setSearch("");
+    setOpenGroup(undefined);
+    // The control that had the focus is about to go, and the keyboard needs somewhere to carry on from.
+    requestAnimationFrame(() => document.querySelector<HTMLElement>('.box[tabindex="0"]')?.focus());
+  }
+
+  function activate(box: Box): void {
+    if (box.kind === "group") {
+      setOpenGroup(box.key);
+      document.querySelector("input")?.focus();
+      return;
+    }
+    if (scene.showing === "neighbours") setCentre(box.key);
+    if (box.node.objectId) ask({ wish: "open", objectId: box.node.objectId });
+  }
+
+  function onSearchKey({ key }: KeyboardEvent): void {
+    if (key === "Escape") goTo(centre);
+    if (key === "Enter" && found?.[0]) goTo(found[0].id);
+  }
+
+  return (
+    <>
+      <header>
+        <div>
+          <h1>
+            <code>{graph.text}</code>
+          </h1>
+          <p role="status" class={valid ? undefined : "error"}>
+            {graph.summary}
+          </p>
+        </div>
+        <button type="button" disabled={!valid || nodes.length === 0} onClick={() => ask({ wish: "runPlan" })}>
+          Run in {graph.estate}
+        </button>
+      </header>
+      <nav>
+        <input
+          type="search"
+          aria-label="Find a table"
+          placeholder={group?.kind === "group" ? `Find in ${group.label}` : "Find a table"}
+          value={search}
+          onInput={({ currentTarget }) => setSearch(currentTarget.value)}
+          onKeyDown={onSearchKey}
+        />
+        {found && <Found nodes={found} lights={lights} onPick={goTo} />}
+        {scene.showing === "neighbours" && (
+          <button type="button" class="secondary" onClick={() => goTo(undefined)}>
+            Show all {grouped(nodes.length)}
+          </button>
+        )}
+        <Legend roles={new Set(nodes.map(({ role }) => role))} />
+      </nav>
+      <div class={valid ? "stage" : "stage outdated"}>
+        {nodes.length > 0 && (
+          <Canvas
+            scene={scene}
+            lights={lights}
+            selected={selected}
+            onSelect={({ key }) => setSelected(key)}
+            onActivate={activate}
+          />
+        )}
+      </div>
+      <footer class="detail" aria-live="polite">
+        {node ? <Detail node={node} runnable={valid} /> : <p>{HINTS[scene.showing]}</p>}
+      </footer>
+    </>
+  );
+}
+
+function Found(props: { nodes: readonly GraphNode[]; lights: Lights; onPick: (id: string) => void }): JSX.Element {
+  const { nodes, lights, onPick } = props;
+  return (
+    <ul class="found">
+      {nodes.slice(0, MOST_LISTED).map((node) => (
+        <li key={node.id}>
+          <button type="button" onClick={() => onPick(node.id)}>
+            <Mark state={stateOf([node], lights) ?? "pending"} /> {node.name} <small>{node.item}</small>
+          </button>
+        </li>
+      ))}
+      {nodes.length > MOST_LISTED && <li>Type to narrow down the other {grouped(nodes.length - MOST_LISTED)}.</li>}
+      {nodes.length === 0 && <li>The plan has no such table.</li>}
+    </ul>
+  );
+}
+
+function Legend({ roles }: { roles: ReadonlySet<NodeRole> }): JSX.Element {
+  const shown = Object.entries(ROLE_NAMES).filter(([role]) => roles.has(role as NodeRole));
+  return (
+    <div class="legend">
+      {shown.map(([role, name]) => (
+        <span key={role}>
+          <i class={`swatch ${role}`} /> {name}
+        </span>
+      ))}
+    </div>
+  );
+}
+
+function Detail({
+  node: { id, objectId, name, why, role },
+  runnable,
+}: {
+  node: GraphNode;
+  runnable: boolean;
+}): JSX.Element {
+  return (
+    <>
+      <p>
+        <b>{objectId ?? name}</b>
+        {why}
+      </p>
+      {role !== "crossed" && (
+        <button
+          type="button"
+          class="secondary"
+          disabled={!runnable}
+          onClick={() => ask({ wish: "runNode", nodeId: id })}
+        >
+          Run this step
+        </button>
+      )}
+    </>
+  );
+}
