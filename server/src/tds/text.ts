@@ -14,3 +14,12 @@ export function textLiteral(text: string): string {
   const parts = text.split(/(?<=\\)(?=[\r\n])/).map((part) => `N'${part.replaceAll("'", "''")}'`);
   return parts.length > 1 ? `(cast(N'' as nvarchar(max)) + ${parts.join(" + ")})` : parts.join("");
 }
+
+export function instantLiteral(instant: string): string {
+  return `cast(${textLiteral(instant)} as datetime2(6))`;
+}
+
+/** CREATE SCHEMA must be a batch of its own, which EXEC makes it. */
+export function createSchema(schema: string): string {
+  return `if schema_id(${textLiteral(schema)}) is null exec(${textLiteral(`create schema ${identifier(schema)}`)});`;
+}

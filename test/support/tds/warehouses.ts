@@ -55,7 +55,7 @@ const TABLES = {
   statistics: weaver.LOAD_STATISTIC,
 } as unknown as Record<string, Table<AnyRow>>;
 
-const bracketed = (text: string) => [...text.matchAll(/\[([^\]']+)\]/g)].map(([, name]) => name);
+const bracketed = (text: string) => [...text.matchAll(/\[([^\]]+)\]/g)].map(([, name]) => name);
 const fieldOf = (table: Table<AnyRow>, column: string) =>
   Object.keys(table.columns).find((field) => table.columns[field].name === column) ?? column;
 
@@ -84,48 +84,63 @@ export async function serveWarehouses({ catalogues: given = {}, load, intercept 
     return [{ columns, rows: [Object.values(outputs)] }];
   }
 
-  function statement(text: string, { parameters, login }: TdsRequest): Rows {
+  function statement(text: string, texts: string[], login: Login): Rows {
     const [held, table] = Object.entries(TABLES).find(([, { name }]) => text.includes(`[_].[${name}]`)) ?? [];
     if (!held || !table) throw new Error(`Not a statement about the catalogue: ${text}`);
     const rows = catalogues[login.database]?.[held] ?? [];
     const fieldsIn = (list: string) => bracketed(list).map((column) => fieldOf(table, column));
+    const read = (field: string, literal: string) => {
+      const [, quoted] = /§(\d+)/.exec(literal) ?? [];
+      if (quoted) return texts[Number(quoted)];
+      if (literal.startsWith("cast(null")) return null;
+      return table.columns[field].type === "flag" ? literal === "1" : Number(literal);
+    };
 
     const [, selected, where = ""] = /else select (.*?) from \S+( where .*)?;$/.exec(text) ?? [];
     if (selected) {
-      const filters = [...where.matchAll(/\[([^\]]+)\] = cast\(@(\w+)/g)];
-      const asText = (value: unknown) => String(typeof value === "boolean" ? Number(value) : value);
-      const kept = rows.filter((row) =>
-        filters.every(([, column, parameter]) => asText(row[fieldOf(table, column)]) === parameters[parameter]),
-      );
+      const filters = [...where.matchAll(/(\[[^\]]+\]) = (§?\d+)/g)].map(([, column, to]) => [...fieldsIn(column), to]);
+      const kept = rows.filter((row) => filters.every(([field, literal]) => row[field] === read(field, literal)));
       const fields = fieldsIn(selected);
       const columns = fields.map((field) => [field, TYPES[table.columns[field].type] ?? TYPES.text]) as Rows["columns"];
       return { columns, rows: kept.map((row) => fields.map((field) => row[field])) };
     }
 
-    const [, verb, parameter, list] = /^(insert|merge) .*?openjson\(@(\w+)\) with \((.*?)\) as r/.exec(text) ?? [];
+    const [, verb, lists, names, change] =
+      /^(insert|merge) .*?\(values \((.*)\)\) as r \((.*?)\).*; select (\d+), @@rowcount;$/.exec(text) ?? [];
     if (!verb) throw new Error(`Not a statement that a load writes: ${text}`);
-    const fields = fieldsIn(list.replace(/'.*?'/g, ""));
-    const typed = (field: string, value) => (table.columns[field].type === "flag" && value !== null ? !!value : value);
-    const written: AnyRow[] = JSON.parse(parameters[parameter]).map((values: unknown[]) =>
-      Object.fromEntries(fields.map((field, at) => [field, typed(field, values[at])])),
-    );
+    const fields = fieldsIn(names);
+    const written: AnyRow[] = lists
+      .split("), (")
+      .map((list) => Object.fromEntries(list.split(", ").map((value, at) => [fields[at], read(fields[at], value)])));
     const keyOf = (row: AnyRow) => table.key.map((field) => row[field]).join("\0");
     onCommit.get(login)?.push(() => {
       const all = [...catalogues[login.database][held], ...written];
       const merged = verb === "merge" ? [...new Map(all.map((row) => [keyOf(row), row])).values()] : all;
       catalogues[login.database][held] = merged;
     });
-    return { columns: [["", TYPES.integer]], rows: [[written.length]] };
+    return {
+      columns: [
+        ["", TYPES.integer],
+        ["", TYPES.integer],
+      ],
+      rows: [[change, written.length]],
+    };
   }
 
   async function answer(request: TdsRequest): Promise<Reply> {
     const [, procedure] = /^exec \[_\]\.\[Load (.*?)\] @/m.exec(request.sql) ?? [];
     if (procedure) return call(request, procedure);
     const results: Rows[] = [];
-    for (const text of request.sql.split("\n")) {
+    // Each text literal is set aside, and § with its number takes its place.
+    const texts: string[] = [];
+    const masked = request.sql.replace(
+      /N'((?:[^']+|'')*)'/g,
+      (_, text) => `§${texts.push(text.replaceAll("''", "'")) - 1}`,
+    );
+    for (const text of masked.trim().split("\n")) {
       if (text.startsWith("begin transaction")) onCommit.set(request.login, []);
       else if (text.startsWith("commit transaction")) for (const commit of onCommit.get(request.login) ?? []) commit();
-      else results.push(statement(text, request));
+      else results.push(statement(text, texts, request.login));
     }
     return results;
   }

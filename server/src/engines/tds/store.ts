@@ -5,10 +5,12 @@ import { now } from "../../run/clock";
 import type { TdsConnection, TdsValue } from "../../tds/connection";
 import { failedWith, TdsError } from "../../tds/errors";
 import type { TdsPool } from "../../tds/pool";
+import { createSchema } from "../../tds/text";
 import type { Platform } from "./platform";
-import { AS_DEFINED, createSchema, createTable, type Layout, StoreBatch } from "./store-statements";
+import { AS_DEFINED, changeStatements, createTable, type Layout, selectStatement } from "./store-statements";
 
 const ROWS_IN_A_STATEMENT = 1000;
+const CHARACTERS_IN_A_BATCH = 2_000_000;
 
 /** A duplicate key, and a table or schema that is already there: another process got there first. */
 const LOST_RACE = new Set([2627, 2601, 2714]);
@@ -47,23 +49,26 @@ export class TdsStore implements Store {
   }
 
   async apply(changes: readonly AnyChange[]): Promise<number[]> {
-    const pieces = changes.flatMap((change, owner) => piecesOf(change).map((piece) => ({ piece, owner })));
-    const counts = changes.map(() => 0);
-    if (pieces.length === 0) return counts;
-
     const stamp = now();
-    const batches: StoreBatch[] = [];
-    for (const { piece } of pieces) {
-      if (batches.at(-1)?.isFull ?? true) batches.push(new StoreBatch(this.platform));
-      batches.at(-1)?.change(piece, stamp);
+    const counts = changes.map(() => 0);
+    const batches = [""];
+    for (const [at, change] of changes.entries()) {
+      for (const statement of piecesOf(change).flatMap((piece) => changeStatements(piece, stamp, this.platform))) {
+        if ((batches.at(-1)?.length ?? 0) > CHARACTERS_IN_A_BATCH) batches.push("");
+        batches[batches.length - 1] += `${statement}; select ${at}, @@rowcount;\n`;
+      }
     }
+    if (batches[0] === "") return counts;
+
     const mayRace = changes.some(({ action }) => action === "claim" || action === "upsert");
     const results = await this.#write(async (connection) => {
       const answers = [];
-      for (const { sql, parameters } of batches) answers.push(await connection.query(sql, { parameters }));
+      for (const batch of batches) answers.push(await connection.query(batch));
       return answers.flat();
     }, mayRace);
-    for (const [at, { owner }] of pieces.entries()) counts[owner] = (counts[owner] ?? 0) + Number(results[at]?.rows[0]);
+    for (const [at, count] of results.flatMap(({ rows }) => rows.map((row) => row.map(Number)))) {
+      if (at !== undefined) counts[at] = (counts[at] ?? 0) + (count ?? 0);
+    }
     return counts;
   }
 
@@ -72,11 +77,10 @@ export class TdsStore implements Store {
   }
 
   async #select(selections: readonly Selection<AnyRow>[]): Promise<AnyRow[][]> {
-    const batch = new StoreBatch(this.platform);
-    for (const selection of selections) batch.select(selection, this.#layout);
+    const statements = selections.map((selection) => selectStatement(selection, this.#layout, this.platform));
     // On Fabric a transaction reads one snapshot, so a build that is under way is seen whole or not at all.
-    const sql = `begin transaction;\n${batch.sql}\ncommit transaction;`;
-    const results = await this.pool.read((connection) => connection.query(sql, { parameters: batch.parameters }));
+    const sql = `begin transaction;\n${statements.join("\n")}\ncommit transaction;`;
+    const results = await this.pool.read((connection) => connection.query(sql));
     return selections.map(({ table, fields = Object.keys(table.columns) }, at) =>
       (results[at]?.rows ?? []).map((values) => rowOf(table, fields, values)),
     );
