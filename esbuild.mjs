@@ -23,6 +23,7 @@ const shared = {
   target: "node20",
   mainFields: ["module", "main"],
   external: ["vscode", "pg-native", ...Object.keys(nativeAddons)],
+  loader: { ".py": "text" },
   outdir: "dist",
   logLevel: "warning",
 };

@@ -70,6 +70,8 @@ export interface Estate {
   readonly hasMirrorStatuses: boolean;
   /** Made from a project's files, before any build or sign-in, so it has no load state. */
   readonly preview?: boolean;
+  /** A Fabric workspace with no catalogue. It holds only semantic models, and a run records nothing. */
+  readonly uncatalogued?: boolean;
 }
 
 export type Loadable = EstateObject & { readonly loadKind: LoadKind };

@@ -7,18 +7,32 @@ export interface Polling {
   /** A tenth of the longest, when left out. */
   readonly firstMs?: number;
   readonly deadline?: { readonly afterMs: number; readonly problem: () => Problem };
+  /** Whether to look again after an error, given how long looks have been failing. */
+  readonly tolerates?: (error: unknown, forMs: number) => boolean;
   readonly signal?: AbortSignal;
 }
 
-export type Look<Result> = { readonly done: Result } | { readonly waitMs?: number };
+export interface Look<Result> {
+  /** Left out while the work is under way. */
+  readonly done?: Result;
+  readonly waitMs?: number;
+}
 
 /** Looks at a long-running operation until it is done. A look may name the next wait, as `Retry-After` does. */
 export async function poll<Result>(polling: Polling, look: () => Promise<Look<Result>>): Promise<Result> {
-  const { longestMs, firstMs = longestMs / 10, deadline, signal } = polling;
+  const { longestMs, firstMs = longestMs / 10, deadline, tolerates, signal } = polling;
   const endsAt = performance.now() + (deadline?.afterMs ?? Number.POSITIVE_INFINITY);
+  let failingSince: number | undefined;
   for (let waitMs = firstMs; ; waitMs = Math.min(waitMs * 1.5, longestMs)) {
-    const seen = await look();
-    if ("done" in seen) return seen.done;
+    let seen: Look<Result> = {};
+    try {
+      seen = await look();
+      failingSince = undefined;
+    } catch (error) {
+      failingSince ??= performance.now();
+      if (!tolerates?.(error, performance.now() - failingSince)) throw error;
+    }
+    if (seen.done !== undefined) return seen.done;
     const leftMs = endsAt - performance.now();
     if (deadline && leftMs <= 0) throw new HeddleError(deadline.problem(), { retryable: true });
     await sleep(Math.min(seen.waitMs ?? waitMs, leftMs), undefined, { signal }).catch(() => signal?.throwIfAborted());

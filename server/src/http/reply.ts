@@ -37,6 +37,10 @@ export function hasStatus(error: unknown, ...statuses: readonly number[]): error
   return error instanceof HttpError && error.status !== undefined && statuses.includes(error.status);
 }
 
+export function mayPass(error: unknown): error is HttpError {
+  return error instanceof HttpError && error.retryable;
+}
+
 export function textOf({ body }: Pick<HttpReply, "body">): string {
   return new TextDecoder().decode(body);
 }

@@ -18,12 +18,16 @@ import {
 } from "./refusals";
 import { cutoffInstant, type LoadRequest } from "./request";
 import { expand, isStale, namedLoadables } from "./selection";
+import { uncataloguedProblems } from "./uncatalogued";
 
 const planned = (plan: Plan): Planning => ({ outcome: "planned", plan });
 const refused = (problems: readonly PlanMessage[]): Planning => ({ outcome: "refused", problems });
 
 export function planLoad(request: LoadRequest, estate: Estate, now: Instant): Planning {
   const { graph } = estate;
+  const uncatalogued = estate.uncatalogued ? uncataloguedProblems(request, graph) : [];
+  if (uncatalogued.length > 0) return refused(uncatalogued);
+
   const names = compilePatterns(request, "names");
   const misspelt = [...unknownItems(request.items, graph), ...names.problems];
   const mistaken = [...optionProblems(request, estate), ...compilePatterns(request, "abortOn").problems];

@@ -3,18 +3,18 @@ import { type ZodType, z } from "zod";
 import { HeddleError } from "../../estate/problem";
 import { durationText } from "../../estate/wording";
 import { HttpClient, type HttpRequest } from "../../http/client";
-import { poll } from "../../http/poll";
-import { type HttpReply, jsonOf, parsedJson, retryAfterMs } from "../../http/reply";
+import { type Polling, poll } from "../../http/poll";
+import { type HttpReply, jsonOf, mayPass, parsedJson, retryAfterMs } from "../../http/reply";
 import type { Patience } from "../../http/retry";
-
-/** Gives a Microsoft Entra token for a scope. `renew` says that the service has refused the last one. */
-export type TokenSource = (scope: string, renew: boolean) => Promise<string>;
+import { SCOPES, type Tokens } from "../../run/sign-in";
 
 export interface ServiceSettings {
   readonly urls: { readonly fabric: string; readonly powerBi: string; readonly oneLake: string };
   readonly patience?: Partial<Patience>;
   /** The longest wait between two looks at work that is under way. */
   readonly pollMs: number;
+  /** How long a service may be out of reach while work there is under way. */
+  readonly outageMs: number;
   readonly publicationTimeoutMs: number;
 }
 
@@ -27,13 +27,11 @@ export function serviceSettings(variables = process.env): ServiceSettings {
       oneLake: variables.HEDDLE_ONELAKE_URL ?? "https://onelake.dfs.fabric.microsoft.com",
     },
     pollMs: 5000,
+    outageMs: 300_000,
     publicationTimeoutMs: 180_000,
   };
 }
 
-/** Editors are known to grant this scope, and Fabric accepts it as well as its own. */
-const POWER_BI_SCOPE = "https://analysis.windows.net/powerbi/api/.default";
-const STORAGE_SCOPE = "https://storage.azure.com/.default";
 const OPERATION_TIMEOUT_MS = 20 * 60_000;
 
 /** Fabric says `errorCode`. Power BI and OneLake say `code`, inside `error`. */
@@ -50,7 +48,7 @@ export class FabricServices {
   readonly oneLake: HttpClient;
   readonly settings: ServiceSettings;
 
-  constructor(tokens: TokenSource, settings = serviceSettings()) {
+  constructor(tokens: Tokens, settings = serviceSettings()) {
     const { urls, patience } = settings;
     const client = (url: string, scope: string, headers?: Record<string, string>): HttpClient =>
       new HttpClient({
@@ -60,21 +58,27 @@ export class FabricServices {
         token: (renew) => tokens(scope, renew),
         explain: (body) => errorReply.safeParse(parsedJson(body)).data || undefined,
       });
-    this.fabric = client(urls.fabric, POWER_BI_SCOPE);
-    this.powerBi = client(urls.powerBi, POWER_BI_SCOPE);
-    this.oneLake = client(urls.oneLake, STORAGE_SCOPE, { "x-ms-version": "2023-11-03" });
+    this.fabric = client(urls.fabric, SCOPES.powerBi);
+    this.powerBi = client(urls.powerBi, SCOPES.powerBi);
+    this.oneLake = client(urls.oneLake, SCOPES.oneLake, { "x-ms-version": "2023-11-03" });
     this.settings = settings;
   }
 
+  /** How to watch work that is under way at one of the services. */
+  polling(signal: AbortSignal | undefined): Polling {
+    const { pollMs, outageMs } = this.settings;
+    return { longestMs: pollMs, signal, tolerates: (error, forMs) => mayPass(error) && forMs < outageMs };
+  }
+
   /** Every entry of a list. Pages are followed by token, as a `continuationUri` may name another host. */
-  async list<Entry>(entry: ZodType<Entry>, request: HttpRequest, field = "value"): Promise<Entry[]> {
+  async list<Entry>(entry: ZodType<Entry>, request: HttpRequest): Promise<Entry[]> {
     const next = (page: HttpReply): HttpRequest | undefined => {
       const { continuationToken } = jsonOf(page, continuation);
       return continuationToken ? { ...request, query: { ...request.query, continuationToken } } : undefined;
     };
-    const shape = z.object({ [field]: z.array(entry) });
+    const shape = z.object({ value: z.array(entry) });
     const pages: Entry[][] = [];
-    for await (const page of this.fabric.pages(request, next)) pages.push(jsonOf(page, shape)[field] ?? []);
+    for await (const page of this.fabric.pages(request, next)) pages.push(jsonOf(page, shape).value);
     return pages.flat();
   }
 
@@ -88,7 +92,7 @@ export class FabricServices {
     const path = `operations/${encodeURIComponent(id)}`;
     const late = `${accepted.label}: operation ${id} did not end within ${durationText(OPERATION_TIMEOUT_MS)}.`;
     const deadline = { afterMs: OPERATION_TIMEOUT_MS, problem: () => ({ code: "timeout", message: late }) };
-    await poll({ longestMs: this.settings.pollMs, deadline, signal }, async () => {
+    await poll({ ...this.polling(signal), deadline }, async () => {
       const reply = await this.fabric.send({ path, signal });
       const { status, error } = jsonOf(reply, operationState);
       if (status === "Succeeded") return { done: true };

@@ -1,0 +1,51 @@
+// The Fabric Environment in which Lakehouse loads run.
+import { z } from "zod";
+import { HeddleError, type Problem } from "../../estate/problem";
+import { HttpError } from "../../http/reply";
+import { Workspace } from "./workspace";
+
+const libraries = z.object({
+  libraries: z.array(z.object({ name: z.string() })),
+  continuationToken: z.string().nullish(),
+});
+
+/** A package from PyPI, or a wheel that was uploaded. */
+const WEAVER = /^weaverstack($|[^a-z_])/i;
+
+export const NO_ENVIRONMENT: Problem = {
+  code: "environment_missing",
+  message: "A Lakehouse load runs in a Fabric Environment that has Weaver, and none is named.",
+  help: "Add `environment: NAME` to the estate's configuration, or pass --environment NAME.",
+};
+
+export class Environment {
+  readonly #owner: Workspace;
+  readonly #name: string;
+
+  /** `reference` is `Name`, or `Workspace/Name`. */
+  constructor(home: Workspace, reference: string) {
+    const slash = reference.indexOf("/");
+    this.#owner = slash === -1 ? home : new Workspace(home.services, reference.slice(0, slash));
+    this.#name = reference.slice(slash + 1);
+  }
+
+  id(signal?: AbortSignal): Promise<string> {
+    return this.#owner.itemId("Environment", this.#name, signal);
+  }
+
+  /** Why Weaver cannot run in it, as far as that can be known without starting Spark. */
+  async fault(): Promise<Problem | undefined> {
+    try {
+      const path = await this.#owner.path(`environments/${await this.id()}/libraries`);
+      const published = await this.#owner.services.fabric.json(libraries, { path, query: { beta: "false" } });
+      if (published.continuationToken || published.libraries.some(({ name }) => WEAVER.test(name))) return undefined;
+      const message = `Weaver is not among the published libraries of Environment ${this.#name}.`;
+      return { code: "environment_without_weaver", message, help: "Add weaverstack to it, and publish it." };
+    } catch (error) {
+      // An account may be allowed to use an Environment and not to list its libraries.
+      if (error instanceof HttpError) return undefined;
+      if (error instanceof HeddleError && error.problems[0].code.startsWith("fabric_item")) return error.problems[0];
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,74 @@
+// A model that Weaver has just deployed has no data connections. Weaver binds them at its first refresh, as this does.
+import { z } from "zod";
+import { HeddleError } from "../../estate/problem";
+import { listed } from "../../estate/wording";
+import type { FabricServices } from "./services";
+
+export interface Model {
+  readonly workspaceId: string;
+  readonly id: string;
+  /** Whether every source that the catalogue records for it is read in Direct Lake. */
+  readonly directLake: boolean;
+}
+
+const text = z.string().nullish();
+const dataSources = z.object({
+  value: z.array(
+    z.object({
+      datasourceType: text,
+      datasourceId: text,
+      connectionDetails: z.object({ server: text, database: text }).nullish(),
+    }),
+  ),
+});
+const connection = z.object({
+  id: z.string(),
+  displayName: text,
+  connectivityType: z.string(),
+  connectionDetails: z.object({ type: z.string(), path: z.string() }),
+});
+
+const BINDABLE = new Set(["ShareableCloud", "OnPremisesGateway", "VirtualNetworkGateway"]);
+
+/** Binds each unbound SQL source to the one connection with its `server;database`, and returns those that have none. */
+export async function bindDataSources(services: FabricServices, model: Model, signal: AbortSignal): Promise<string[]> {
+  const { workspaceId, id } = model;
+  const { value } = await services.powerBi.json(dataSources, {
+    path: `groups/${workspaceId}/datasets/${id}/datasources`,
+    signal,
+  });
+  const unbound = value.filter(
+    ({ datasourceType, datasourceId }) => datasourceType?.toUpperCase() === "SQL" && !datasourceId,
+  );
+  if (unbound.length === 0) return [];
+
+  const connections = (await services.list(connection, { path: "connections", signal })).filter(
+    ({ connectivityType, connectionDetails }) =>
+      BINDABLE.has(connectivityType) && connectionDetails.type.toUpperCase() === "SQL",
+  );
+  const unreached: string[] = [];
+  for (const { connectionDetails: source } of unbound) {
+    const path = `${source?.server};${source?.database}`;
+    const matches = connections.filter(
+      ({ connectionDetails }) => connectionDetails.path.toLowerCase() === path.toLowerCase(),
+    );
+    const [match] = matches;
+    if (matches.length > 1) {
+      const names = listed(matches.map((each) => each.displayName ?? each.id));
+      const message = `The model reads ${path}, and several connections have that path: ${names}.`;
+      throw new HeddleError({ code: "connection_ambiguous", message, help: "Bind one to the model in Fabric." });
+    }
+    if (!match) {
+      unreached.push(path);
+      continue;
+    }
+    const connectionBinding = {
+      id: match.id,
+      connectivityType: match.connectivityType,
+      connectionDetails: { type: "SQL", path },
+    };
+    const bind = `workspaces/${workspaceId}/semanticModels/${id}/bindConnection`;
+    await services.fabric.send({ method: "POST", path: bind, body: { connectionBinding }, repeatable: true, signal });
+  }
+  return unreached;
+}

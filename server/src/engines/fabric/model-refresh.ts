@@ -1,0 +1,118 @@
+// Refreshes a semantic model through Power BI's enhanced refresh, the only kind that can be watched and cancelled.
+import { z } from "zod";
+import { HeddleError, type Problem } from "../../estate/problem";
+import { poll } from "../../http/poll";
+import { HttpError, hasStatus, parsedJson } from "../../http/reply";
+import { NO_ROWS, type NodeResult } from "../../run/executor";
+import { bindDataSources, type Model } from "./model-connections";
+import type { FabricServices } from "./services";
+
+const refreshState = z.object({
+  status: z.string(),
+  extendedStatus: z.string().nullish(),
+  startTime: z.string().nullish(),
+  endTime: z.string().nullish(),
+  messages: z.array(z.object({ type: z.string().nullish(), message: z.string().nullish() })).nullish(),
+  serviceExceptionJson: z.string().nullish(),
+});
+type RefreshState = z.infer<typeof refreshState>;
+
+const UNDER_WAY = new Set(["Unknown", "NotStarted", "InProgress"]);
+const CANCEL_TIMEOUT_MS = 10_000;
+
+export async function refreshModel(services: FabricServices, model: Model, signal: AbortSignal): Promise<NodeResult> {
+  // Direct Lake reads as the signed-in user, which a bound connection would override.
+  const unreached = model.directLake ? [] : await bindDataSources(services, model, signal);
+  const refreshes = `groups/${model.workspaceId}/datasets/${model.id}/refreshes`;
+  const requestId = await start(services, refreshes, signal);
+  const state = await watch(services, `${refreshes}/${requestId}`, signal);
+
+  const succeeded = state.status === "Completed";
+  const message = succeeded ? null : failureText(state);
+  const { status, startTime: start_time = null, endTime: end_time = null } = state;
+  const notes = unreached.map(
+    (path): Problem => ({
+      code: "connection_missing",
+      message: `The model reads ${path}, and no connection has that path.`,
+      help: "If the refresh fails, create one in Fabric.",
+    }),
+  );
+  return {
+    outcome: succeeded ? "succeeded" : "failed",
+    counts: NO_ROWS,
+    problem: message ? { code: "primitive_failure", message } : undefined,
+    notes,
+    details: { rows: { status, request_id: requestId, start_time, end_time, error_message: message, succeeded } },
+  };
+}
+
+async function start({ powerBi }: FabricServices, path: string, signal: AbortSignal): Promise<string> {
+  const body = { type: "full", commitMode: "transactional", retryCount: 0 };
+  // A request that has left is given a moment to be answered, as only its ID can cancel the refresh.
+  const patient = new AbortController();
+  const giveUp = (): void => void setTimeout(() => patient.abort(signal.reason), CANCEL_TIMEOUT_MS).unref();
+  signal.throwIfAborted();
+  signal.addEventListener("abort", giveUp);
+  try {
+    const { headers, label } = await powerBi.send({ method: "POST", path, body, signal: patient.signal });
+    const id = z.guid().safeParse(headers.location?.split("/").at(-1) ?? headers["x-ms-request-id"]).data;
+    if (id) return id;
+    throw new HttpError(`${label}: the reply names no refresh.`, { retryable: false, outcomeUnknown: true });
+  } catch (error) {
+    if (!(error instanceof HttpError)) throw error;
+    const busy = hasStatus(error, 400, 409) && /in progress|already (executing|running)/i.test(error.message);
+    if (!busy && !error.outcomeUnknown) throw error;
+    const help = busy
+      ? "A model takes one refresh at a time."
+      : "The refresh may have started. See the model's refresh history.";
+    throw new HeddleError(
+      { code: "primitive_failure", message: error.message, help },
+      { retryable: busy || error.retryable },
+    );
+  } finally {
+    signal.removeEventListener("abort", giveUp);
+  }
+}
+
+async function watch(services: FabricServices, path: string, signal: AbortSignal): Promise<RefreshState> {
+  try {
+    return await poll(services.polling(signal), async () => {
+      const state = await services.powerBi.json(refreshState, { path, signal });
+      return UNDER_WAY.has(state.status) ? {} : { done: state };
+    });
+  } catch (error) {
+    if (signal.aborted) {
+      // It fails if the refresh has just ended, which leaves nothing to stop.
+      await services.powerBi
+        .send({ method: "DELETE", path, signal: AbortSignal.timeout(CANCEL_TIMEOUT_MS) })
+        .catch(() => {});
+    }
+    throw error;
+  }
+}
+
+/** The service repeats one cause for every table, and says of the rest only that they were cancelled with it. */
+function failureText({ status, extendedStatus, messages, serviceExceptionJson }: RefreshState): string {
+  const errors = messages?.filter(({ type }) => type !== "Warning").map(({ message }) => message);
+  const all = [...new Set(sentencesIn([errors, serviceExceptionJson]))];
+  const causes = all.filter((sentence) => !sentence.includes("because another operation in the transaction failed"));
+  const said = (causes.length > 0 ? causes : all).join("; ");
+  return `The refresh ended as ${extendedStatus ?? status}${said ? `: ${said}` : "."}`;
+}
+
+const TELLING_FIELDS = ["errorDescription", "message", "error", "pbi.error", "details", "detail", "value"];
+
+/** Causes arrive as JSON inside strings inside JSON. */
+function sentencesIn(value: unknown): string[] {
+  if (Array.isArray(value)) return value.flatMap(sentencesIn);
+  if (typeof value === "string") {
+    const inner = parsedJson(value);
+    return typeof inner === "object"
+      ? sentencesIn(inner)
+      : [value.replace(/<\/?(oii|pii|ccon)>/g, "").trim()].filter(Boolean);
+  }
+  const fields = z.record(z.string(), z.unknown()).safeParse(value).data;
+  if (!fields) return [];
+  const sentences = TELLING_FIELDS.flatMap((name) => sentencesIn(fields[name]));
+  return sentences.length > 0 ? sentences : sentencesIn(fields.errorCode ?? fields.code);
+}

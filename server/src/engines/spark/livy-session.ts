@@ -1,0 +1,162 @@
+// One Livy session from its start to its release, on Apache Livy or on Fabric.
+import { randomUUID } from "node:crypto";
+import { z } from "zod";
+import { HeddleError, messageOf } from "../../estate/problem";
+import { durationText } from "../../estate/wording";
+import type { HttpClient } from "../../http/client";
+import { poll } from "../../http/poll";
+import { HttpError, hasStatus, mayPass } from "../../http/reply";
+
+export interface LivyEndpoint {
+  readonly http: HttpClient;
+  /** The path of its sessions. */
+  readonly path: string;
+  /** What to ask for in a new session, besides its name. */
+  readonly wanted: object;
+  /** The longest wait between two looks at work that is under way. */
+  readonly pollMs: number;
+  /** How long Livy may be out of reach before the session is given up. */
+  readonly outageMs: number;
+}
+
+const START_TIMEOUT_MS = 15 * 60_000;
+const RELEASE_TIMEOUT_MS = 30_000;
+const ENDED = new Set(["shutting_down", "error", "dead", "killed", "success", "cancelled"]);
+
+/** Apache Livy numbers its sessions, and Fabric gives them GUIDs. */
+const identified = z.object({ id: z.union([z.int(), z.guid()]), name: z.string().nullish() });
+const listing = z.object({ sessions: z.array(identified).nullish(), items: z.array(identified).nullish() });
+const sessionState = z.object({
+  state: z.string().toLowerCase(),
+  log: z.array(z.string()).nullish(),
+  errorInfo: z.array(z.object({ message: z.string().nullish() })).nullish(),
+  fabricSessionStateInfo: z.object({ state: z.string().nullish(), errorMessage: z.string().nullish() }).nullish(),
+});
+const statementState = z.object({
+  id: z.int(),
+  state: z.string().toLowerCase(),
+  output: z
+    .object({
+      status: z.string().nullish(),
+      data: z.object({ "text/plain": z.string().nullish() }).nullish(),
+      ename: z.string().nullish(),
+      evalue: z.string().nullish(),
+    })
+    .nullish(),
+});
+
+export class LivySession {
+  readonly #endpoint: LivyEndpoint;
+  /** It is unique, so that a session can be found when the reply that announced it was lost. */
+  readonly #name = `heddle-${randomUUID()}`;
+  #state: "not asked for" | "asked for" | { readonly path: string } = "not asked for";
+
+  constructor(endpoint: LivyEndpoint) {
+    this.#endpoint = endpoint;
+  }
+
+  async start(signal: AbortSignal): Promise<void> {
+    await this.#create(signal);
+    const message = `Spark did not start within ${durationText(START_TIMEOUT_MS)}.`;
+    const deadline = { afterMs: START_TIMEOUT_MS, problem: () => ({ code: "spark_session", message }) };
+    await poll({ longestMs: this.#endpoint.pollMs, deadline, signal }, async () => {
+      const state = await this.#persistently(signal, () => this.#liveState("Spark did not start", signal));
+      return state === "idle" ? { done: true } : {};
+    });
+  }
+
+  /** Runs Python and gives what it printed. The code must be safe to repeat, as it is sent again after any doubt. */
+  run(code: string, signal: AbortSignal): Promise<string> {
+    return this.#persistently(signal, async () => {
+      try {
+        return await this.#statement(code, signal);
+      } catch (error) {
+        if (!signal.aborted) await this.#liveState("The Spark session ended", signal);
+        throw error;
+      }
+    });
+  }
+
+  /** Ends the session, whatever became of the request for it. */
+  async release(): Promise<void> {
+    const signal = AbortSignal.timeout(RELEASE_TIMEOUT_MS);
+    try {
+      if (this.#state === "asked for") await this.#findByName(signal);
+      if (typeof this.#state === "object") await this.#endpoint.http.send({ method: "DELETE", ...this.#state, signal });
+    } catch (error) {
+      // Work that is done must not be reported as failed for this. Livy ends an abandoned session by itself.
+      if (!(error instanceof HeddleError || signal.aborted)) throw error;
+    }
+    this.#state = "not asked for";
+  }
+
+  async #create(signal: AbortSignal): Promise<void> {
+    const { http, path, wanted } = this.#endpoint;
+    this.#state = "asked for";
+    try {
+      const body = { ...wanted, name: this.#name };
+      this.#state = { path: `${path}/${(await http.json(identified, { method: "POST", path, body, signal })).id}` };
+    } catch (error) {
+      if (!(error instanceof HttpError)) throw error;
+      if (!error.outcomeUnknown) this.#state = "not asked for";
+      if (!(error.outcomeUnknown && (await this.#findByName(signal)))) throw error;
+    }
+  }
+
+  async #findByName(signal: AbortSignal): Promise<boolean> {
+    const { http, path } = this.#endpoint;
+    const { sessions, items } = await http.json(listing, { path, signal });
+    const found = (sessions ?? items)?.find(({ name }) => name === this.#name);
+    if (found) this.#state = { path: `${path}/${found.id}` };
+    return found !== undefined;
+  }
+
+  get #path(): string {
+    if (typeof this.#state === "object") return this.#state.path;
+    throw new Error("The Livy session has not started.");
+  }
+
+  /** The session's state. Throws, with the reason that Livy gives, if it has ended. */
+  async #liveState(fault: string, signal: AbortSignal): Promise<string> {
+    const session = await this.#endpoint.http.json(sessionState, { path: this.#path, signal });
+    const { state, log, errorInfo, fabricSessionStateInfo: acquisition } = session;
+    if (!ENDED.has(state) && !ENDED.has(acquisition?.state?.toLowerCase() ?? "")) return state;
+    const logged = log?.findLast((line) => /exception|error/i.test(line) && !/^\s+at /.test(line));
+    const reason = acquisition?.errorMessage || errorInfo?.[0]?.message || logged;
+    const message = `${fault} (state: ${state})${reason ? `: ${reason}` : "."}`;
+    throw new HeddleError({ code: "spark_session", message }, { retryable: true });
+  }
+
+  async #statement(code: string, signal: AbortSignal): Promise<string> {
+    const { http, pollMs } = this.#endpoint;
+    const path = `${this.#path}/statements`;
+    const { id } = await http.json(statementState, { method: "POST", path, body: { code, kind: "pyspark" }, signal });
+    // Heddle's statements return within moments, so one that does not is in a session that has hung or died.
+    const message = "Spark's driver does not answer.";
+    const deadline = { afterMs: 5 * 60_000, problem: () => ({ code: "spark_session", message }) };
+    const { state, output } = await poll(
+      { firstMs: pollMs / 100, longestMs: pollMs / 20, deadline, signal },
+      async () => {
+        const statement = await http.json(statementState, { path: `${path}/${id}`, signal });
+        return ["waiting", "running", "cancelling"].includes(statement.state) ? {} : { done: statement };
+      },
+    );
+    if (output?.status === "ok") return output.data?.["text/plain"] ?? "";
+    const reason = output?.evalue ? `${output.ename}: ${output.evalue}` : `its statement ended as ${state}.`;
+    throw new HeddleError({ code: "spark_session", message: `Spark could not run Heddle's Python: ${reason}` });
+  }
+
+  /** Rides out an outage, and the moments in which Fabric answers 404 for something that it has just made. */
+  async #persistently<Result>(signal: AbortSignal, attempt: () => Promise<Result>): Promise<Result> {
+    const { pollMs, outageMs } = this.#endpoint;
+    const tolerates = (error: unknown, forMs: number): boolean =>
+      hasStatus(error, 404) ? forMs < outageMs / 20 : mayPass(error) && forMs < outageMs;
+    try {
+      return await poll({ longestMs: pollMs, tolerates, signal }, async () => ({ done: await attempt() }));
+    } catch (error) {
+      if (!tolerates(error, 0)) throw error;
+      const message = `The Spark session was lost. ${messageOf(error)}`;
+      throw new HeddleError({ code: "spark_session", message }, { retryable: true });
+    }
+  }
+}
