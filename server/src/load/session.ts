@@ -27,7 +27,7 @@ export type SchemaChange = { readonly name: ObjectName } & (
   | { readonly action: "create view"; readonly query: string }
   | { readonly action: "drop"; readonly kind: Shape["kind"] }
   | { readonly action: "empty" }
-  /** Keeps the rows. Each `value` is an expression over the old columns, and is left out for an unchanged one. */
+  /** Keeps the rows. A `value` is an expression over the old columns. Without one, a column keeps its own, or is null. */
   | {
       readonly action: "reshape";
       readonly from: readonly Column[];
@@ -42,18 +42,30 @@ export interface CatalogueCopy {
   readonly journal: readonly AnyRow[];
 }
 
-/** What authored SQL sees in place of the real thing, in one session. */
-export interface Surroundings {
+/** Authored SQL, and what it sees in place of the real thing. */
+export interface Body {
+  /** The document, for the place of an error. */
+  readonly path: string;
+  readonly statements: readonly Statement[];
   readonly catalogue: readonly CatalogueCopy[];
   /** Objects of the item that read as empty tables of these columns, whether or not they exist. */
   readonly standIns: readonly { readonly name: ObjectName; readonly columns: readonly Column[] }[];
 }
 
+/** Somewhere to run queries and keep their rows for a while. */
+export interface Workspace {
+  readonly dialect: Dialect;
+  rows(query: string): Promise<Cell[][]>;
+  /** Keeps a query's rows in a work table, and names it. */
+  store(query: string): Promise<string>;
+  /** Drops every work table, so that a load of many batches needs room for one. */
+  discardWork(): Promise<void>;
+}
+
 /** How rows that a source prepared in DuckDB reach the session's engine. */
 export interface SourceBridge {
-  readonly scratch: Scratch;
-  /** The dialect of `scratch`, in which text becomes typed values. */
-  readonly scratchDialect: Dialect;
+  /** Text becomes typed values here, on every engine. */
+  readonly scratch: Scratch & Workspace;
   /** The DuckDB type that holds a column type's values, and the column type that holds a DuckDB type's. */
   scratchType(type: string): string;
   columnType(scratchType: string): string;
@@ -62,17 +74,13 @@ export interface SourceBridge {
 }
 
 /** One connection to one item, for one node or one build. Whatever it stores for its work goes when it closes. */
-export interface Session {
-  readonly dialect: Dialect;
+export interface Session extends Workspace {
   /** How SQL in this session names an object of its own item, or of another. */
   nameOf(name: ObjectName, item?: ItemKey): string;
-  rows(query: string): Promise<Cell[][]>;
-  /** Keeps a query's rows in a work table, and names it. */
-  store(query: string): Promise<string>;
   /** Runs a body once, in written order, and keeps what each result query yields. */
-  runBody(statements: readonly Statement[], surroundings: Surroundings): Promise<Relation[]>;
+  runBody(body: Body): Promise<Relation[]>;
   /** The columns of each result query, found without reading or changing any data. */
-  describeBody(statements: readonly Statement[], surroundings: Surroundings): Promise<Column[][]>;
+  describeBody(body: Body): Promise<Column[][]>;
   /** A declared type as this engine reports it. Throws if it is no type. */
   resolveType(declared: string): Promise<string>;
   /** What is there now under each name. */

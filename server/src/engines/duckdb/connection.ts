@@ -1,0 +1,75 @@
+import type { DuckDBConnection, DuckDBResult } from "@duckdb/node-api";
+import type { Column } from "../../estate/definition";
+import type { Cell } from "../../sources/source";
+import { duckDbError } from "./errors";
+
+/** An interrupt that arrives before its query has begun is lost, so it is repeated. */
+const INTERRUPT_EVERY_MILLISECONDS = 20;
+
+/** A DuckDB connection that stops when its signal aborts, and whose failures are `HeddleError`s. */
+export class Connection {
+  constructor(
+    readonly native: DuckDBConnection,
+    private readonly signal?: AbortSignal,
+  ) {}
+
+  async interruptible<Result>(work: () => Promise<Result>): Promise<Result> {
+    const { signal } = this;
+    signal?.throwIfAborted();
+    let timer: NodeJS.Timeout | undefined;
+    const interrupt = (): void => {
+      timer = setInterval(() => this.native.interrupt(), INTERRUPT_EVERY_MILLISECONDS);
+    };
+    signal?.addEventListener("abort", interrupt);
+    try {
+      return await work();
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw duckDbError(error);
+    } finally {
+      signal?.removeEventListener("abort", interrupt);
+      clearInterval(timer);
+    }
+  }
+
+  /** Runs one or more statements, and gives the last one's result. */
+  execute(sql: string): Promise<DuckDBResult> {
+    return this.interruptible(() => this.native.run(sql));
+  }
+
+  async run(sql: string): Promise<void> {
+    (await this.execute(sql)).closeSync();
+  }
+
+  async rows(sql: string): Promise<Cell[][]> {
+    const result = await this.execute(sql);
+    const rows = await result.getRows();
+    result.closeSync();
+    return rows.map((row) => row.map((value) => (value === null ? null : String(value))));
+  }
+
+  /** `before` is statements to run first, in the same call. */
+  async describe(query: string, before = ""): Promise<Column[]> {
+    const rows = await this.rows(`${before}describe ${query}`);
+    return rows.map(([name, type]) => ({ name: name ?? "", type: type ?? "" }));
+  }
+
+  async transaction(statements: readonly string[]): Promise<void> {
+    if (statements.length < 2) return this.run(statements[0] ?? "select 1");
+    try {
+      await this.run(`begin;\n${statements.join("\n;")}\n;commit`);
+    } catch (error) {
+      await this.rollBack();
+      throw error;
+    }
+  }
+
+  /** A failed commit has already rolled back, so there may be no transaction left. */
+  async rollBack(): Promise<void> {
+    await this.native.run("rollback").catch(() => {});
+  }
+
+  close(): void {
+    this.native.closeSync();
+  }
+}

@@ -1,0 +1,100 @@
+// Exact conversions. DuckDB's own casts round `2.6` to 3, read `007` and `0x1F` as numbers, and drop a zone.
+import type { Conversion } from "../../load/dialect";
+
+const INTEGER = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM)$/;
+const DECIMAL = /^DECIMAL\(\d+,\s*(\d+)\)$/;
+
+/** Significant digits that always survive a binary float, and the number that names one uniquely. */
+const FLOATS: Record<string, { safe: number; unique: number }> = {
+  FLOAT: { safe: 6, unique: 9 },
+  DOUBLE: { safe: 15, unique: 17 },
+};
+
+const FRACTION_DIGITS: Record<string, number> = {
+  TIMESTAMP_S: 0,
+  TIMESTAMP_MS: 3,
+  TIMESTAMP: 6,
+  TIMESTAMP_NS: 9,
+  "TIMESTAMP WITH TIME ZONE": 6,
+  TIME: 6,
+  TIME_NS: 9,
+  "TIME WITH TIME ZONE": 6,
+};
+
+/** A leading zero makes a code, not a number. */
+const WHOLE = "(0|[1-9]\\d*)";
+const PLAIN = `[+-]?(${WHOLE}(\\.\\d*)?|\\.\\d+)`;
+const SCIENTIFIC = "[+-]?([1-9]\\d*\\.?\\d*|0?\\.\\d+)[eE][+-]?\\d+";
+/** A shorter year could be a day. */
+const STARTS_WITH_YEAR = "(-?\\d{4,}[-/. ].*|(?i:-?infinity))";
+const ZONE = ":\\d\\d(\\.\\d*)?\\s*([+-]\\d|[A-Za-z])";
+
+const matches = (text: string, pattern: string): string => `regexp_full_match(${text}, '\\s*${pattern}\\s*')`;
+const contains = (text: string, pattern: string): string => `regexp_matches(${text}, '${pattern}')`;
+const tryCast = (value: string, type: string): string => `try_cast(${value} as ${type})`;
+const significantDigits = (text: string): string =>
+  `trim(regexp_replace(${text}, '[eE].*|[^0-9]', '', 'g'), '0')`;
+
+export function conversion(value: string, from: string, to: string): Conversion | undefined {
+  if (from === to) return undefined;
+  if (to === "VARCHAR" || from.includes('"NULL"')) return { value: `cast(${value} as ${to})` };
+  if (from === "VARCHAR") return fromText(value, to);
+  if (from === "JSON" && !isNested(to)) return fromText(`(${value} ->> '$')`, to);
+  if (to in FLOATS && (INTEGER.test(from) || DECIMAL.test(from))) return fromText(`cast(${value} as VARCHAR)`, to);
+  const converted = tryCast(value, to);
+  return { value: converted, fits: `${tryCast(converted, from)} is not distinct from ${value}` };
+}
+
+export function isNested(type: string): boolean {
+  return /\]$|^(STRUCT|MAP|UNION|TUPLE)\(/.test(type);
+}
+
+function fromText(text: string, type: string): Conversion {
+  const value = type.startsWith("TIMESTAMP") ? timestampFromText(text, type) : tryCast(text, type);
+  const exact = exactness(text, value, type);
+  if (!exact) return { value, fits: `${value} is not null` };
+  // Most text is already spelled as DuckDB prints it, which is far cheaper to test than a pattern.
+  return { value, fits: `(cast(${value} as VARCHAR) = ${text} or (${value} is not null and ${exact}))` };
+}
+
+/** Text with a zone keeps its instant, in UTC. */
+function timestampFromText(text: string, type: string): string {
+  const local = tryCast(text, type);
+  if (type === "TIMESTAMP WITH TIME ZONE") return local;
+  const zoned = tryCast(text, "TIMESTAMPTZ");
+  const nanoseconds = `epoch_us(${zoned}) * 1000 + (epoch_ns(${local}) % 1000 + 1000) % 1000`;
+  const utc = type === "TIMESTAMP_NS" ? `try(make_timestamp_ns(${nanoseconds}))` : tryCast(tryCast(zoned, "TIMESTAMP"), type);
+  return `case when length(${text}) > 16 and ${contains(text, ZONE)} then ${utc} else ${local} end`;
+}
+
+/** A condition that text which DuckDB could read as `value` meant just that. */
+function exactness(text: string, value: string, type: string): string | undefined {
+  const printed = `cast(${value} as VARCHAR)`;
+  const sameDigits = `${significantDigits(text)} = ${significantDigits(printed)}`;
+  if (INTEGER.test(type)) return matches(text, `[+-]?${WHOLE}(\\.0*)?`);
+  if (DECIMAL.test(type)) return `${matches(text, `(${PLAIN}|${SCIENTIFIC})`)} and ${sameDigits}`;
+
+  const float = FLOATS[type];
+  if (float) {
+    const digits = significantDigits(text);
+    const full = significantDigits(`printf('%.${float.unique - 1}e', ${value})`);
+    const short = `length(${digits}) <= ${float.safe} and (${value} <> 0 or ${digits} = '')`;
+    const number = `${matches(text, `(${PLAIN}|${SCIENTIFIC})`)} and ((${short}) or ${sameDigits} or ${digits} = ${full})`;
+    return `case when isfinite(${value}) then ${number} else ${matches(text, "(?i:[+-]?(inf|infinity|nan))")} end`;
+  }
+  if (type === "DATE") {
+    return `${matches(text, STARTS_WITH_YEAR)} and not ${contains(text, "[1-9]\\d?:|:\\d*[1-9]|:\\d\\d(\\.\\d*)?[+-]\\d*[1-9]|:\\d\\d\\.\\d*[1-9]")}`;
+  }
+  const fraction = FRACTION_DIGITS[type];
+  if (fraction !== undefined) {
+    const precise = `not ${contains(text, `:\\d\\d\\.\\d{${fraction}}\\d*[1-9]`)}`;
+    if (type.startsWith("TIMESTAMP")) return `${precise} and ${matches(text, STARTS_WITH_YEAR)}`;
+    return `${precise} and ${matches(text, type.endsWith("ZONE") ? "\\d\\d?:.*" : "[\\d:.]+")}`;
+  }
+  if (isNested(type)) {
+    const digitsOf = (each: string): string => `regexp_replace(${each}, '[^1-9]', '', 'g')`;
+    // A cast inside a list or a struct rounds as silently, and shows as a digit gone or changed.
+    return `list_sort(string_split(${digitsOf(text)}, '')) = list_sort(string_split(${digitsOf(printed)}, ''))`;
+  }
+  return undefined;
+}

@@ -1,0 +1,60 @@
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { DuckDBInstance, DuckDBTimestampTZValue } from "@duckdb/node-api";
+import { isRunning } from "../../catalogue/workers";
+import type { Site } from "../../project/estate-settings";
+import { localDirectory } from "../local-directory";
+import { Connection } from "./connection";
+import { duckDbError } from "./errors";
+import { DuckDbScratch } from "./scratch";
+
+// The driver would print an instant in this machine's zone.
+DuckDBTimestampTZValue.timezoneOffsetInMinutes = 0;
+
+/** A DuckDB instance with no file of its own. Items are attached to it, and any engine's sources work in one. */
+export class Database {
+  private constructor(
+    private readonly instance: DuckDBInstance,
+    /** For spilled and spooled data. It goes at the close or, after a kill, at the next open. */
+    readonly temporaryDirectory: string,
+  ) {}
+
+  static async open(site: Site): Promise<Database> {
+    const { settings, root } = site;
+    const directory = localDirectory(site);
+    removeAbandonedDirectories(directory);
+    const temporaryDirectory = join(directory, `temporary-${process.pid}`);
+    const instance = await DuckDBInstance.create(":memory:", {
+      autoinstall_known_extensions: "false",
+      temp_directory: temporaryDirectory,
+      ...(settings.engine === "duckdb" && settings.memoryLimit ? { memory_limit: settings.memoryLimit } : {}),
+    }).catch((error) => Promise.reject(duckDbError(error)));
+    const database = new Database(instance, temporaryDirectory);
+    const connection = await database.connect();
+    // A result must not depend on the machine's zone, nor a relative path on where Heddle was started.
+    await connection.run("set global TimeZone = 'UTC'");
+    connection.close();
+    process.chdir(root);
+    return database;
+  }
+
+  async connect(signal?: AbortSignal): Promise<Connection> {
+    return new Connection(await this.instance.connect(), signal);
+  }
+
+  async openScratch(signal: AbortSignal): Promise<DuckDbScratch> {
+    return new DuckDbScratch(await this.connect(signal), this.temporaryDirectory);
+  }
+
+  close(): void {
+    this.instance.closeSync();
+    rmSync(this.temporaryDirectory, { recursive: true, force: true });
+  }
+}
+
+function removeAbandonedDirectories(directory: string): void {
+  for (const name of existsSync(directory) ? readdirSync(directory) : []) {
+    const processId = Number(/^temporary-(\d+)$/.exec(name)?.[1]);
+    if (processId && !isRunning(processId)) rmSync(join(directory, name), { recursive: true, force: true });
+  }
+}

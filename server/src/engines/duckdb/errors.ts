@@ -1,0 +1,42 @@
+import type { Statement } from "../../estate/definition";
+import { HeddleError, messageOf } from "../../estate/problem";
+
+const KNOWN_FAILURES = [
+  {
+    pattern: /Could not set lock on file|being used by another process|File is already open in/,
+    code: "data_file_held",
+    help: "Close the program that holds the file, or wait for it to finish, then run the command again.",
+    retryable: true,
+  },
+  {
+    pattern: /No space left on device|not enough space on the disk|Disk quota exceeded|File too large/,
+    code: "disk_full",
+    help: "Free some disk space, then run the command again.",
+    retryable: true,
+  },
+  {
+    pattern: /Out of Memory Error/,
+    code: "out_of_memory",
+    help: "Raise the estate's `memory limit`, or lower --concurrency.",
+    retryable: false,
+  },
+];
+
+/** DuckDB ends a message with the SQL that it was given, which is Heddle's as often as the author's. */
+const QUOTED_SQL = /\s*\nLINE (\d+):[\s\S]*$/;
+
+export function duckDbError(error: unknown): HeddleError {
+  const text = messageOf(error);
+  const known = KNOWN_FAILURES.find(({ pattern }) => pattern.test(text));
+  const whole = text.replace(QUOTED_SQL, "").replace(/\s*See also https:\S+/, "");
+  const message = (known ? (whole.split("\n")[0] ?? "") : whole).trim();
+  const problem = { code: known?.code ?? "sql_error", message: /[.?!]$/.test(message) ? message : `${message}.`, help: known?.help };
+  return new HeddleError(problem, { retryable: known?.retryable, cause: error });
+}
+
+/** Places a failure at its line of the document. The statement must have started on the first line that was sent. */
+export function placedInBody(error: unknown, path: string, statement: Statement): unknown {
+  if (!(error instanceof HeddleError) || error.problems[0].code !== "sql_error") return error;
+  const offset = Number(QUOTED_SQL.exec(messageOf(error.cause))?.[1] ?? 1) - 1;
+  return new HeddleError({ ...error.problems[0], place: { file: path, line: statement.line + offset } }, { cause: error.cause });
+}

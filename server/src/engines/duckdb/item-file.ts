@@ -1,0 +1,152 @@
+import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Column } from "../../estate/definition";
+import { dottedName, type ObjectName } from "../../estate/identity";
+import { HeddleError } from "../../estate/problem";
+import type { SchemaChange, Shape } from "../../load/session";
+import { quoteName, quoteText } from "../../sources/duckdb-text";
+import type { Connection } from "./connection";
+
+/** Long enough to outlast a preview in the editor, which holds the file for a moment. */
+const LOCK_PATIENCE_MILLISECONDS = 2000;
+
+/** Past this many, reading every column of the file beats describing each object. */
+const MANY_OBJECTS = 100;
+
+const folded = (name: ObjectName): string => dottedName(name).toLowerCase();
+
+/** One item's attached file. No other process can write it meanwhile, so what it holds is listed only once. */
+export class ItemFile {
+  /** Its name in SQL. It has a slash, so it cannot be mistaken for a schema. */
+  readonly alias: string;
+  readonly #kinds = new Map<string, Shape["kind"]>();
+  readonly #schemas = new Set<string>();
+
+  private constructor(private readonly name: string) {
+    this.alias = quoteName(name);
+  }
+
+  /** Reading a file that is not there finds an empty item. */
+  static async attach(connection: Connection, name: string, file: string, access: "read" | "write"): Promise<ItemFile> {
+    const item = new ItemFile(name);
+    if (access === "write" && !existsSync(file)) await createFile(connection, file);
+    const source = existsSync(file) ? `${quoteText(file)} as ${item.alias} (read_only ${access === "read"})` : `':memory:' as ${item.alias}`;
+    await patiently(() => connection.run(`attach ${source}`));
+    const here = `database_name = ${quoteText(name)}`;
+    const objects = await connection.rows(
+      `select schema_name, table_name, 'table' from duckdb_tables() where ${here}
+      union all select schema_name, view_name, 'view' from duckdb_views() where ${here} and not internal`,
+    );
+    for (const [schema, object, kind] of objects) {
+      item.#remember({ schema: schema ?? "", object: object ?? "" }, kind === "view" ? "view" : "table");
+    }
+    return item;
+  }
+
+  nameOf({ schema, object }: ObjectName): string {
+    return `${this.alias}.${quoteName(schema)}.${quoteName(object)}`;
+  }
+
+  hasSchema(schema: string): boolean {
+    return this.#schemas.has(schema.toLowerCase());
+  }
+
+  async shapesOf(connection: Connection, names: readonly ObjectName[]): Promise<(Shape | undefined)[]> {
+    const wanted = names.filter((name) => this.#kinds.has(folded(name)));
+    const columns = wanted.length > MANY_OBJECTS ? await this.#tableColumns(connection) : new Map<string, Column[]>();
+    for (const name of wanted.filter((each) => !columns.has(folded(each)))) {
+      const describing = connection.describe(`select * from ${this.nameOf(name)}`);
+      // A view stays in the file when what it reads has gone.
+      const isView = this.#kinds.get(folded(name)) === "view";
+      columns.set(folded(name), await (isView ? describing.catch(() => []) : describing));
+    }
+    return names.map((name) => {
+      const kind = this.#kinds.get(folded(name));
+      return kind && { kind, columns: columns.get(folded(name)) ?? [] };
+    });
+  }
+
+  async alter(connection: Connection, changes: readonly SchemaChange[]): Promise<void> {
+    const schemas = new Set(changes.map(({ name }) => name.schema).filter((schema) => !this.hasSchema(schema)));
+    await connection.transaction([
+      ...[...schemas].map((schema) => `create schema if not exists ${this.alias}.${quoteName(schema)}`),
+      ...changes.map((change) => statementOf(change, this.nameOf(change.name))),
+    ]);
+    for (const { action, name } of changes) {
+      if (action === "drop") this.#kinds.delete(folded(name));
+      else this.#remember(name, action === "create view" ? "view" : "table");
+    }
+  }
+
+  #remember(name: ObjectName, kind: Shape["kind"]): void {
+    this.#kinds.set(folded(name), kind);
+    this.#schemas.add(name.schema.toLowerCase());
+  }
+
+  async #tableColumns(connection: Connection): Promise<Map<string, Column[]>> {
+    const rows = await connection.rows(
+      `select schema_name, table_name, column_name, data_type from duckdb_columns()
+      where database_name = ${quoteText(this.name)} order by column_index`,
+    );
+    const columns = new Map<string, Column[]>();
+    for (const [schema, object, name, type] of rows) {
+      const table = folded({ schema: schema ?? "", object: object ?? "" });
+      // A view's listed columns are those that it had when it was made.
+      if (this.#kinds.get(table) !== "table") continue;
+      columns.set(table, [...(columns.get(table) ?? []), { name: name ?? "", type: type ?? "" }]);
+    }
+    return columns;
+  }
+}
+
+export function columnDefinitions(columns: readonly Column[]): string {
+  return columns.map(({ name, type }) => `${quoteName(name)} ${type}`).join(", ");
+}
+
+function statementOf(change: SchemaChange, name: string): string {
+  switch (change.action) {
+    case "create table":
+      return `create table ${name} (${columnDefinitions(change.columns)})`;
+    case "create view":
+      return `create or replace view ${name} as ${change.query}`;
+    case "drop":
+      return `drop ${change.kind} ${name}`;
+    case "empty":
+      return `delete from ${name}`;
+    case "reshape": {
+      // A rewrite keeps the columns in the order that a new table would have, which ALTER cannot.
+      const values = change.to.map(({ name: column, type, value }) => {
+        const kept = change.from.some((old) => old.name.toLowerCase() === column.toLowerCase());
+        return `cast(${value ?? (kept ? quoteName(column) : "null")} as ${type}) as ${quoteName(column)}`;
+      });
+      return `create or replace table ${name} as select ${values.join(", ")} from ${name}`;
+    }
+  }
+}
+
+/** DuckDB cannot open a file whose header a kill cut short, so the file gets its name only once it is whole. */
+async function createFile(connection: Connection, file: string): Promise<void> {
+  const draft = `${file}.${process.pid}.new`;
+  mkdirSync(dirname(file), { recursive: true });
+  try {
+    // Each table takes at least a block, so the default of 256 KiB makes an estate of small tables huge.
+    await connection.run(`attach ${quoteText(draft)} as _heddle_new (block_size 32768); detach _heddle_new`);
+    if (!existsSync(file)) renameSync(draft, file);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+async function patiently(attach: () => Promise<void>): Promise<void> {
+  const giveUpAt = Date.now() + LOCK_PATIENCE_MILLISECONDS;
+  for (;;) {
+    try {
+      return await attach();
+    } catch (error) {
+      const held = error instanceof HeddleError && error.problems[0].code === "data_file_held";
+      if (!held || Date.now() > giveUpAt) throw error;
+      await sleep(100);
+    }
+  }
+}

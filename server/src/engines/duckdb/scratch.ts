@@ -1,0 +1,63 @@
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Column } from "../../estate/definition";
+import type { Workspace } from "../../load/session";
+import type { Cell, Scratch } from "../../sources/source";
+import type { Connection } from "./connection";
+import { DUCKDB } from "./dialect";
+
+/** A connection with work tables and a spool directory, which go when it closes. */
+export class DuckDbScratch implements Scratch, Workspace {
+  readonly dialect = DUCKDB;
+  #workTables: string[] = [];
+  #named = 0;
+  #directory: string | undefined;
+
+  constructor(
+    protected readonly connection: Connection,
+    private readonly temporaryDirectory: string,
+  ) {}
+
+  run(sql: string): Promise<void> {
+    return this.connection.run(sql);
+  }
+
+  rows(query: string): Promise<Cell[][]> {
+    return this.connection.rows(query);
+  }
+
+  describe(query: string): Promise<Column[]> {
+    return this.connection.describe(query);
+  }
+
+  async store(query: string): Promise<string> {
+    const name = this.nameWorkTable();
+    await this.run(`create temp table ${name} as ${query}`);
+    return name;
+  }
+
+  async discardWork(): Promise<void> {
+    const drops = this.#workTables.map((name) => `drop table if exists ${name};`);
+    this.#workTables = [];
+    if (drops.length > 0) await this.run(drops.join(""));
+  }
+
+  directory(): string {
+    if (!this.#directory) {
+      mkdirSync(this.temporaryDirectory, { recursive: true });
+      this.#directory = mkdtempSync(join(this.temporaryDirectory, "spool-"));
+    }
+    return this.#directory;
+  }
+
+  async close(): Promise<void> {
+    this.connection.close();
+    if (this.#directory) rmSync(this.#directory, { recursive: true, force: true });
+  }
+
+  protected nameWorkTable(): string {
+    const name = `_heddle_work_${++this.#named}`;
+    this.#workTables.push(name);
+    return name;
+  }
+}

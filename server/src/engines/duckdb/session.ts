@@ -1,0 +1,118 @@
+import type { Column, Statement } from "../../estate/definition";
+import type { ItemKey, ObjectName } from "../../estate/identity";
+import { type Publication, plainStatements } from "../../load/publication";
+import type { Body, Relation, SchemaChange, Session, Shape, SourceBridge } from "../../load/session";
+import type { CatalogueCopies } from "./catalogue-copies";
+import type { Connection } from "./connection";
+import { placedInBody } from "./errors";
+import type { ItemFile } from "./item-file";
+import { DuckDbScratch } from "./scratch";
+import { StandIns } from "./stand-ins";
+
+/** The setup that can bear on a query's columns. The rest, such as INSERT and COPY, is left out of a rehearsal. */
+const SHAPING_VERBS = new Set(["create", "alter", "drop", "set", "reset", "load", "attach", "pragma"]);
+
+export interface SessionParts {
+  readonly item: ItemFile;
+  readonly temporaryDirectory: string;
+  readonly catalogue: CatalogueCopies;
+  aliasOf(item: ItemKey): string;
+}
+
+export class DuckDbSession extends DuckDbScratch implements Session {
+  #standIns: StandIns | undefined;
+
+  constructor(
+    connection: Connection,
+    private readonly parts: SessionParts,
+  ) {
+    super(connection, parts.temporaryDirectory);
+  }
+
+  nameOf(name: ObjectName, item?: ItemKey): string {
+    const { quote } = this.dialect;
+    return item ? `${this.parts.aliasOf(item)}.${quote(name.schema)}.${quote(name.object)}` : this.parts.item.nameOf(name);
+  }
+
+  async runBody(body: Body): Promise<Relation[]> {
+    await this.parts.catalogue.bringUpToDate(body.catalogue);
+    if (body.standIns.length > 0) await this.#arrange(body, false);
+    return this.#eachResult(body, body.statements, async ({ text }) => {
+      const from = this.nameWorkTable();
+      return { from, stored: true, columns: await this.connection.describe(from, `create temp table ${from} as ${text}\n;`) };
+    });
+  }
+
+  async describeBody(body: Body): Promise<Column[][]> {
+    await this.parts.catalogue.bringUpToDate(body.catalogue);
+    await this.#arrange(body, true);
+    const statements = body.statements.filter(({ role, verb }) => role !== "setup" || SHAPING_VERBS.has(verb));
+    const hasSetup = statements.some(({ role }) => role === "setup");
+    if (hasSetup) await this.run("begin");
+    try {
+      const results = await this.#eachResult(body, statements, ({ text }) => this.describe(text));
+      // A column of nothing but nulls has no type of its own, and text can take whatever comes later.
+      return results.map((columns) => columns.map(({ name, type }) => ({ name, type: type.replaceAll('"NULL"', "VARCHAR") })));
+    } finally {
+      if (hasSetup) await this.connection.rollBack();
+    }
+  }
+
+  async resolveType(declared: string): Promise<string> {
+    // Preparing it refuses a second statement.
+    const query = `select cast(null as ${declared})`;
+    (await this.connection.interruptible(() => this.connection.native.prepare(query))).destroySync();
+    return (await this.describe(query))[0]?.type ?? declared;
+  }
+
+  shapesOf(names: readonly ObjectName[]): Promise<(Shape | undefined)[]> {
+    return this.parts.item.shapesOf(this.connection, names);
+  }
+
+  async alter(changes: readonly SchemaChange[]): Promise<void> {
+    await this.#removeStandIns();
+    await this.parts.item.alter(this.connection, changes);
+  }
+
+  publish(publication: Publication): Promise<void> {
+    return this.connection.transaction(plainStatements(publication, this.dialect, (name) => this.nameOf(name)));
+  }
+
+  async openBridge(): Promise<SourceBridge> {
+    return { scratch: this, scratchType: (type) => type, columnType: (type) => type };
+  }
+
+  override async close(): Promise<void> {
+    await this.#removeStandIns().catch(() => {});
+    await super.close();
+  }
+
+  async #arrange(body: Body, rehearsal: boolean): Promise<void> {
+    this.#standIns ??= new StandIns(this.parts.item);
+    const sql = this.#standIns.arrange(body, rehearsal);
+    if (sql) await this.run(sql);
+  }
+
+  async #removeStandIns(): Promise<void> {
+    const sql = this.#standIns?.remove();
+    this.#standIns = undefined;
+    if (sql) await this.run(sql);
+  }
+
+  async #eachResult<Result>(
+    { path }: Body,
+    statements: readonly Statement[],
+    take: (query: Statement) => Promise<Result>,
+  ): Promise<Result[]> {
+    const results: Result[] = [];
+    for (const statement of statements) {
+      try {
+        if (statement.role === "setup") await this.run(statement.text);
+        else results.push(await take(statement));
+      } catch (error) {
+        throw placedInBody(error, path, statement);
+      }
+    }
+    return results;
+  }
+}

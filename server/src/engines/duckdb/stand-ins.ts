@@ -1,0 +1,49 @@
+import { dottedName } from "../../estate/identity";
+import type { Body } from "../../load/session";
+import { quoteName, quoteText } from "../../sources/duckdb-text";
+import { columnDefinitions, type ItemFile } from "./item-file";
+
+let made = 0;
+
+/**
+ * Empty tables that hide an item's real ones from one connection. They are in an in-memory database that comes
+ * first on the search path, so the authored SQL runs exactly as written.
+ */
+export class StandIns {
+  readonly #alias = quoteName(`stand-ins/${++made}`);
+  readonly #definitions = new Map<string, string>();
+  readonly #schemas = new Set<string>();
+  #searchPath = "";
+
+  constructor(private readonly item: ItemFile) {}
+
+  /** Statements that put the body's stand-ins in place. In a rehearsal, whatever the body creates joins them. */
+  arrange({ standIns, statements }: Body, rehearsal: boolean): string {
+    const sql = this.#searchPath ? [] : [`attach ':memory:' as ${this.#alias}`];
+    const referenced = rehearsal ? statements.flatMap(({ references }) => references) : [];
+    for (const { schema } of [...standIns.map(({ name }) => name), ...referenced]) {
+      if (schema === "_" || this.#schemas.has(schema.toLowerCase())) continue;
+      this.#schemas.add(schema.toLowerCase());
+      sql.push(`create schema if not exists ${this.#alias}.${quoteName(schema)}`);
+    }
+    for (const { name, columns } of standIns) {
+      const definition = columnDefinitions(columns);
+      if (this.#definitions.get(dottedName(name)) === definition) continue;
+      this.#definitions.set(dottedName(name), definition);
+      sql.push(`create or replace table ${this.#alias}.${quoteName(name.schema)}.${quoteName(name.object)} (${definition})`);
+    }
+    const homes = [...(rehearsal ? [this.#alias] : []), this.item.alias].map((database) => `${database}.main`);
+    const schemas = [...this.#schemas].flatMap((schema) =>
+      [this.#alias, ...(this.item.hasSchema(schema) ? [this.item.alias] : [])].map((each) => `${each}.${quoteName(schema)}`),
+    );
+    const searchPath = [...homes, ...schemas].join(",");
+    if (searchPath !== this.#searchPath) sql.push(`set search_path = ${quoteText(searchPath)}`);
+    this.#searchPath = searchPath;
+    return sql.map((statement) => `${statement}; `).join("");
+  }
+
+  /** Statements that remove them. */
+  remove(): string {
+    return this.#searchPath ? `use ${this.item.alias}; detach ${this.#alias}` : "";
+  }
+}

@@ -1,0 +1,104 @@
+import { join } from "node:path";
+import { from, read, type Store } from "../../catalogue/store";
+import { SHORTCUT } from "../../catalogue/weaver-tables";
+import { type ItemKey, itemId, type ObjectKey, parseItemId } from "../../estate/identity";
+import type { Instant } from "../../estate/instant";
+import type { CatalogueCopy, QueryResult, Session, Targets } from "../../load/session";
+import type { Site } from "../../project/estate-settings";
+import { now } from "../../run/clock";
+import { quoteName } from "../../sources/duckdb-text";
+import { localDirectory, makeLocalDirectory } from "../local-directory";
+import { CatalogueCopies } from "./catalogue-copies";
+import type { Connection } from "./connection";
+import { Database } from "./database";
+import { ItemFile } from "./item-file";
+import { readOnlyQuery } from "./query";
+import { DuckDbSession } from "./session";
+
+/** Each item is a DuckDB file in the estate's directory, with its Folders in a directory of the same name. */
+export class DuckDbTargets implements Targets {
+  readonly #files = new Map<string, ItemFile>();
+  readonly #catalogue: CatalogueCopies;
+  readonly #queries: Connection[] = [];
+
+  private constructor(
+    private readonly site: Site,
+    private readonly store: Store,
+    private readonly access: "read" | "write",
+    private readonly database: Database,
+    private readonly connection: Connection,
+  ) {
+    this.#catalogue = new CatalogueCopies(connection);
+  }
+
+  static async create(site: Site, store: Store, access: "read" | "write"): Promise<DuckDbTargets> {
+    if (access === "write") makeLocalDirectory(site);
+    const database = await Database.open(site);
+    return new DuckDbTargets(site, store, access, database, await database.connect());
+  }
+
+  /** A shortcut is a view into another file, so that file is attached too. */
+  async open(items: readonly ItemKey[]): Promise<void> {
+    const { shortcuts } = await read(this.store, { shortcuts: from(SHORTCUT, { where: { targetType: "Logical" } }) });
+    const wanted = new Set(items.map(itemId));
+    for (const id of wanted) {
+      for (const row of shortcuts) if (itemId(row) === id) wanted.add(`${row.targetItemType}/${row.targetItemName}`);
+    }
+    // In one order, so that two commands cannot each hold a file that the other waits for.
+    for (const id of [...wanted].sort()) {
+      const item = parseItemId(id);
+      if (!item || this.#files.has(id)) continue;
+      this.#files.set(id, await ItemFile.attach(this.connection, id, `${this.#pathOf(item)}.duckdb`, this.access));
+    }
+  }
+
+  async session(item: ItemKey, signal: AbortSignal): Promise<Session> {
+    return new DuckDbSession(await this.#connect(item, signal), {
+      item: this.#fileOf(item),
+      temporaryDirectory: this.database.temporaryDirectory,
+      catalogue: this.#catalogue,
+      aliasOf: (other) => quoteName(itemId(other)),
+    });
+  }
+
+  async now(): Promise<Instant> {
+    return now();
+  }
+
+  folderDirectory(folder: ObjectKey): string {
+    return join(this.#pathOf(folder), "Files", folder.schema, folder.object);
+  }
+
+  async query(item: ItemKey, sql: string, catalogue: readonly CatalogueCopy[], signal: AbortSignal): Promise<QueryResult> {
+    await this.open([item]);
+    await this.#catalogue.bringUpToDate(catalogue);
+    const connection = await this.#connect(item, signal);
+    this.#queries.push(connection);
+    return readOnlyQuery(connection, sql);
+  }
+
+  close(): void {
+    for (const connection of [...this.#queries, this.connection]) connection.close();
+    this.database.close();
+  }
+
+  #pathOf(item: ItemKey): string {
+    const name = this.site.settings.targets[itemId(item)] ?? item.itemName;
+    return join(localDirectory(this.site), item.itemType, name);
+  }
+
+  #fileOf(item: ItemKey): ItemFile {
+    const file = this.#files.get(itemId(item));
+    if (!file) throw new Error(`${itemId(item)} was not opened.`);
+    return file;
+  }
+
+  async #connect(item: ItemKey, signal: AbortSignal): Promise<Connection> {
+    const connection = await this.database.connect(signal);
+    await connection.run(`use ${this.#fileOf(item).alias}`).catch((error) => {
+      connection.close();
+      throw error;
+    });
+    return connection;
+  }
+}

@@ -1,0 +1,44 @@
+// A table's columns: an identity, then the business columns, then the three that audit each row.
+import { AUDIT_COLUMNS } from "../catalogue/weaver-tables";
+import type { Column, TableDefinition } from "../estate/definition";
+import type { ItemKey } from "../estate/identity";
+import type { Dialect } from "./dialect";
+
+const DELTA_AUDIT_COLUMNS = {
+  inserted: "row_insert_datetime",
+  updated: "row_update_datetime",
+  deleted: "row_delete_datetime",
+};
+
+/** In either spelling, and with the suffix that an engine gives a name which `select *` over a join repeats. */
+const MANAGED_NAME = /^row[ _](?:(?:insert|update|delete)[ _]datetime(?:[_:]\d+)?|signature)$/i;
+
+export function auditColumnsOf({ itemType }: ItemKey): Record<keyof typeof AUDIT_COLUMNS, string> {
+  return itemType === "Lakehouse" ? DELTA_AUDIT_COLUMNS : AUDIT_COLUMNS;
+}
+
+/** Column names match ignoring case, as files and most engines spell them freely. */
+export function sameName(left: string, right: string): boolean {
+  return left === right || left.toLowerCase() === right.toLowerCase();
+}
+
+export function findColumn<Found extends Column>(columns: readonly Found[], name: string): Found | undefined {
+  return columns.find((column) => column.name === name) ?? columns.find((column) => sameName(column.name, name));
+}
+
+/** Leaves out the columns that Heddle fills. */
+export function businessColumns(columns: readonly Column[], { identity }: TableDefinition): Column[] {
+  return columns.filter(({ name }) => !MANAGED_NAME.test(name) && !(identity && sameName(name, identity)));
+}
+
+export function physicalColumns<Business extends Column>(
+  business: readonly Business[],
+  { identity, key }: TableDefinition,
+  { types }: Dialect,
+): (Business | Column)[] {
+  return [
+    ...(identity ? [{ name: identity, type: types.identity }] : []),
+    ...business,
+    ...Object.values(auditColumnsOf(key)).map((name) => ({ name, type: types.instant })),
+  ];
+}

@@ -1,0 +1,86 @@
+// Gives staged rows a table's column names and types, without changing a value.
+import type { Column } from "../estate/definition";
+import { listed } from "../estate/wording";
+import { businessColumns, findColumn } from "./columns";
+import type { Dialect } from "./dialect";
+import type { Relation, Workspace } from "./session";
+import { columnList } from "./sql";
+import type { TargetTable } from "./target-table";
+
+/** A staged value that its column cannot hold exactly. */
+export interface Misfit {
+  readonly column: Column;
+  readonly value: string;
+}
+
+/**
+ * The staged columns that the table lacks, which it may gain unless its `Schema` is declared.
+ * Throws if a column of the table is not staged.
+ */
+export function columnsToAdd(table: TargetTable, staged: readonly Column[]): Column[] {
+  const { columns, definition } = table;
+  const giver = definition.body.kind === "sql" ? "query" : "source";
+  const names = (list: readonly Column[]): string => listed(list.map(({ name }) => name));
+  const missing = columns.filter(({ name }) => !findColumn(staged, name));
+  const extra = businessColumns(staged, definition).filter(({ name }) => !findColumn(columns, name));
+  if (missing.length > 0) {
+    const instead = extra.length > 0 ? ` It gives ${names(extra)} instead.` : "";
+    const help = `Restore the column, or change the document and run \`heddle build\`.`;
+    throw table.error("column_missing", `The ${giver} of ${table.name} no longer gives ${names(missing)}.${instead}`, help);
+  }
+  if (extra.length > 0 && definition.declaredColumns) {
+    const message = `The ${giver} of ${table.name} gives ${names(extra)}, which its Schema does not have.`;
+    throw table.error("column_undeclared", message, "Add it to the Schema and run `heddle build`.");
+  }
+  return extra;
+}
+
+/** One column's conversion. `misfit` is a condition, and is left out where every value fits. */
+export function converted(dialect: Dialect, from: Column, to: Column): { value: string; misfit?: string } {
+  const source = dialect.quote(from.name);
+  const { value = source, fits } = dialect.conversion(source, from.type, to.type) ?? {};
+  // A condition may be unknown, which NOT would leave unknown.
+  return { value, misfit: fits && `case when ${source} is null then 0 when ${fits} then 0 else 1 end = 1` };
+}
+
+/** Stores the rows under the columns' names and types, or finds a value that does not fit. */
+export async function conform(
+  workspace: Workspace,
+  rows: Relation,
+  columns: readonly Column[],
+): Promise<Relation | Misfit> {
+  const { dialect } = workspace;
+  const parts = columns.map((column, position) => {
+    const from = findColumn(rows.columns, column.name) ?? column;
+    return { column, position, from, ...converted(dialect, from, column) };
+  });
+  if (rows.stored && parts.every(({ column, value }) => value === dialect.quote(column.name))) {
+    return { from: rows.from, columns, stored: true };
+  }
+  const values = parts.map(({ column, value }) => `${value} as ${dialect.quote(column.name)}`);
+  const risky = parts.filter(({ misfit }) => misfit);
+  if (risky.length > 0) {
+    const cases = risky.map(({ from, position, misfit }) => {
+      const value = dialect.asText(dialect.quote(from.name), from.type);
+      return `when ${misfit} then concat(${dialect.text(`${position} `)}, ${value})`;
+    });
+    values.push(`case ${cases.join(" ")} end as _heddle_misfit`);
+  }
+  const from = await workspace.store(`select ${values.join(", ")} from ${rows.from} as _s`);
+  if (risky.length === 0) return { from, columns, stored: true };
+
+  const [[found] = []] = await workspace.rows(`select min(_heddle_misfit) from ${from}`);
+  const column = found ? columns[Number.parseInt(found, 10)] : undefined;
+  if (found && column) return { column, value: found.slice(found.indexOf(" ") + 1) };
+  return { from: `(select ${columnList(dialect, columns)} from ${from})`, columns, stored: true };
+}
+
+/** Keys to delete, in the key's types. One that does not fit cannot be in the table, and becomes null. */
+export function conformClaims(table: TargetTable, claims: Relation): string {
+  const { dialect } = table.session;
+  const values = table.primaryKey.map((column) => {
+    const { value, misfit } = converted(dialect, findColumn(claims.columns, column.name) ?? column, column);
+    return `${misfit ? `case when ${misfit} then null else ${value} end` : value} as ${dialect.quote(column.name)}`;
+  });
+  return `(select ${values.join(", ")} from ${claims.from} as _c)`;
+}

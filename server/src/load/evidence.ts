@@ -1,0 +1,62 @@
+import type { Column } from "../estate/definition";
+import { dottedName, type ObjectName } from "../estate/identity";
+import { HeddleError } from "../estate/problem";
+import type { Session, Shape } from "./session";
+
+export const REASON_COLUMN = "_reject_reason";
+
+export function evidenceName({ schema, object }: ObjectName): ObjectName {
+  return { schema, object: `${object}_Reject` };
+}
+
+/** A table of the same name without the reason column is someone else's, and is never touched. */
+export function isEvidence(shape: Shape | undefined): boolean {
+  return shape?.kind === "table" && shape.columns.some(({ name }) => name === REASON_COLUMN);
+}
+
+/** `S.O_Reject`: the rows that the latest load rejected, each with its reason. */
+export class Evidence {
+  readonly name: ObjectName;
+  /** What this load has written so far, across its batches. */
+  #written: readonly Column[] | undefined;
+
+  constructor(
+    private readonly session: Session,
+    table: ObjectName,
+    private found: Shape | undefined,
+  ) {
+    this.name = evidenceName(table);
+  }
+
+  /** Removes what an earlier load left. */
+  async clearEarlier(): Promise<void> {
+    if (!isEvidence(this.found)) return;
+    await this.session.alter([{ action: "drop", kind: "table", name: this.name }]);
+    this.found = undefined;
+  }
+
+  /** `query` yields the business columns and then the reason. */
+  async keep(business: readonly Column[], query: string): Promise<void> {
+    const { session, name } = this;
+    await this.clearEarlier();
+    if (this.found) {
+      const message = `Rows were rejected, but cannot be kept in ${dottedName(name)}, which Heddle did not create.`;
+      throw new HeddleError({ code: "evidence_name_taken", message, help: "Rename that object, or correct the rows." });
+    }
+    const columns = [...business, { name: REASON_COLUMN, type: session.dialect.types.text }];
+    const from = this.#written;
+    if (!from) {
+      await session.alter([{ action: "create table", name, columns }]);
+    } else if (JSON.stringify(from) !== JSON.stringify(columns)) {
+      // A source may add or widen a column between its batches.
+      const to = columns.map((column) => {
+        const old = from.find((each) => each.name === column.name);
+        const value = old && session.dialect.conversion(session.dialect.quote(old.name), old.type, column.type)?.value;
+        return { ...column, value };
+      });
+      await session.alter([{ action: "reshape", name, from, to }]);
+    }
+    this.#written = columns;
+    await session.publish({ name, inserts: { query, columns: columns.map((column) => column.name) } });
+  }
+}

@@ -1,0 +1,98 @@
+// The checks that stop a load before it writes.
+import { HeddleError, type Problem } from "../estate/problem";
+import { counted, grouped } from "../estate/wording";
+import { NO_ROWS, type RowCounts } from "../run/executor";
+import type { Changes } from "./changes";
+import type { Sorting } from "./rejects";
+import { allOf, describedValues, equalOn, excerpt } from "./sql";
+import type { TargetTable } from "./target-table";
+
+/** A table with fewer rows may halve by chance. */
+const HALVING_FLOOR = 100;
+
+/** A load that a gate stopped. It keeps the counts of what was read and rejected. */
+export class Refusal extends HeddleError {
+  readonly counts: RowCounts;
+
+  constructor(table: TargetTable, { read, rejected }: Sorting, problem: Problem) {
+    super({ ...problem, place: { file: table.path } });
+    this.counts = { ...NO_ROWS, read, rejected };
+  }
+}
+
+export function refuseRejects(table: TargetTable, sorting: Sorting): void {
+  if (sorting.rejected === 0) return;
+  throw new Refusal(table, sorting, {
+    code: "rejects",
+    message: `${table.name} was not changed, as ${grouped(sorting.rejected)} of ${counted(sorting.read, "row")} would be rejected: ${sorting.rejection}`,
+    help: "Correct them, or publish the other rows with --fault-tolerant.",
+  });
+}
+
+export function refuseInstability(table: TargetTable, sorting: Sorting, changes: Changes): void {
+  const { deletePercentage, updatePercentage, rows } = table.definition.thresholds;
+  const { existing } = sorting;
+  if (existing < rows) return;
+  const limits = [
+    { verb: "Delete", count: changes.deleted, percentage: deletePercentage },
+    { verb: "Update", count: changes.updated, percentage: updatePercentage },
+  ];
+  const breach = limits.find(({ count, percentage }) => count * 100 > percentage * existing);
+  if (!breach) return;
+  throw new Refusal(table, sorting, {
+    code: "stability_threshold",
+    message: `${table.name} was not changed, as the load would ${breach.verb.toLowerCase()} ${grouped(breach.count)} of ${counted(existing, "row")}, past its ${breach.verb} percentage threshold of ${breach.percentage}.`,
+    help: "If that is intended, run it with --ignore-stability-threshold.",
+  });
+}
+
+/** An extract that was cut short looks like a source that has lost its rows. */
+export function refuseTruncation(table: TargetTable, sorting: Sorting, remaining: number): void {
+  const { existing } = sorting;
+  if (existing === 0 || (remaining > 0 && (existing < HALVING_FLOOR || remaining * 2 > existing))) return;
+  throw new Refusal(table, sorting, {
+    code: "truncated_source",
+    message: `${table.name} was not changed, as its source would take it from ${counted(existing, "row")} to ${grouped(remaining)}.`,
+    help: "If the source is complete, set `Allow empty: true` or run it with --ignore-stability-threshold.",
+  });
+}
+
+export function refuseTooFew(table: TargetTable, sorting: Sorting, minimum: number): void {
+  if (sorting.read >= minimum) return;
+  throw new Refusal(table, sorting, {
+    code: "minimum_rows",
+    message: `${table.name} was not changed, as its source gave ${counted(sorting.read, "row")}, fewer than its Minimum rows of ${grouped(minimum)}.`,
+    help: "Check that the source is complete, or lower the minimum.",
+  });
+}
+
+/** A row may take a unique value only from a row that this load deletes or rewrites. No flag waives this. */
+export async function refuseUniqueConflict(table: TargetTable, sorting: Sorting, changes: Changes): Promise<void> {
+  const { session, primaryKey } = table;
+  const { dialect } = session;
+  const { inserts, updates, deletes } = changes;
+  if (!updates || changes.inserted + changes.updated === 0) return;
+  const leaving = [updates, ...(typeof deletes === "object" ? [`(${deletes.query})`] : [])];
+  const holderStays = leaving.map(
+    (rows) => `not exists (select 1 from ${rows} as _l where ${equalOn(dialect, primaryKey, "_l", "_t")})`,
+  );
+  for (const key of table.uniqueKeys) {
+    const [wanted, value, holder] = [
+      describedValues(dialect, primaryKey, "_s"),
+      describedValues(dialect, key, "_s"),
+      describedValues(dialect, primaryKey, "_t"),
+    ];
+    const query = `select ${wanted} as _wanted, ${value} as _value, ${holder} as _holder
+      from (select * from ${inserts} as _i union all select * from ${updates} as _u) as _s
+      join ${table.sqlName} as _t on ${equalOn(dialect, key, "_s", "_t")}
+      where ${allOf(holderStays)} order by _wanted`;
+    const [conflict] = await session.rows(dialect.first(1, query));
+    if (!conflict) continue;
+    const [row, taken, by] = conflict.map((cell) => excerpt(cell ?? ""));
+    throw new Refusal(table, sorting, {
+      code: "unique_key_conflict",
+      message: `${table.name} was not changed, as the row with ${row} would break a unique key: ${taken} belongs to the row with ${by}.`,
+      help: "Correct the row, or have the same load delete or change the row that holds the value.",
+    });
+  }
+}

@@ -1,0 +1,37 @@
+// What a table has reached, kept in the table's own database so that it commits with the rows.
+import { dottedName, type ObjectName } from "../estate/identity";
+import type { Dialect } from "./dialect";
+import type { Publication } from "./publication";
+import type { SchemaChange, Session } from "./session";
+
+/** A source's position, or the greatest identity ever given, which a deleted row must not free. */
+export type MarkKind = "position" | "identity";
+
+export const MARKS: ObjectName = { schema: "_heddle", object: "Position" };
+
+const COLUMNS = ["Mark", "Value"] as const;
+
+export function createMarks({ types }: Dialect): SchemaChange {
+  return { action: "create table", name: MARKS, columns: COLUMNS.map((name) => ({ name, type: types.text })) };
+}
+
+const markText = ({ text }: Dialect, table: ObjectName, kind: MarkKind): string => text(`${kind} ${dottedName(table)}`);
+
+export async function readMark(session: Session, table: ObjectName, kind: MarkKind): Promise<string | null> {
+  const { dialect } = session;
+  const [mark, value] = COLUMNS.map(dialect.quote);
+  const query = `select ${value} from ${session.nameOf(MARKS)} where ${mark} = ${markText(dialect, table, kind)}`;
+  return (await session.rows(query))[0]?.[0] ?? null;
+}
+
+/** A null value removes the mark. */
+export function setMark(dialect: Dialect, table: ObjectName, kind: MarkKind, newValue: string | null): Publication {
+  const [mark, value] = COLUMNS.map(dialect.quote);
+  const query = `select ${markText(dialect, table, kind)} as ${mark}`;
+  return {
+    name: MARKS,
+    deletes: { query, key: [COLUMNS[0]], condition: (marks, rows) => `${marks}.${mark} = ${rows}.${mark}` },
+    inserts:
+      newValue === null ? undefined : { query: `${query}, ${dialect.text(newValue)} as ${value}`, columns: COLUMNS },
+  };
+}

@@ -1,0 +1,126 @@
+// The table contract: staged rows become one change to a table, or none.
+import { type Instant, NOT_DELETED } from "../estate/instant";
+import type { LoadRequest } from "../plan/request";
+import type { Published } from "../sources/source";
+import { addition, type Changes, matchingKey, merge, nonKeyColumns, partialReplacement, replacement } from "./changes";
+import { auditColumnsOf } from "./columns";
+import { refuseInstability, refuseRejects, refuseTooFew, refuseTruncation, refuseUniqueConflict } from "./gates";
+import { readMark, setMark } from "./marks";
+import type { Publication } from "./publication";
+import { type Sorting, type Staging, sortRows } from "./rejects";
+import { columnList } from "./sql";
+import type { TargetTable } from "./target-table";
+
+export interface Delivery extends Staging {
+  /**
+   * `reload` starts from an empty table. A `snapshot` is all that the table should hold.
+   * An `increment` leaves alone what it does not mention.
+   */
+  readonly scope: "reload" | "snapshot" | "increment";
+  /** What follows FROM, for the keys that an increment deletes. */
+  readonly claims?: string;
+  /** The source position to commit with the rows. Null removes it. */
+  readonly position?: string | null;
+  /** Fewer rows than this are refused. */
+  readonly minimumRows?: number;
+}
+
+export interface Publishing {
+  readonly request: LoadRequest;
+  /** For the audit columns. */
+  now(): Promise<Instant>;
+  /** Called once the gates are passed. */
+  committing(rows: number): void;
+}
+
+/** Throws a `Refusal` if a gate stops it. */
+export async function publish(
+  table: TargetTable,
+  delivery: Delivery,
+  { request, now, committing }: Publishing,
+): Promise<Published & Pick<Sorting, "rejection">> {
+  const { session, definition } = table;
+  const sorting = await sortRows(table, delivery);
+  if (sorting.rejected === 0) await table.evidence.clearEarlier();
+  if (request.policy !== "fault_tolerant") refuseRejects(table, sorting);
+  refuseTooFew(table, sorting, delivery.minimumRows ?? 0);
+
+  const changes = await changesOf(table, delivery, sorting);
+  await refuseUniqueConflict(table, sorting, changes);
+  if (!request.ignoreStabilityThreshold) {
+    if (changes.updates) refuseInstability(table, sorting, changes);
+    if (definition.body.kind === "source" && !definition.incremental && !definition.body.allowEmpty) {
+      refuseTruncation(table, sorting, sorting.existing + changes.inserted - changes.deleted);
+    }
+  }
+
+  committing(sorting.read);
+  const { inserted, updated, deleted } = changes;
+  const { position } = delivery;
+  const marks = position === undefined ? [] : [setMark(session.dialect, definition.key, "position", position)];
+  if (inserted + updated + deleted + marks.length > 0) {
+    await session.publish(await publicationOf(table, changes, await now(), marks));
+  }
+  const { read, rejected, rejection, rejectedOrigins } = sorting;
+  // The rows that a reload clears away were not deleted by the data.
+  const counts = { read, rejected, inserted, updated, deleted: delivery.scope === "reload" ? 0 : deleted };
+  return { ...counts, rejection, rejectedOrigins };
+}
+
+async function changesOf(table: TargetTable, { scope, rows, claims }: Delivery, sorting: Sorting): Promise<Changes> {
+  const { body, primaryKey } = table.definition;
+  if (scope === "reload" || sorting.existing === 0) return replacement(sorting);
+  if (primaryKey.length > 0) {
+    const claimed = claims === undefined ? undefined : { claims };
+    return merge(table, sorting, rows.from, scope === "snapshot" ? "absent" : claimed);
+  }
+  if (scope === "snapshot") return replacement(sorting);
+  const replaceKey = body.kind === "source" ? body.replaceKey : undefined;
+  return replaceKey ? partialReplacement(table, sorting, table.named(replaceKey)) : addition(sorting);
+}
+
+/** Adds the managed columns to the changes. */
+async function publicationOf(
+  table: TargetTable,
+  changes: Changes,
+  at: Instant,
+  marks: readonly Publication[],
+): Promise<Publication> {
+  const { session, definition, columns } = table;
+  const { dialect } = session;
+  const audit = auditColumnsOf(definition.key);
+  const stamp = dialect.instant(at);
+  const select = (from: string, managed: Record<string, string>): string => {
+    const values = Object.entries(managed).map(([name, value]) => `${value} as ${dialect.quote(name)}`);
+    return `select ${columnList(dialect, columns)}, ${values.join(", ")} from ${from} as _p`;
+  };
+
+  const managed = { [audit.inserted]: stamp, [audit.updated]: stamp, [audit.deleted]: dialect.instant(NOT_DELETED) };
+  const alongside = [...marks];
+  if (definition.identity && changes.inserted > 0) {
+    const last = BigInt((await readMark(session, definition.key, "identity")) ?? 0);
+    const order = (table.primaryKey.length > 0 ? table.primaryKey : columns).map(({ name, type }) =>
+      dialect.ordering(dialect.quote(name), type),
+    );
+    managed[definition.identity] = `${last} + row_number() over (order by ${order.join(", ")})`;
+    alongside.push(setMark(dialect, definition.key, "identity", String(last + BigInt(changes.inserted))));
+  }
+  const inserts = {
+    query: select(changes.inserts, managed),
+    columns: [...columns.map(({ name }) => name), ...Object.keys(managed)],
+  };
+  const updates =
+    changes.updates && changes.updated > 0
+      ? {
+          ...matchingKey(table, select(changes.updates, { [audit.updated]: stamp })),
+          columns: [...nonKeyColumns(table).map(({ name }) => name), audit.updated],
+        }
+      : undefined;
+  return {
+    name: definition.key,
+    deletes: changes.deletes,
+    updates,
+    inserts: changes.inserted > 0 ? inserts : undefined,
+    alongside,
+  };
+}

@@ -1,0 +1,150 @@
+// Parts staged rows into survivors and rejects. The same rows give the same survivors in any order.
+import type { Column } from "../estate/definition";
+import { dottedName } from "../estate/identity";
+import { grouped, listed } from "../estate/wording";
+import { REASON_COLUMN } from "./evidence";
+import type { Relation } from "./session";
+import { allOf, anyOf, columnList, countsOf, describedValues, excerpt } from "./sql";
+import type { TargetTable } from "./target-table";
+
+export interface Staging {
+  /** Under the table's column names and types. */
+  readonly rows: Relation;
+  /** A column whose greatest value wins a key. */
+  readonly latestBy?: string;
+  /** A column that says where a row came from. */
+  readonly origin?: string;
+}
+
+export interface Sorting {
+  readonly read: number;
+  /** How many rows the table has now. */
+  readonly existing: number;
+  /** What follows FROM. */
+  readonly survivors: string;
+  readonly surviving: number;
+  readonly rejected: number;
+  /** Each reason with its count and an example. */
+  readonly rejection: string;
+  readonly rejectedOrigins: readonly string[];
+}
+
+interface Rule {
+  readonly reason: string;
+  readonly broken: string;
+}
+
+interface KeyRule {
+  readonly reason: string;
+  readonly columns: readonly Column[];
+  /** The row that is lowest by these survives. */
+  readonly order: readonly Column[];
+}
+
+/** Finds the rejects and keeps them as evidence. Clean rows, the usual case, cost one pass and no copy. */
+export async function sortRows(table: TargetTable, staging: Staging): Promise<Sorting> {
+  const { session } = table;
+  const { from } = staging.rows;
+  const [read = 0, existing = 0, ...suspicions] = await countsOf(session, surveyQuery(table, from));
+  const clean = { read, existing, survivors: from, surviving: read, rejected: 0, rejection: "", rejectedOrigins: [] };
+  if (suspicions.every((count) => count === 0)) return clean;
+
+  const { quote } = session.dialect;
+  const reason = quote(REASON_COLUMN);
+  const judged = await session.store(judgingQuery(table, staging));
+  const rejects = `${judged} as _j where ${reason} is not null`;
+  const example = describedValues(session.dialect, table.primaryKey.length > 0 ? table.primaryKey : table.columns, "_j");
+  const groups = await session.rows(
+    `select ${reason}, count(*), min(case when ${reason} is not null then ${example} end) from ${judged} as _j group by ${reason}`,
+  );
+  const reasons = groups.filter(([name]) => name !== null).sort(([a], [b]) => (String(a) < String(b) ? -1 : 1));
+  const survivors = `(select * from ${judged} where ${reason} is null)`;
+  const surviving = Number(groups.find(([name]) => name === null)?.[1] ?? 0);
+  if (reasons.length === 0) return { ...clean, survivors, surviving };
+
+  await table.evidence.keep(table.columns, `select ${columnList(session.dialect, table.columns)}, ${reason} from ${rejects}`);
+  const origins = staging.origin ? await session.rows(`select distinct ${quote(staging.origin)} from ${rejects}`) : [];
+  const told = reasons.map(([name, count, row]) => `${grouped(Number(count))} for ${name} (${excerpt(row ?? "")})`);
+  return {
+    ...clean,
+    survivors,
+    surviving,
+    rejected: reasons.reduce((total, [, count]) => total + Number(count), 0),
+    rejection: `${listed(told)}. They are in ${dottedName(table.evidence.name)}.`,
+    rejectedOrigins: origins.map(([origin]) => origin ?? ""),
+  };
+}
+
+function blankKey(table: TargetTable): string {
+  const { isBlank, quote } = table.session.dialect;
+  return anyOf(table.primaryKey.map(({ name, type }) => isBlank(quote(name), type)));
+}
+
+/** What one row can break alone, in the order in which it is judged. */
+function rowRules(table: TargetTable): Rule[] {
+  const { quote } = table.session.dialect;
+  const nulls = table
+    .named(table.definition.notNull)
+    .map(({ name }) => ({ reason: `null_column: ${name}`, broken: `${quote(name)} is null` }));
+  return table.primaryKey.length > 0 ? [{ reason: "blank_primary_key", broken: blankKey(table) }, ...nulls] : nulls;
+}
+
+function keyRules(table: TargetTable): KeyRule[] {
+  const { columns, primaryKey } = table;
+  const unique = table.uniqueKeys.map((key) => ({
+    reason: `duplicate_unique_key: ${key.map(({ name }) => name).join(", ")}`,
+    columns: key,
+    order: primaryKey.length > 0 ? primaryKey : columns,
+  }));
+  if (primaryKey.length === 0) return unique;
+  return [{ reason: "duplicate_primary_key", columns: primaryKey, order: columns }, ...unique];
+}
+
+function filled(table: TargetTable, columns: readonly Column[]): string {
+  return allOf(columns.map(({ name }) => `${table.session.dialect.quote(name)} is not null`));
+}
+
+/** Counts the rows, the table's rows, and then whatever might be a reject. */
+function surveyQuery(table: TargetTable, from: string): string {
+  const { dialect } = table.session;
+  const rules = rowRules(table);
+  const broken = rules.length > 0 ? [`count(case when ${anyOf(rules.map((rule) => rule.broken))} then 1 end)`] : [];
+  const repeats = keyRules(table).map(({ columns }) => {
+    const list = columnList(dialect, columns);
+    const hash = dialect.fingerprint?.(columns.map(({ name }) => dialect.quote(name)));
+    const where = filled(table, columns);
+    return hash
+      ? `count(case when ${where} then 1 end) - count(distinct case when ${where} then ${hash} end)`
+      : `(select count(*) from (select ${list} from ${from} as _r where ${where} group by ${list} having count(*) > 1) as _d)`;
+  });
+  const counts = ["count(*)", `(select count(*) from ${table.sqlName})`, ...broken, ...repeats];
+  return `select ${counts.map((count, at) => `${count} as _${at}`).join(", ")} from ${from} as _s`;
+}
+
+/** Every row that no later one supersedes, with its reason or null. Each stage sees only earlier survivors. */
+function judgingQuery(table: TargetTable, { rows, latestBy }: Staging): string {
+  const { dialect } = table.session;
+  const reason = dialect.quote(REASON_COLUMN);
+  const all = columnList(dialect, rows.columns);
+  const ordered = (columns: readonly Column[]): string =>
+    columns.map(({ name, type }) => dialect.ordering(dialect.quote(name), type)).join(", ");
+
+  let from = rows.from;
+  if (latestBy && table.primaryKey.length > 0) {
+    const latest = dialect.quote(latestBy);
+    const order = `case when ${latest} is null then 1 else 0 end, ${latest} desc`;
+    const rank = `rank() over (partition by ${columnList(dialect, table.primaryKey)} order by ${order})`;
+    const ranked = `select ${all}, ${rank} as _heddle_rank from ${from} as _s`;
+    from = `(select ${all} from (${ranked}) as _s where _heddle_rank = 1 or ${blankKey(table)})`;
+  }
+  const cases = rowRules(table).map((rule) => `when ${rule.broken} then ${dialect.text(rule.reason)}`);
+  const first = cases.length > 0 ? `case ${cases.join(" ")} end` : `nullif(${dialect.text("")}, ${dialect.text("")})`;
+  let query = `select ${all}, ${first} as ${reason} from ${from} as _s`;
+  for (const rule of keyRules(table)) {
+    const partition = `${columnList(dialect, rule.columns)}, case when ${reason} is null then 0 else 1 end`;
+    const rank = `row_number() over (partition by ${partition} order by ${ordered(rule.order)})`;
+    const repeated = `case when ${filled(table, rule.columns)} and ${rank} > 1 then ${dialect.text(rule.reason)} end`;
+    query = `select ${all}, coalesce(${reason}, ${repeated}) as ${reason} from (${query}) as _s`;
+  }
+  return query;
+}

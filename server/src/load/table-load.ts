@@ -1,0 +1,89 @@
+import type { Column } from "../estate/definition";
+import { HeddleError, type Place, type Problem } from "../estate/problem";
+import { counted, grouped } from "../estate/wording";
+import { NO_ROWS, type NodeResult, type RowCounts } from "../run/executor";
+import type { Published } from "../sources/source";
+import type { Misfit } from "./conform";
+import { Refusal } from "./gates";
+import { type Delivery, type Publishing, publish } from "./publish";
+import { excerpt } from "./sql";
+import type { TargetTable } from "./target-table";
+
+/** One node's load of one table: its deliveries, and what they add up to. */
+export class TableLoad {
+  readonly notes: Problem[] = [];
+  #counts = NO_ROWS;
+  #rejection = "";
+  #deliveries = 0;
+
+  constructor(
+    readonly table: TargetTable,
+    readonly publishing: Publishing,
+  ) {}
+
+  /** Whether the next delivery is the one that starts a reload. */
+  get reloading(): boolean {
+    return this.publishing.request.reload && this.#deliveries === 0;
+  }
+
+  get counts(): RowCounts {
+    return this.#counts;
+  }
+
+  async deliver(delivery: Omit<Delivery, "scope">, whole: boolean): Promise<Published> {
+    const scope = this.reloading ? "reload" : whole ? "snapshot" : "increment";
+    const published = await publish(this.table, { ...delivery, scope }, this.publishing);
+    this.#deliveries++;
+    this.#add(published);
+    this.#rejection ||= published.rejection;
+    return published;
+  }
+
+  async addColumns(columns: readonly Column[]): Promise<void> {
+    if (columns.length === 0) return;
+    await this.table.reshape([...this.table.columns, ...columns]);
+    for (const { name, type } of columns) {
+      this.notes.push({ code: "column_added", message: `Added the column ${name} ${type} to ${this.table.name}.` });
+    }
+  }
+
+  misfitError({ column, value }: Misfit, place?: Place): HeddleError {
+    const { name, path } = this.table;
+    return new HeddleError({
+      code: "value_does_not_fit",
+      message: `The value '${excerpt(value)}' does not fit the ${column.type} column ${column.name} of ${name} exactly.`,
+      help: `Correct the value, or give the column a type that holds it in the Schema of ${path} and run \`heddle build\`.`,
+      place: place ?? { file: path },
+    });
+  }
+
+  /** Does the work, and says how the load ended. A refusal is a result; any other failure is thrown. */
+  async run(work: () => Promise<Partial<NodeResult>>): Promise<NodeResult> {
+    const { notes } = this;
+    try {
+      const extras = await work();
+      const counts = this.#counts;
+      if (counts.rejected === 0) {
+        await this.table.evidence.clearEarlier();
+        return { outcome: "succeeded", counts, notes, ...extras };
+      }
+      const message = `Rejected ${grouped(counts.rejected)} of ${counted(counts.read, "row")}: ${this.#rejection}`;
+      return { outcome: "succeeded_with_rejects", counts, notes, problem: { code: "rejects", message }, ...extras };
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.#add(error.counts);
+      return { outcome: "refused", counts: this.#counts, notes, problem: error.problems[0] };
+    }
+  }
+
+  #add(more: RowCounts): void {
+    const sum = (name: keyof RowCounts): number => this.#counts[name] + more[name];
+    this.#counts = {
+      read: sum("read"),
+      inserted: sum("inserted"),
+      updated: sum("updated"),
+      deleted: sum("deleted"),
+      rejected: sum("rejected"),
+    };
+  }
+}

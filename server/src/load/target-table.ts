@@ -1,0 +1,72 @@
+import type { Column, TableDefinition } from "../estate/definition";
+import { dottedName } from "../estate/identity";
+import { HeddleError } from "../estate/problem";
+import { businessColumns, findColumn, physicalColumns } from "./columns";
+import { Evidence, evidenceName } from "./evidence";
+import type { Session } from "./session";
+
+/** An installed table as one load finds it: its definition, and the columns that it really has. */
+export class TargetTable {
+  /** Its name in the session's SQL. */
+  readonly sqlName: string;
+
+  private constructor(
+    readonly session: Session,
+    readonly definition: TableDefinition,
+    readonly path: string,
+    readonly evidence: Evidence,
+    private physical: readonly Column[],
+  ) {
+    this.sqlName = session.nameOf(definition.key);
+  }
+
+  static async open(session: Session, definition: TableDefinition, path: string): Promise<TargetTable> {
+    const [shape, evidence] = await session.shapesOf([definition.key, evidenceName(definition.key)]);
+    if (shape?.kind !== "table") {
+      const message = `The table ${dottedName(definition.key)} is no longer in its database.`;
+      const help = "Run `heddle build` to create it again.";
+      throw new HeddleError({ code: "table_missing", message, help, place: { file: path } });
+    }
+    return new TargetTable(session, definition, path, new Evidence(session, definition.key, evidence), shape.columns);
+  }
+
+  get name(): string {
+    return dottedName(this.definition.key);
+  }
+
+  /** Every column, managed ones too. */
+  get shape(): readonly Column[] {
+    return this.physical;
+  }
+
+  get columns(): Column[] {
+    return businessColumns(this.physical, this.definition);
+  }
+
+  get primaryKey(): Column[] {
+    return this.named(this.definition.primaryKey);
+  }
+
+  get uniqueKeys(): Column[][] {
+    return this.definition.uniqueKeys.map((key) => this.named(key));
+  }
+
+  named(names: readonly string[]): Column[] {
+    return names.map((name) => {
+      const column = findColumn(this.physical, name);
+      if (column) return column;
+      throw this.error("column_missing", `${this.name} has no column ${name}.`, "Run `heddle build`.");
+    });
+  }
+
+  /** Gives the table these business columns, and keeps its rows. */
+  async reshape(columns: readonly (Column & { value?: string })[]): Promise<void> {
+    const to = physicalColumns(columns, this.definition, this.session.dialect);
+    await this.session.alter([{ action: "reshape", name: this.definition.key, from: this.physical, to }]);
+    this.physical = to.map(({ name, type }) => ({ name, type }));
+  }
+
+  error(code: string, message: string, help: string): HeddleError {
+    return new HeddleError({ code, message, help, place: { file: this.path } });
+  }
+}
