@@ -18,7 +18,13 @@ export interface Changes {
 
 /** Every row goes, and the survivors take their place. */
 export function replacement({ survivors, surviving, existing }: Sorting): Changes {
-  return { inserted: surviving, updated: 0, deleted: existing, inserts: survivors, deletes: existing ? "all" : undefined };
+  return {
+    inserted: surviving,
+    updated: 0,
+    deleted: existing,
+    inserts: survivors,
+    deletes: existing ? "all" : undefined,
+  };
 }
 
 export function addition({ survivors, surviving }: Sorting): Changes {
@@ -26,13 +32,18 @@ export function addition({ survivors, surviving }: Sorting): Changes {
 }
 
 /** The survivors take the place of the rows that share their replace key. A null there is a value like any other. */
-export async function partialReplacement(table: TargetTable, sorting: Sorting, key: readonly Column[]): Promise<Changes> {
+export async function partialReplacement(
+  table: TargetTable,
+  sorting: Sorting,
+  key: readonly Column[],
+): Promise<Changes> {
   const { session } = table;
   const names = key.map(({ name }) => session.dialect.quote(name));
   const deletes: Matching = {
     query: `select distinct ${names.join(", ")} from ${sorting.survivors} as _v`,
     key: key.map(({ name }) => name),
-    condition: (t, s) => allOf(names.map((n) => `(${t}.${n} = ${s}.${n} or (${t}.${n} is null and ${s}.${n} is null))`)),
+    condition: (t, s) =>
+      allOf(names.map((n) => `(${t}.${n} = ${s}.${n} or (${t}.${n} is null and ${s}.${n} is null))`)),
   };
   const match = `select 1 from (${deletes.query}) as _s where ${deletes.condition("_t", "_s")}`;
   const deleted = await countOf(session, `${table.sqlName} as _t where exists (${match})`);
@@ -85,7 +96,8 @@ export async function merge(
   const everyRowMatched = sorting.surviving - inserted === sorting.existing;
   if (!removal || everyRowMatched) return { ...upserts, deleted: 0 };
 
-  const among = (rows: string): string => `exists (select 1 from ${rows} as _s where ${equalOn(dialect, primaryKey, "_s", "_t")})`;
+  const among = (rows: string): string =>
+    `exists (select 1 from ${rows} as _s where ${equalOn(dialect, primaryKey, "_s", "_t")})`;
   const conditions = [`not ${among(staged)}`, ...(removal === "absent" ? [] : [among(removal.claims)])];
   const gone = await session.store(
     `select ${columnList(dialect, primaryKey, "_t")} from ${sqlName} as _t where ${allOf(conditions)}`,

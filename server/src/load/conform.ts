@@ -26,7 +26,11 @@ export function columnsToAdd(table: TargetTable, staged: readonly Column[]): Col
   if (missing.length > 0) {
     const instead = extra.length > 0 ? ` It gives ${names(extra)} instead.` : "";
     const help = `Restore the column, or change the document and run \`heddle build\`.`;
-    throw table.error("column_missing", `The ${giver} of ${table.name} no longer gives ${names(missing)}.${instead}`, help);
+    throw table.error(
+      "column_missing",
+      `The ${giver} of ${table.name} no longer gives ${names(missing)}.${instead}`,
+      help,
+    );
   }
   if (extra.length > 0 && definition.declaredColumns) {
     const message = `The ${giver} of ${table.name} gives ${names(extra)}, which its Schema does not have.`;

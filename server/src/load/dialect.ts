@@ -14,8 +14,8 @@ export interface Conversion {
  */
 export interface Dialect {
   readonly name: SqlDialectName;
-  /** The types of what Heddle adds. */
-  readonly types: { readonly instant: string; readonly identity: string; readonly text: string };
+  /** The types of what Heddle adds. `unknown` compares with any other type, where text does not. */
+  readonly types: Readonly<Record<"instant" | "identity" | "text", string>> & { readonly unknown?: string };
   quote(name: string): string;
   text(value: string): string;
   instant(value: Instant): string;

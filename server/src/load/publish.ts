@@ -1,7 +1,7 @@
 // The table contract: staged rows become one change to a table, or none.
 import { type Instant, NOT_DELETED } from "../estate/instant";
 import type { LoadRequest } from "../plan/request";
-import type { Published } from "../sources/source";
+import type { Batch, Published } from "../sources/source";
 import { addition, type Changes, matchingKey, merge, nonKeyColumns, partialReplacement, replacement } from "./changes";
 import { auditColumnsOf } from "./columns";
 import { refuseInstability, refuseRejects, refuseTooFew, refuseTruncation, refuseUniqueConflict } from "./gates";
@@ -20,7 +20,7 @@ export interface Delivery extends Staging {
   /** What follows FROM, for the keys that an increment deletes. */
   readonly claims?: string;
   /** The source position to commit with the rows. Null removes it. */
-  readonly position?: string | null;
+  readonly position?: Batch["position"] | null;
   /** Fewer rows than this are refused. */
   readonly minimumRows?: number;
 }
@@ -56,7 +56,8 @@ export async function publish(
 
   committing(sorting.read);
   const { inserted, updated, deleted } = changes;
-  const { position } = delivery;
+  const position =
+    typeof delivery.position === "function" ? delivery.position(sorting.rejectedOrigins) : delivery.position;
   const marks = position === undefined ? [] : [setMark(session.dialect, definition.key, "position", position)];
   if (inserted + updated + deleted + marks.length > 0) {
     await session.publish(await publicationOf(table, changes, await now(), marks));
@@ -79,6 +80,15 @@ async function changesOf(table: TargetTable, { scope, rows, claims }: Delivery, 
   return replaceKey ? partialReplacement(table, sorting, table.named(replaceKey)) : addition(sorting);
 }
 
+/** A table that gained its identity at a build has no mark yet. */
+async function lastIdentity({ session, definition, sqlName }: TargetTable, identity: string): Promise<bigint> {
+  const mark = await readMark(session, definition.key, "identity");
+  const [[greatest] = []] = mark
+    ? []
+    : await session.rows(`select max(${session.dialect.quote(identity)}) from ${sqlName}`);
+  return BigInt(mark ?? greatest ?? 0);
+}
+
 /** Adds the managed columns to the changes. */
 async function publicationOf(
   table: TargetTable,
@@ -97,8 +107,8 @@ async function publicationOf(
 
   const managed = { [audit.inserted]: stamp, [audit.updated]: stamp, [audit.deleted]: dialect.instant(NOT_DELETED) };
   const alongside = [...marks];
-  if (definition.identity && changes.inserted > 0) {
-    const last = BigInt((await readMark(session, definition.key, "identity")) ?? 0);
+  if (definition.identity) {
+    const last = await lastIdentity(table, definition.identity);
     const order = (table.primaryKey.length > 0 ? table.primaryKey : columns).map(({ name, type }) =>
       dialect.ordering(dialect.quote(name), type),
     );

@@ -53,7 +53,11 @@ export async function sortRows(table: TargetTable, staging: Staging): Promise<So
   const reason = quote(REASON_COLUMN);
   const judged = await session.store(judgingQuery(table, staging));
   const rejects = `${judged} as _j where ${reason} is not null`;
-  const example = describedValues(session.dialect, table.primaryKey.length > 0 ? table.primaryKey : table.columns, "_j");
+  const example = describedValues(
+    session.dialect,
+    table.primaryKey.length > 0 ? table.primaryKey : table.columns,
+    "_j",
+  );
   const groups = await session.rows(
     `select ${reason}, count(*), min(case when ${reason} is not null then ${example} end) from ${judged} as _j group by ${reason}`,
   );
@@ -62,7 +66,10 @@ export async function sortRows(table: TargetTable, staging: Staging): Promise<So
   const surviving = Number(groups.find(([name]) => name === null)?.[1] ?? 0);
   if (reasons.length === 0) return { ...clean, survivors, surviving };
 
-  await table.evidence.keep(table.columns, `select ${columnList(session.dialect, table.columns)}, ${reason} from ${rejects}`);
+  await table.evidence.keep(
+    table.columns,
+    `select ${columnList(session.dialect, table.columns)}, ${reason} from ${rejects}`,
+  );
   const origins = staging.origin ? await session.rows(`select distinct ${quote(staging.origin)} from ${rejects}`) : [];
   const told = reasons.map(([name, count, row]) => `${grouped(Number(count))} for ${name} (${excerpt(row ?? "")})`);
   return {

@@ -1,11 +1,13 @@
 // What the table contract and build ask of an engine that Heddle installs into.
-import type { AnyRow, Table } from "../catalogue/store";
+import type { CatalogueCopy } from "../catalogue/copies";
 import type { Column, Statement } from "../estate/definition";
 import type { ItemKey, ObjectKey, ObjectName } from "../estate/identity";
 import type { Instant } from "../estate/instant";
 import type { Cell, Scratch } from "../sources/source";
 import type { Dialect } from "./dialect";
 import type { Publication } from "./publication";
+
+export type { CatalogueCopy };
 
 /** Rows that can be selected from. */
 export interface Relation {
@@ -34,13 +36,6 @@ export type SchemaChange = { readonly name: ObjectName } & (
       readonly to: readonly (Column & { value?: string })[];
     }
 );
-
-/** A table of schema `_` as authored SQL should see it. */
-export interface CatalogueCopy {
-  readonly table: Table<AnyRow>;
-  /** It only grows during a run, so an engine may copy just what is new. The last row with a key is the true one. */
-  readonly journal: readonly AnyRow[];
-}
 
 /** Authored SQL, and what it sees in place of the real thing. */
 export interface Body {

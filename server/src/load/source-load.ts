@@ -40,7 +40,8 @@ export async function loadFromSource(
       try {
         return await publishBatch(load, body, bridge, batch);
       } finally {
-        if (!signal.aborted) await Promise.all([...new Set([session, bridge.scratch])].map((each) => each.discardWork()));
+        if (!signal.aborted)
+          await Promise.all([...new Set([session, bridge.scratch])].map((each) => each.discardWork()));
       }
     },
   });
@@ -64,7 +65,10 @@ async function publishBatch(load: TableLoad, body: SourceBody, bridge: SourceBri
   const helpers = given.columns.filter(isHelper);
 
   const added: Column[] = [];
-  for (const { name, type } of columnsToAdd(table, given.columns.filter((column) => !isHelper(column)))) {
+  for (const { name, type } of columnsToAdd(
+    table,
+    given.columns.filter((column) => !isHelper(column)),
+  )) {
     added.push({ name, type: bridge.columnType((await batch.inferType?.(name)) ?? type) });
   }
   await load.addColumns(added);

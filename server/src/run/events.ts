@@ -1,4 +1,17 @@
+import { millisecondsBetween } from "../estate/instant";
+import { problemText } from "../estate/problem";
+import type { PlanNode } from "../plan/plan";
 import type { NodeProgress } from "./executor";
+import {
+  elapsedOf,
+  exitCodeOf,
+  isDone,
+  isFailure,
+  nameOfNode,
+  type Outcome,
+  type RunReport,
+  runStatusOf,
+} from "./outcome";
 
 interface AboutNode {
   /** The logical ID, or a barrier's node ID. */
@@ -42,3 +55,45 @@ export type RunEvent =
     };
 
 export type StampedEvent = RunEvent & { readonly schema_version: 0; readonly run_id: string; readonly at: string };
+
+export interface RunListener {
+  event(event: RunEvent): void;
+  /** Called just before the event that says the same. */
+  ended(node: PlanNode, outcome: Outcome): void;
+}
+
+export function aboutNode(node: PlanNode): AboutNode {
+  return { table: nameOfNode(node), node_id: node.id };
+}
+
+export function eventOfOutcome(node: PlanNode, outcome: Outcome): RunEvent {
+  const { status, result, problem, retryable = false } = outcome;
+  const about = { ...aboutNode(node), elapsed_ms: elapsedOf(outcome) };
+  const reason = problem ? problemText(problem) : status;
+  if (isFailure(status)) return { ...about, event: "table_failed", reason, retryable };
+  if (!isDone(status)) {
+    return {
+      ...aboutNode(node),
+      event: "table_not_started",
+      status: status === "blocked" ? status : "pending",
+      reason,
+    };
+  }
+  const changes = result?.notes?.length ? result.notes.map(({ message }) => message) : undefined;
+  return { ...about, event: "table_done", status, rows: result?.counts.read ?? 0, position: result?.position, changes };
+}
+
+export function finishingEvent(report: RunReport): Extract<RunEvent, { event: "run_finished" }> {
+  const done = report.outcomes.filter(({ status }) => isDone(status));
+  const failed = report.outcomes.filter(({ status }) => isFailure(status)).length;
+  return {
+    event: "run_finished",
+    status: runStatusOf(report),
+    loaded: done.length,
+    failed,
+    not_started: report.outcomes.length - done.length - failed,
+    rows: done.reduce((rows, { result }) => rows + (result?.counts.read ?? 0), 0),
+    elapsed_ms: millisecondsBetween(report.startedAt, report.finishedAt),
+    exit_code: exitCodeOf(report),
+  };
+}

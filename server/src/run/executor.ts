@@ -51,6 +51,8 @@ export interface NodeContext {
 export interface Executor {
   /** Reasons, by node ID, why nodes cannot run. A dry run asks too, and must not be made to connect. */
   invalidNodes?(plan: Plan, dryRun: boolean): Promise<ReadonlyMap<string, Problem>>;
+  /** How the node writes, such as `merge`, where the executor knows. */
+  strategyOf?(node: PlanNode): string | undefined;
   /** Throws a `HeddleError` for a failure that it understands. */
   execute(node: PlanNode, context: NodeContext): Promise<NodeResult>;
 }

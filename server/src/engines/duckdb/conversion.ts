@@ -32,8 +32,7 @@ const ZONE = ":\\d\\d(\\.\\d*)?\\s*([+-]\\d|[A-Za-z])";
 const matches = (text: string, pattern: string): string => `regexp_full_match(${text}, '\\s*${pattern}\\s*')`;
 const contains = (text: string, pattern: string): string => `regexp_matches(${text}, '${pattern}')`;
 const tryCast = (value: string, type: string): string => `try_cast(${value} as ${type})`;
-const significantDigits = (text: string): string =>
-  `trim(regexp_replace(${text}, '[eE].*|[^0-9]', '', 'g'), '0')`;
+const significantDigits = (text: string): string => `trim(regexp_replace(${text}, '[eE].*|[^0-9]', '', 'g'), '0')`;
 
 export function conversion(value: string, from: string, to: string): Conversion | undefined {
   if (from === to) return undefined;
@@ -63,7 +62,8 @@ function timestampFromText(text: string, type: string): string {
   if (type === "TIMESTAMP WITH TIME ZONE") return local;
   const zoned = tryCast(text, "TIMESTAMPTZ");
   const nanoseconds = `epoch_us(${zoned}) * 1000 + (epoch_ns(${local}) % 1000 + 1000) % 1000`;
-  const utc = type === "TIMESTAMP_NS" ? `try(make_timestamp_ns(${nanoseconds}))` : tryCast(tryCast(zoned, "TIMESTAMP"), type);
+  const utc =
+    type === "TIMESTAMP_NS" ? `try(make_timestamp_ns(${nanoseconds}))` : tryCast(tryCast(zoned, "TIMESTAMP"), type);
   return `case when length(${text}) > 16 and ${contains(text, ZONE)} then ${utc} else ${local} end`;
 }
 

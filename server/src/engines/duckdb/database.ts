@@ -20,7 +20,7 @@ export class Database {
   ) {}
 
   static async open(site: Site): Promise<Database> {
-    const { settings, root } = site;
+    const { settings } = site;
     const directory = localDirectory(site);
     removeAbandonedDirectories(directory);
     const temporaryDirectory = join(directory, `temporary-${process.pid}`);
@@ -31,10 +31,9 @@ export class Database {
     }).catch((error) => Promise.reject(duckDbError(error)));
     const database = new Database(instance, temporaryDirectory);
     const connection = await database.connect();
-    // A result must not depend on the machine's zone, nor a relative path on where Heddle was started.
+    // A result must not depend on the machine's zone.
     await connection.run("set global TimeZone = 'UTC'");
     connection.close();
-    process.chdir(root);
     return database;
   }
 

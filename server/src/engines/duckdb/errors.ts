@@ -30,7 +30,11 @@ export function duckDbError(error: unknown): HeddleError {
   const known = KNOWN_FAILURES.find(({ pattern }) => pattern.test(text));
   const whole = text.replace(QUOTED_SQL, "").replace(/\s*See also https:\S+/, "");
   const message = (known ? (whole.split("\n")[0] ?? "") : whole).trim();
-  const problem = { code: known?.code ?? "sql_error", message: /[.?!]$/.test(message) ? message : `${message}.`, help: known?.help };
+  const problem = {
+    code: known?.code ?? "sql_error",
+    message: /[.?!]$/.test(message) ? message : `${message}.`,
+    help: known?.help,
+  };
   return new HeddleError(problem, { retryable: known?.retryable, cause: error });
 }
 
@@ -38,5 +42,8 @@ export function duckDbError(error: unknown): HeddleError {
 export function placedInBody(error: unknown, path: string, statement: Statement): unknown {
   if (!(error instanceof HeddleError) || error.problems[0].code !== "sql_error") return error;
   const offset = Number(QUOTED_SQL.exec(messageOf(error.cause))?.[1] ?? 1) - 1;
-  return new HeddleError({ ...error.problems[0], place: { file: path, line: statement.line + offset } }, { cause: error.cause });
+  return new HeddleError(
+    { ...error.problems[0], place: { file: path, line: statement.line + offset } },
+    { cause: error.cause },
+  );
 }

@@ -31,7 +31,9 @@ export class ItemFile {
   static async attach(connection: Connection, name: string, file: string, access: "read" | "write"): Promise<ItemFile> {
     const item = new ItemFile(name);
     if (access === "write" && !existsSync(file)) await createFile(connection, file);
-    const source = existsSync(file) ? `${quoteText(file)} as ${item.alias} (read_only ${access === "read"})` : `':memory:' as ${item.alias}`;
+    const source = existsSync(file)
+      ? `${quoteText(file)} as ${item.alias} (read_only ${access === "read"})`
+      : `':memory:' as ${item.alias}`;
     await patiently(() => connection.run(`attach ${source}`));
     const here = `database_name = ${quoteText(name)}`;
     const objects = await connection.rows(

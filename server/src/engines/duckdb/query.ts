@@ -1,5 +1,10 @@
-import { type DuckDBValueConverter, type Json, JsonDuckDBValueConverter, StatementType } from "@duckdb/node-api";
-import { DuckDBDecimalValue } from "@duckdb/node-api";
+import {
+  DuckDBDecimalValue,
+  type DuckDBValueConverter,
+  type Json,
+  JsonDuckDBValueConverter,
+  StatementType,
+} from "@duckdb/node-api";
 import { exactNumber } from "../../estate/exact-number";
 import { HeddleError } from "../../estate/problem";
 import type { QueryResult } from "../../load/session";
@@ -23,7 +28,8 @@ export async function readOnlyQuery(connection: Connection, sql: string): Promis
       const last = at === statements.count - 1;
       // DuckDB expands PIVOT into the CREATE of a temporary type and then a query.
       const expanded = statement.statementType === StatementType.CREATE && !/\bcreate\b/i.test(sql);
-      const analysing = statement.statementType === StatementType.EXPLAIN && /\banaly[sz]e\b(?!\W*(select|from|with)\b)/i.test(sql);
+      const analysing =
+        statement.statementType === StatementType.EXPLAIN && /\banaly[sz]e\b(?!\W*(select|from|with)\b)/i.test(sql);
       if (last ? !READING_STATEMENTS.includes(statement.statementType) || analysing : !expanded) return undefined;
       if (last) return statement.stream();
       await statement.run();

@@ -2,7 +2,7 @@ import type { Column, Statement } from "../../estate/definition";
 import type { ItemKey, ObjectName } from "../../estate/identity";
 import { type Publication, plainStatements } from "../../load/publication";
 import type { Body, Relation, SchemaChange, Session, Shape, SourceBridge } from "../../load/session";
-import type { CatalogueCopies } from "./catalogue-copies";
+import type { CatalogueSchema } from "./catalogue-schema";
 import type { Connection } from "./connection";
 import { placedInBody } from "./errors";
 import type { ItemFile } from "./item-file";
@@ -15,7 +15,7 @@ const SHAPING_VERBS = new Set(["create", "alter", "drop", "set", "reset", "load"
 export interface SessionParts {
   readonly item: ItemFile;
   readonly temporaryDirectory: string;
-  readonly catalogue: CatalogueCopies;
+  readonly catalogue: CatalogueSchema;
   aliasOf(item: ItemKey): string;
 }
 
@@ -31,7 +31,9 @@ export class DuckDbSession extends DuckDbScratch implements Session {
 
   nameOf(name: ObjectName, item?: ItemKey): string {
     const { quote } = this.dialect;
-    return item ? `${this.parts.aliasOf(item)}.${quote(name.schema)}.${quote(name.object)}` : this.parts.item.nameOf(name);
+    return item
+      ? `${this.parts.aliasOf(item)}.${quote(name.schema)}.${quote(name.object)}`
+      : this.parts.item.nameOf(name);
   }
 
   async runBody(body: Body): Promise<Relation[]> {
@@ -39,7 +41,11 @@ export class DuckDbSession extends DuckDbScratch implements Session {
     if (body.standIns.length > 0) await this.#arrange(body, false);
     return this.#eachResult(body, body.statements, async ({ text }) => {
       const from = this.nameWorkTable();
-      return { from, stored: true, columns: await this.connection.describe(from, `create temp table ${from} as ${text}\n;`) };
+      return {
+        from,
+        stored: true,
+        columns: await this.connection.describe(from, `create temp table ${from} as ${text}\n;`),
+      };
     });
   }
 
@@ -52,7 +58,9 @@ export class DuckDbSession extends DuckDbScratch implements Session {
     try {
       const results = await this.#eachResult(body, statements, ({ text }) => this.describe(text));
       // A column of nothing but nulls has no type of its own, and text can take whatever comes later.
-      return results.map((columns) => columns.map(({ name, type }) => ({ name, type: type.replaceAll('"NULL"', "VARCHAR") })));
+      return results.map((columns) =>
+        columns.map(({ name, type }) => ({ name, type: type.replaceAll('"NULL"', "VARCHAR") })),
+      );
     } finally {
       if (hasSetup) await this.connection.rollBack();
     }

@@ -30,11 +30,15 @@ export class StandIns {
       const definition = columnDefinitions(columns);
       if (this.#definitions.get(dottedName(name)) === definition) continue;
       this.#definitions.set(dottedName(name), definition);
-      sql.push(`create or replace table ${this.#alias}.${quoteName(name.schema)}.${quoteName(name.object)} (${definition})`);
+      sql.push(
+        `create or replace table ${this.#alias}.${quoteName(name.schema)}.${quoteName(name.object)} (${definition})`,
+      );
     }
     const homes = [...(rehearsal ? [this.#alias] : []), this.item.alias].map((database) => `${database}.main`);
     const schemas = [...this.#schemas].flatMap((schema) =>
-      [this.#alias, ...(this.item.hasSchema(schema) ? [this.item.alias] : [])].map((each) => `${each}.${quoteName(schema)}`),
+      [this.#alias, ...(this.item.hasSchema(schema) ? [this.item.alias] : [])].map(
+        (each) => `${each}.${quoteName(schema)}`,
+      ),
     );
     const searchPath = [...homes, ...schemas].join(",");
     if (searchPath !== this.#searchPath) sql.push(`set search_path = ${quoteText(searchPath)}`);

@@ -8,7 +8,7 @@ import type { Site } from "../../project/estate-settings";
 import { now } from "../../run/clock";
 import { quoteName } from "../../sources/duckdb-text";
 import { localDirectory, makeLocalDirectory } from "../local-directory";
-import { CatalogueCopies } from "./catalogue-copies";
+import { CatalogueSchema } from "./catalogue-schema";
 import type { Connection } from "./connection";
 import { Database } from "./database";
 import { ItemFile } from "./item-file";
@@ -18,7 +18,7 @@ import { DuckDbSession } from "./session";
 /** Each item is a DuckDB file in the estate's directory, with its Folders in a directory of the same name. */
 export class DuckDbTargets implements Targets {
   readonly #files = new Map<string, ItemFile>();
-  readonly #catalogue: CatalogueCopies;
+  readonly #catalogue: CatalogueSchema;
   readonly #queries: Connection[] = [];
 
   private constructor(
@@ -28,7 +28,7 @@ export class DuckDbTargets implements Targets {
     private readonly database: Database,
     private readonly connection: Connection,
   ) {
-    this.#catalogue = new CatalogueCopies(connection);
+    this.#catalogue = new CatalogueSchema(connection);
   }
 
   static async create(site: Site, store: Store, access: "read" | "write"): Promise<DuckDbTargets> {
@@ -69,7 +69,12 @@ export class DuckDbTargets implements Targets {
     return join(this.#pathOf(folder), "Files", folder.schema, folder.object);
   }
 
-  async query(item: ItemKey, sql: string, catalogue: readonly CatalogueCopy[], signal: AbortSignal): Promise<QueryResult> {
+  async query(
+    item: ItemKey,
+    sql: string,
+    catalogue: readonly CatalogueCopy[],
+    signal: AbortSignal,
+  ): Promise<QueryResult> {
     await this.open([item]);
     await this.#catalogue.bringUpToDate(catalogue);
     const connection = await this.#connect(item, signal);

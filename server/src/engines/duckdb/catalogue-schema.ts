@@ -1,3 +1,4 @@
+import { latestRows } from "../../catalogue/batch-writer";
 import type { StoredType } from "../../catalogue/store";
 import type { CatalogueCopy } from "../../load/session";
 import { quoteName, quoteText } from "../../sources/duckdb-text";
@@ -16,7 +17,7 @@ const TYPES: Record<StoredType, string> = {
 const ROWS_AT_ONCE = 10_000;
 
 /** Schema `_` for authored SQL. It is an in-memory database of that name, so `_.Bookmark` resolves in every item. */
-export class CatalogueCopies {
+export class CatalogueSchema {
   /** How much of each table's journal is in. */
   readonly #copied = new Map<string, number>();
   #lastTurn: Promise<unknown> = Promise.resolve();
@@ -47,9 +48,11 @@ export class CatalogueCopies {
     for (let at = this.#copied.get(table.name) ?? 0; at < journal.length; ) {
       const slice = journal.slice(at, at + ROWS_AT_ONCE);
       const keyed = table.key.length > 0;
-      const latest = keyed ? [...new Map(slice.map((row) => [JSON.stringify(table.key.map((field) => row[field])), row])).values()] : slice;
+      const latest = latestRows(table, slice);
       const rows = `from_json(${quoteText(JSON.stringify(latest))}, ${quoteText(JSON.stringify(structure))})`;
-      await this.connection.run(`insert ${keyed ? "or replace " : ""}into ${name} select unnest(${rows}, recursive := true)`);
+      await this.connection.run(
+        `insert ${keyed ? "or replace " : ""}into ${name} select unnest(${rows}, recursive := true)`,
+      );
       at += slice.length;
       this.#copied.set(table.name, at);
     }

@@ -1,0 +1,108 @@
+import type { AnyChange, AnyRow, AnyTable, Store } from "./store";
+
+interface Entry {
+  readonly changes: readonly AnyChange[];
+  resolve(counts: number[]): void;
+  reject(error: unknown): void;
+}
+
+/**
+ * Writes changes in order, many to a transaction. On Fabric each small write makes a file and may conflict with
+ * another, so there it lingers to gather more. After one failure it writes nothing else.
+ */
+export class BatchWriter {
+  #waiting: Entry[] = [];
+  #urgent = false;
+  #busy = false;
+  #timer: NodeJS.Timeout | undefined;
+  #failure: { error: unknown } | undefined;
+
+  constructor(
+    readonly store: Store,
+    private readonly lingerMilliseconds: number,
+  ) {}
+
+  /** Writes as soon as it can. The counts hold for `update` and `claim`, which are never merged. */
+  write(changes: readonly AnyChange[]): Promise<number[]> {
+    const written = this.queue(changes);
+    this.#urgent = true;
+    // Waiting for the current task to end lets nodes that start together share a transaction.
+    queueMicrotask(() => void this.#drain());
+    return written;
+  }
+
+  /** Writes with the next urgent change, or after a while. */
+  queue(changes: readonly AnyChange[]): Promise<number[]> {
+    const written = new Promise<number[]>((resolve, reject) => this.#waiting.push({ changes, resolve, reject }));
+    // Whoever writes or flushes next hears of a failure.
+    written.catch(() => {});
+    this.#timer ??= setTimeout(() => void this.write([]), this.lingerMilliseconds);
+    return written;
+  }
+
+  async flush(): Promise<void> {
+    await this.write([]);
+  }
+
+  async #drain(): Promise<void> {
+    if (this.#busy) return;
+    this.#busy = true;
+    while (this.#urgent) {
+      const entries = this.#waiting;
+      clearTimeout(this.#timer);
+      [this.#waiting, this.#urgent, this.#timer] = [[], false, undefined];
+      try {
+        if (this.#failure) throw this.#failure.error;
+        const { merged, places } = merge(entries);
+        const counts = merged.length > 0 ? await this.store.apply(merged) : [];
+        for (const [at, entry] of entries.entries())
+          entry.resolve((places[at] ?? []).map((place) => counts[place] ?? 0));
+      } catch (error) {
+        this.#failure ??= { error };
+        for (const entry of entries) entry.reject(error);
+      }
+    }
+    this.#busy = false;
+  }
+}
+
+/** Joins each change to the last one for its table, where they are of one kind. `places` says where each went. */
+function merge(entries: readonly Entry[]): { merged: AnyChange[]; places: number[][] } {
+  const groups: { first: AnyChange; rows: Partial<AnyRow>[] }[] = [];
+  const lastFor = new Map<AnyTable, number>();
+  const places = entries.map(({ changes }) =>
+    changes.map((change) => {
+      let place = lastFor.get(change.table) ?? -1;
+      const last = groups[place];
+      if (!last || !joins(last.first, change)) place = groups.push({ first: change, rows: [] }) - 1;
+      lastFor.set(change.table, place);
+      for (const row of rowsOf(change)) groups[place]?.rows.push(row);
+      return place;
+    }),
+  );
+  const merged = groups.map(({ first, rows }): AnyChange => {
+    if (first.action === "update") return first;
+    if (first.action === "delete") return { ...first, matches: rows };
+    return {
+      ...first,
+      rows: first.action === "upsert" ? latestRows(first.table, rows as AnyRow[]) : (rows as AnyRow[]),
+    };
+  });
+  return { merged, places };
+}
+
+function rowsOf(change: AnyChange): readonly Partial<AnyRow>[] {
+  return change.action === "update" ? [] : change.action === "delete" ? change.matches : change.rows;
+}
+
+function joins(earlier: AnyChange, later: AnyChange): boolean {
+  if (earlier.action !== later.action || later.action === "update" || later.action === "claim") return false;
+  const fieldsOf = (change: AnyChange): string => Object.keys(rowsOf(change)[0] ?? {}).join();
+  return later.action !== "delete" || fieldsOf(earlier) === fieldsOf(later);
+}
+
+/** The last row for each key. A table with no key keeps them all. */
+export function latestRows({ key }: AnyTable, rows: readonly AnyRow[]): readonly AnyRow[] {
+  if (key.length === 0 || rows.length < 2) return rows;
+  return [...new Map(rows.map((row) => [key.map((field) => row[field]).join("\n"), row])).values()];
+}

@@ -1,0 +1,97 @@
+// An execution's life: one active for each plan, started by its first worker and finished by its last.
+import { createHash } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Instant } from "../estate/instant";
+import type { Plan, PlanNode } from "../plan/plan";
+import type { LoadRequest } from "../plan/request";
+import { now } from "../run/clock";
+import { type Outcome, tally } from "../run/outcome";
+import { EXECUTION, LEASE, STEP, type StepRow } from "./heddle-tables";
+import { type PastRun, readRuns } from "./history";
+import { type AnyChange, change, from, read, type Store } from "./store";
+import { storedNode } from "./stored-plan";
+import { livingWorkers, POLL_MILLISECONDS, type Worker } from "./workers";
+
+/** What a request would do, whatever the order of its fields and however many nodes run at once. */
+export function requestDigest({ concurrency: _, ...request }: LoadRequest): string {
+  const fields = Object.entries(request).filter(([, value]) => value !== undefined);
+  return createHash("sha256").update(JSON.stringify(fields.sort())).digest("hex").slice(0, 32);
+}
+
+/** A command with no label is a plan of its own. So is each step of a plan that an outside scheduler runs. */
+function planLease(label: string | null, request: LoadRequest): string {
+  return label === null || request.step ? `request ${requestDigest(request)}` : `plan ${label}`;
+}
+
+export interface NewExecution {
+  readonly runId: string;
+  readonly label: string | null;
+  readonly plan: Plan;
+  readonly resumes: string | null;
+  readonly effectiveAt: Instant;
+  readonly startedAt: Instant;
+}
+
+/** Makes a run its plan's active execution, or gives the run that already is. It needs a worker enrolled. */
+export async function claimPlan(records: Store, run: NewExecution, signal: AbortSignal): Promise<PastRun | undefined> {
+  const subject = planLease(run.label, run.plan.request);
+  const lease = { subject, holder: run.runId, since: run.startedAt };
+  for (;;) {
+    const [won] = await records.apply([change({ action: "claim", table: LEASE, rows: [lease] })]);
+    const [held] = won ? [] : (await read(records, { leases: from(LEASE, { where: { subject } }) })).leases;
+    const workers = await livingWorkers(records);
+    if (won) return undefined;
+    if (!held) continue;
+    if (!workers.some(({ runId }) => runId === held.holder)) {
+      await records.apply([releasingPlan(held.holder)]);
+      continue;
+    }
+    const [active] = await readRuns(records, { runId: held.holder });
+    if (active?.status === "running") return active;
+    // Its first worker is still opening the targets, or its last is finishing.
+    await sleep(POLL_MILLISECONDS, undefined, { signal });
+  }
+}
+
+export function releasingPlan(runId: string): AnyChange {
+  return change({ action: "delete", table: LEASE, matches: [{ holder: runId }] });
+}
+
+export function stepRow(runId: string, position: number, node: PlanNode, outcome?: Outcome, worker?: Worker): StepRow {
+  return {
+    runId,
+    position,
+    node: JSON.stringify(storedNode(node)),
+    status: outcome?.status ?? "waiting",
+    workerId: worker?.id ?? null,
+    startedAt: outcome?.ran?.startedAt ?? null,
+    outcome: outcome ? JSON.stringify(outcome) : null,
+  };
+}
+
+export async function startExecution(records: Store, { plan, ...run }: NewExecution): Promise<void> {
+  const stored = JSON.stringify({ request: plan.request, items: plan.items, messages: plan.messages });
+  const row = { ...run, plan: stored, status: "running", finishedAt: null, totals: null };
+  await records.apply([
+    change({ action: "insert", table: EXECUTION, rows: [row] }),
+    change({
+      action: "insert",
+      table: STEP,
+      rows: plan.nodes.map((node, position) => stepRow(run.runId, position, node)),
+    }),
+  ]);
+}
+
+/** Only one worker wins the right to finish a run, so that the nodes which never started are recorded once. */
+export async function claimFinish(records: Store, runId: string): Promise<boolean> {
+  const set = { finishedAt: now() };
+  const [won] = await records.apply([
+    change({ action: "update", table: EXECUTION, set, where: { runId, finishedAt: null } }),
+  ]);
+  return won === 1;
+}
+
+export function finishing(runId: string, status: string, outcomes: readonly Outcome[]): AnyChange[] {
+  const set = { status, totals: JSON.stringify(tally(outcomes)) };
+  return [change({ action: "update", table: EXECUTION, set, where: { runId } }), releasingPlan(runId)];
+}

@@ -1,0 +1,78 @@
+// Past and present runs, as any process may read them.
+import type { Instant } from "../estate/instant";
+import { HeddleError } from "../estate/problem";
+import type { Outcome } from "../run/outcome";
+import { tally } from "../run/outcome";
+import { EXECUTION, type ExecutionRow, STEP, WORKER } from "./heddle-tables";
+import { from, read, type Store } from "./store";
+import type { StoredNode, StoredPlan } from "./stored-plan";
+import { isAlive } from "./workers";
+
+export interface PastRun extends Omit<ExecutionRow, "plan" | "totals"> {
+  readonly plan: StoredPlan;
+  /** How many steps have each status. */
+  readonly totals: Readonly<Record<string, number>>;
+}
+
+export interface PastStep {
+  readonly node: StoredNode;
+  /** `waiting`, `running`, `interrupted` or the node's status. */
+  readonly status: string;
+  readonly startedAt: Instant | null;
+  readonly outcome: Outcome | null;
+}
+
+/** Newest first. A run whose workers have all died is `interrupted`, whether or not anyone has recorded that yet. */
+export async function readRuns(records: Store, choice: { count: number } | { runId: string }): Promise<PastRun[]> {
+  const selection = "count" in choice ? { latest: { by: "startedAt", ...choice } as const } : { where: choice };
+  const { runs, workers } = await read(records, { workers: from(WORKER), runs: from(EXECUTION, selection) });
+  const active = new Set(workers.filter(isAlive).map(({ runId }) => runId));
+  const unfinished = runs.filter(({ totals }) => totals === null).map(({ runId }) => runId);
+  const query = from(STEP, { fields: ["runId", "status"], where: { runId: unfinished } });
+  const { steps } = unfinished.length > 0 ? await read(records, { steps: query }) : { steps: [] };
+  return runs.map((run) => {
+    const status = run.status === "running" && !active.has(run.runId) ? "interrupted" : run.status;
+    const own = steps
+      .filter(({ runId }) => runId === run.runId)
+      .map((step) => ({ status: stepStatus(step.status, status) }));
+    return { ...run, status, plan: JSON.parse(run.plan), totals: run.totals ? JSON.parse(run.totals) : tally(own) };
+  });
+}
+
+function stepStatus(stored: string, runStatus: string): string {
+  if (runStatus === "running") return stored;
+  return stored === "running" ? "interrupted" : stored === "waiting" ? "pending" : stored;
+}
+
+/** In the plan's order. */
+export async function readSteps(records: Store, run: Pick<PastRun, "runId" | "status">): Promise<PastStep[]> {
+  const { steps } = await read(records, { steps: from(STEP, { where: { runId: run.runId } }) });
+  return steps
+    .sort((left, right) => left.position - right.position)
+    .map(({ node, status, startedAt, outcome }) => ({
+      node: JSON.parse(node),
+      status: stepStatus(status, run.status),
+      startedAt,
+      outcome: outcome === null ? null : JSON.parse(outcome),
+    }));
+}
+
+export type RunLink = Pick<ExecutionRow, "runId" | "status" | "resumes" | "startedAt">;
+
+/** Every run in brief, newest first. */
+export async function readRunLinks(records: Store): Promise<RunLink[]> {
+  const { runs } = await read(records, {
+    runs: from(EXECUTION, { fields: ["runId", "status", "resumes", "startedAt"] }),
+  });
+  return runs.sort((left, right) => (left.startedAt < right.startedAt ? 1 : -1));
+}
+
+/** Finds a run by its ID, or by as much of the start of it as is unique. */
+export async function findRun(records: Store, typed: string): Promise<PastRun> {
+  const start = typed.toLowerCase().replaceAll("-", "");
+  const [found, another] = (await readRunLinks(records)).filter(({ runId }) => runId.startsWith(start));
+  const [run] = found && !another ? await readRuns(records, { runId: found.runId }) : [];
+  if (run) return run;
+  const message = another ? `Several runs start with ${typed}.` : `There is no run ${typed}.`;
+  throw new HeddleError({ code: "unknown_run", message, help: "`heddle history` lists the runs." });
+}

@@ -1,0 +1,149 @@
+import type { CatalogueCopies } from "../catalogue/copies";
+import { catalogueTablesIn, type Installed, installedFrom, UNDER_CONSTRUCTION } from "../catalogue/definitions";
+import { DEFINITION, LEASE } from "../catalogue/heddle-tables";
+import { from, read, type Store } from "../catalogue/store";
+import { BOOKMARK } from "../catalogue/weaver-tables";
+import type { TableDefinition } from "../estate/definition";
+import type { Estate, EstateObject } from "../estate/estate";
+import { addMicroseconds, type Instant, NEVER_LOADED } from "../estate/instant";
+import { HeddleError } from "../estate/problem";
+import { objectRow } from "../estate/rows";
+import type { Plan, PlanNode } from "../plan/plan";
+import type { Site } from "../project/estate-settings";
+import { type Executor, NO_ROWS, type NodeContext, type NodeResult } from "../run/executor";
+import type { Host } from "../run/host";
+import { folderDirectoryOf } from "./folder-path";
+import type { Targets } from "./session";
+import { loadFromSql } from "./sql-load";
+import { TableLoad } from "./table-load";
+import { TargetTable } from "./target-table";
+
+export interface LoadSetting {
+  readonly site: Site;
+  readonly host: Host;
+  readonly estate: Estate;
+  readonly catalogue: Store;
+  readonly copies: CatalogueCopies;
+  readonly targets: Targets;
+}
+
+/** Runs what Heddle installed, on any engine. */
+export class InstalledExecutor implements Executor {
+  private constructor(
+    private readonly setting: LoadSetting,
+    private readonly installed: ReadonlyMap<string, Installed>,
+    /** The tables of `_` that views show. Any body may reach them through a view. */
+    private readonly shownByViews: readonly string[],
+  ) {}
+
+  static async open(setting: LoadSetting, plan: Plan): Promise<InstalledExecutor> {
+    const subjects = plan.nodes.flatMap(({ subject }) => subject ?? []);
+    await setting.targets.open(subjects.map(({ key }) => key));
+    const folderShortcuts = setting.estate.graph.objects.filter(
+      ({ type, role }) => type === "Folder" && role === "Shortcut",
+    );
+    const { rows, views } = await read(setting.catalogue, {
+      rows: from(DEFINITION, { where: { id: [...subjects, ...folderShortcuts].map(({ id }) => id) } }),
+      views: from(DEFINITION, { where: { showsCatalogue: true } }),
+    });
+    const shown = views.flatMap((view) => catalogueTablesIn(installedFrom(view).definition));
+    return new InstalledExecutor(setting, new Map(rows.map((row) => [row.id, installedFrom(row)])), shown);
+  }
+
+  strategyOf({ subject }: PlanNode): string | undefined {
+    const definition = this.installed.get(subject?.id ?? "")?.definition;
+    if (definition?.kind !== "table") return definition?.kind;
+    if (!definition.incremental) return "snapshot";
+    if (definition.primaryKey.length > 0) return "merge";
+    return definition.body.kind === "source" && definition.body.replaceKey ? "delete_insert" : "append";
+  }
+
+  async execute({ subject, id }: PlanNode, context: NodeContext): Promise<NodeResult> {
+    const { site, host, targets } = this.setting;
+    const { definition, path, meaning } = this.installed.get(subject?.id ?? "") ?? {};
+    if (
+      !subject ||
+      !path ||
+      meaning === UNDER_CONSTRUCTION ||
+      (definition?.kind !== "table" && definition?.kind !== "folder")
+    ) {
+      const message = `A build did not finish with ${subject?.id ?? id}.`;
+      throw new HeddleError({ code: "build_unfinished", message, help: "Run `heddle build`." });
+    }
+    if (definition.static && (await this.#bookmarkOf(subject)) > NEVER_LOADED)
+      return { outcome: "skipped", counts: NO_ROWS };
+
+    const bookmark = await this.#boundary(subject, definition.incremental);
+    let result: NodeResult;
+    if (definition.kind === "table") {
+      result = await this.#loadTable(definition, path, context);
+    } else {
+      const { loadFolder } = await import("./folder");
+      const directory = folderDirectoryOf(targets, definition.key, definition.key, () => undefined);
+      const faultTolerant = context.plan.request.policy === "fault_tolerant";
+      result = await loadFolder({ site, host, definition, directory, faultTolerant, signal: context.signal });
+    }
+    return result.outcome === "succeeded" ? { ...result, bookmark } : result;
+  }
+
+  async #loadTable(definition: TableDefinition, path: string, context: NodeContext): Promise<NodeResult> {
+    const { site, host, targets, copies } = this.setting;
+    const { body, key } = definition;
+    const session = await targets.session(key, context.signal);
+    try {
+      const load = new TableLoad(await TargetTable.open(session, definition, path), {
+        request: context.plan.request,
+        now: () => targets.now(),
+        committing: (rows) => context.report({ event: "table_committing", rows }),
+      });
+      return await load.run(async () => {
+        if (body.kind === "source") {
+          const { loadFromSource } = await import("./source-load");
+          const definitionOf = (id: string): Installed["definition"] | undefined => this.installed.get(id)?.definition;
+          return loadFromSource(
+            load,
+            body,
+            { site, host, folderDirectory: (folder) => folderDirectoryOf(targets, key, folder, definitionOf) },
+            context,
+          );
+        }
+        if (body.kind === "sql")
+          await loadFromSql(load, body, await copies.of([...catalogueTablesIn(definition), ...this.shownByViews]));
+        return {};
+      });
+    } finally {
+      await session.close();
+    }
+  }
+
+  async #bookmarkOf({ key }: EstateObject): Promise<Instant> {
+    const { marks } = await read(this.setting.catalogue, { marks: from(BOOKMARK, { where: objectRow(key) }) });
+    return marks[0]?.bookmark ?? NEVER_LOADED;
+  }
+
+  /**
+   * The bookmark that a clean load will leave: now, unless a table that it reads is being loaded. That load's rows
+   * may be stamped already though not yet visible, so the bookmark stays before any stamp that they can have.
+   */
+  async #boundary(subject: EstateObject, incremental: boolean): Promise<Instant> {
+    const { targets, catalogue, estate } = this.setting;
+    let boundary = await targets.now();
+    const tables = incremental ? loadablesReadBy(subject, estate) : [];
+    if (tables.length === 0) return boundary;
+    const { leases } = await read(catalogue, { leases: from(LEASE, { where: { subject: tables } }) });
+    for (const { since } of leases) if (since <= boundary) boundary = addMicroseconds(since, -1);
+    return boundary;
+  }
+}
+
+/** Their IDs, looking through views and shortcuts. */
+function loadablesReadBy(subject: EstateObject, { graph }: Estate): string[] {
+  const reached = new Set(subject.upstream);
+  const found: string[] = [];
+  for (const index of reached) {
+    const object = graph.objects[index];
+    if (object?.loadKind) found.push(object.id);
+    else for (const next of object?.upstream ?? []) reached.add(next);
+  }
+  return found;
+}

@@ -1,0 +1,23 @@
+import type { Definition } from "../estate/definition";
+import { dottedName, type ItemKey, logicalId, type ObjectKey, type ObjectName } from "../estate/identity";
+import { HeddleError } from "../estate/problem";
+import type { Targets } from "./session";
+
+/** Where a Folder of an item keeps its files, at the end of any shortcuts. */
+export function folderDirectoryOf(
+  targets: Targets,
+  { itemType, itemName }: ItemKey,
+  { schema, object }: ObjectName,
+  definitionOf: (id: string) => Definition | undefined,
+): string {
+  let key: ObjectKey = { itemType, itemName, area: "Files", schema, object };
+  for (let found = definitionOf(logicalId(key)); found?.kind === "shortcut"; found = definitionOf(logicalId(key))) {
+    key = found.target;
+  }
+  if (targets.folderDirectory) return targets.folderDirectory(key);
+  throw new HeddleError({
+    code: "folder_unsupported",
+    message: `${dottedName(key)} is a Folder, and this engine has no Folders.`,
+    help: "Read the files into a Table with a `files` source.",
+  });
+}

@@ -1,0 +1,106 @@
+import { type Instant, millisecondsBetween } from "../estate/instant";
+import type { Problem } from "../estate/problem";
+import { listed } from "../estate/wording";
+import type { Plan, PlanNode } from "../plan/plan";
+import type { NodeResult } from "./executor";
+
+export type NodeStatus =
+  "succeeded" | "succeeded_with_rejects" | "skipped" | "failed" | "invalid" | "blocked" | "pending" | "validated";
+
+export type RunStatus = "succeeded" | "succeeded_with_rejects" | "partially_succeeded" | "failed" | "invalid";
+
+/** How a node ended. It is plain JSON, so that a step can store it. */
+export interface Outcome {
+  readonly status: NodeStatus;
+  /** Set once the node was dispatched. */
+  readonly ran?: { readonly startedAt: Instant; readonly finishedAt: Instant };
+  /** Left out where the node threw. */
+  readonly result?: Omit<NodeResult, "problem">;
+  readonly problem?: Problem;
+  /** Set for a failure that Heddle does not understand. */
+  readonly unexpected?: true;
+  readonly retryable?: boolean;
+}
+
+/** A plan with how each of its nodes ended. */
+export interface RunReport {
+  readonly plan: Plan;
+  readonly outcomes: readonly Outcome[];
+  /** Null for a dry run. */
+  readonly runId: string | null;
+  readonly startedAt: Instant;
+  readonly finishedAt: Instant;
+  readonly interrupted: boolean;
+}
+
+export function isDone(status: string): status is "succeeded" | "succeeded_with_rejects" | "skipped" {
+  return status === "succeeded" || status === "succeeded_with_rejects" || status === "skipped";
+}
+
+export function isFailure(status: string): boolean {
+  return status === "failed" || status === "invalid";
+}
+
+export function nameOfNode(node: PlanNode): string {
+  return node.subject?.id ?? node.id;
+}
+
+export function elapsedOf({ ran }: Outcome): number {
+  return ran ? millisecondsBetween(ran.startedAt, ran.finishedAt) : 0;
+}
+
+/** Whether what waits for the node may start. Fault tolerance forgives a failed load, but never a failed barrier. */
+export function letsThrough({ request }: Plan, node: PlanNode, { status }: Outcome): boolean {
+  if (isDone(status) || status === "validated") return true;
+  return status === "failed" && request.policy === "fault_tolerant" && node.subject !== null;
+}
+
+/** Gives each node that never started its outcome: `blocked` behind an upstream node, or else `otherwise`. */
+export function completeOutcomes(plan: Plan, known: readonly (Outcome | undefined)[], otherwise: Outcome): Outcome[] {
+  const outcomes: Outcome[] = [];
+  const passes: boolean[] = [];
+  plan.nodes.forEach((node, position) => {
+    const outcome =
+      known[position] ??
+      blockedBehind(
+        node.upstream.filter((each) => !passes[each]),
+        plan,
+      ) ??
+      otherwise;
+    outcomes.push(outcome);
+    passes.push(letsThrough(plan, node, outcome));
+  });
+  return outcomes;
+}
+
+function blockedBehind(upstream: readonly number[], plan: Plan): Outcome | undefined {
+  if (upstream.length === 0) return undefined;
+  const names = listed(upstream.map((position) => plan.nodes[position]?.id ?? ""));
+  return {
+    status: "blocked",
+    problem: { code: "dependency_blocked", message: `It waits for ${names}, which did not succeed.` },
+  };
+}
+
+export function runStatusOf({ outcomes, runId }: Pick<RunReport, "outcomes" | "runId">): RunStatus {
+  const statuses = [...new Set(outcomes.map(({ status }) => status))];
+  if (runId === null) return statuses.every((status) => status === "validated") ? "succeeded" : "invalid";
+  if (!statuses.every(isDone)) return statuses.some(isDone) ? "partially_succeeded" : "failed";
+  return statuses.includes("succeeded_with_rejects") ? "succeeded_with_rejects" : "succeeded";
+}
+
+export const EXIT = { ok: 0, failed: 1, usage: 2, retryable: 75, interrupted: 130 } as const;
+
+export function exitCodeOf(report: RunReport): number {
+  if (isDone(runStatusOf(report))) return EXIT.ok;
+  if (report.interrupted) return EXIT.interrupted;
+  const failures = report.outcomes.filter(({ status }) => isFailure(status));
+  return failures.length > 0 && failures.every(({ retryable }) => retryable) ? EXIT.retryable : EXIT.failed;
+}
+
+/** How many have each status. */
+export function tally(ended: readonly { readonly status: string }[]): Record<string, number> {
+  const totals: Record<string, number> = {};
+  for (const { status } of ended) totals[status] = (totals[status] ?? 0) + 1;
+  return totals;
+}

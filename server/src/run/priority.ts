@@ -1,0 +1,26 @@
+import type { Estate } from "../estate/estate";
+import type { Plan } from "../plan/plan";
+
+/** How long each node should take, in milliseconds. One that has never loaded is taken to be like the median. */
+export function expectedDurations(plan: Plan, { statuses }: Estate): number[] {
+  const recorded = plan.nodes.map(({ subject }) => {
+    const status = subject && statuses[subject.index];
+    // A failure says little about how long a success takes.
+    return status && status.result !== "Failed" && status.result !== "Error" ? status.durationMilliseconds : null;
+  });
+  const known = recorded.filter((duration) => duration !== null).sort((left, right) => left - right);
+  const median = known[known.length >> 1] ?? 1;
+  return recorded.map((duration) => Math.max(duration ?? median, 1));
+}
+
+/** For each node, the longest time from its start to the end of the run, were there no limit on concurrency. */
+export function remainingPaths({ nodes }: Pick<Plan, "nodes">, durations: readonly number[]): number[] {
+  const remaining = nodes.map(() => 0);
+  for (let position = nodes.length - 1; position >= 0; position--) {
+    const path = (remaining[position] ?? 0) + (durations[position] ?? 1);
+    remaining[position] = path;
+    for (const upstream of nodes[position]?.upstream ?? [])
+      remaining[upstream] = Math.max(remaining[upstream] ?? 0, path);
+  }
+  return remaining;
+}

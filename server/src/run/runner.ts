@@ -1,0 +1,162 @@
+import { dottedName, nameInItem } from "../estate/identity";
+import { HeddleError, messageOf, type Problem } from "../estate/problem";
+import { compilePattern, matchNames } from "../plan/pattern";
+import type { Plan, PlanNode } from "../plan/plan";
+import { now } from "./clock";
+import { aboutNode, eventOfOutcome, type RunListener } from "./events";
+import type { Executor, NodeContext } from "./executor";
+import type { Frontier } from "./frontier";
+import type { Ledger } from "./ledger";
+import { isFailure, letsThrough, type Outcome } from "./outcome";
+
+const NEWS_EVERY_MILLISECONDS = 250;
+
+export interface Run extends Pick<NodeContext, "plan" | "runId" | "effectiveAt" | "signal"> {
+  readonly frontier: Frontier;
+  readonly executor: Executor;
+  readonly ledger: Ledger;
+  readonly listener: RunListener;
+  /** Why nodes cannot run, by node ID. */
+  readonly invalid: ReadonlyMap<string, Problem>;
+}
+
+/** Runs nodes until none can start and none of its own is running. A node that never started has no outcome. */
+export function runNodes(run: Run): Promise<(Outcome | undefined)[]> {
+  return new Runner(run).finished;
+}
+
+class Runner {
+  readonly finished: Promise<(Outcome | undefined)[]>;
+  readonly #outcomes: (Outcome | undefined)[] = [];
+  /** Nodes that another worker had when this one tried them. */
+  readonly #elsewhere = new Set<number>();
+  /** Aborted when the user stops the run, or when the run can no longer be recorded. */
+  readonly #halt = new AbortController();
+  readonly #signal: AbortSignal;
+  #running = 0;
+  #stopped = false;
+  #wake = (): void => {};
+
+  constructor(private readonly run: Run) {
+    this.#signal = AbortSignal.any([run.signal, this.#halt.signal]);
+    this.finished = this.#loop();
+  }
+
+  async #loop(): Promise<(Outcome | undefined)[]> {
+    let newsAt = 0;
+    for (;;) {
+      if (Date.now() >= newsAt) {
+        await this.#hearNews().catch((error) => this.#halt.abort(error));
+        newsAt = Date.now() + NEWS_EVERY_MILLISECONDS;
+      }
+      this.#startReadyNodes();
+      if (this.#running === 0 && (this.#elsewhere.size === 0 || !this.#mayStart)) break;
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, NEWS_EVERY_MILLISECONDS);
+        this.#wake = () => {
+          clearTimeout(timer);
+          resolve();
+        };
+      });
+    }
+    this.#halt.signal.throwIfAborted();
+    return this.#outcomes;
+  }
+
+  get #mayStart(): boolean {
+    return !this.#stopped && !this.#signal.aborted;
+  }
+
+  async #hearNews(): Promise<void> {
+    const { ledger, frontier } = this.run;
+    for (const [position, outcome] of await ledger.news(this.#elsewhere.size > 0)) this.#accept(position, outcome);
+    // Trying them again is how the nodes of a dead worker are taken over.
+    for (const position of this.#elsewhere) frontier.offer(position);
+    this.#elsewhere.clear();
+  }
+
+  #startReadyNodes(): void {
+    const { frontier } = this.run;
+    while (this.#mayStart) {
+      const position = frontier.take();
+      if (position === undefined) return;
+      this.#running++;
+      void this.#take(position)
+        .catch((error) => this.#signal.aborted || this.#halt.abort(error))
+        .finally(() => {
+          frontier.release(position);
+          this.#running--;
+          this.#wake();
+        });
+    }
+  }
+
+  async #take(position: number): Promise<void> {
+    const { plan, ledger, invalid } = this.run;
+    const node = plan.nodes[position];
+    if (!node || this.#outcomes[position]) return;
+    if (!(await ledger.claim(position, this.#signal))) {
+      if (!this.#outcomes[position]) this.#elsewhere.add(position);
+      return;
+    }
+    const problem = invalid.get(node.id);
+    const outcome: Outcome = problem ? { status: "invalid", problem } : await this.#execute(node);
+    ledger.settle(position, outcome);
+    this.#accept(position, outcome);
+  }
+
+  async #execute(node: PlanNode): Promise<Outcome> {
+    const { plan, runId, effectiveAt, executor, listener } = this.run;
+    const about = aboutNode(node);
+    listener.event({ ...about, event: "table_started", strategy: executor.strategyOf?.(node) ?? node.kind });
+    const startedAt = now();
+    try {
+      const { problem, ...result } = await executor.execute(node, {
+        plan,
+        runId,
+        effectiveAt,
+        signal: this.#signal,
+        resultOf: (position) => this.#outcomes[position]?.result,
+        report: (progress) => listener.event({ ...about, ...progress }),
+      });
+      const status = result.outcome === "refused" ? "failed" : result.outcome;
+      return { status, ran: { startedAt, finishedAt: now() }, result, problem };
+    } catch (error) {
+      return { status: "failed", ran: { startedAt, finishedAt: now() }, ...failureOf(error, this.#signal) };
+    }
+  }
+
+  #accept(position: number, outcome: Outcome): void {
+    const { plan, frontier, listener } = this.run;
+    const node = plan.nodes[position];
+    if (!node || this.#outcomes[position]) return;
+    this.#outcomes[position] = outcome;
+    this.#elsewhere.delete(position);
+    if (isFailure(outcome.status) && failureStopsRun(plan, node)) this.#stopped = true;
+    if (letsThrough(plan, node, outcome)) frontier.pass(position);
+    listener.ended(node, outcome);
+    listener.event(eventOfOutcome(node, outcome));
+  }
+}
+
+function failureOf(error: unknown, signal: AbortSignal): Pick<Outcome, "problem" | "retryable" | "unexpected"> {
+  if (error instanceof HeddleError) return { problem: error.problems[0], retryable: error.retryable };
+  if (signal.aborted)
+    return { problem: { code: "interrupted", message: "It was stopped while it ran." }, retryable: true };
+  const code = error instanceof Error && "code" in error ? error.code : undefined;
+  if (code !== "ENOSPC") return { problem: { code: "unexpected", message: messageOf(error) }, unexpected: true };
+  const help = "Free some disk space, then run the command again.";
+  return { problem: { code: "disk_full", message: `${messageOf(error)}.`, help }, retryable: true };
+}
+
+export function failureStopsRun({ request }: Plan, { id, subject }: PlanNode): boolean {
+  if (request.policy !== "continue_on_error") return request.policy === "fail_fast";
+  const key = subject?.key;
+  const short = !key ? [] : key.object === "" ? [key.itemName] : [nameInItem(key), dottedName(key)];
+  const names = [id, subject?.id ?? id, ...short];
+  return request.abortOn.some((text) => {
+    const compiled = compilePattern(text);
+    const found = "pattern" in compiled ? matchNames(compiled.pattern, names) : [];
+    return found === "timeout" || found.length > 0;
+  });
+}
