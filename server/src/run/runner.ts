@@ -156,7 +156,7 @@ export function failureStopsRun({ request }: Plan, { id, subject }: PlanNode): b
   const names = [id, subject?.id ?? id, ...short];
   return request.abortOn.some((text) => {
     const compiled = compilePattern(text);
-    const found = "pattern" in compiled ? matchNames(compiled.pattern, names) : [];
+    const found = compiled.pattern ? matchNames(compiled.pattern, names) : [];
     return found === "timeout" || found.length > 0;
   });
 }

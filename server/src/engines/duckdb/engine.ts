@@ -1,4 +1,4 @@
-import { readEstate } from "../../catalogue/read-estate";
+import { estateOf, readCatalogueRows } from "../../catalogue/read-estate";
 import type { Site } from "../../project/estate-settings";
 import type { HeddleEngine } from "../engine";
 import { localStore } from "../local-directory";
@@ -12,7 +12,7 @@ export function openDuckDb(site: Site): HeddleEngine {
     catalogue: store,
     records: store,
     sharesWork: false,
-    readEstate: () => readEstate(store, "heddle"),
+    readEstate: async () => estateOf(await readCatalogueRows(store), "heddle"),
     async targets(access) {
       targets ??= await (await import("./targets")).DuckDbTargets.create(site, store, access);
       return targets;

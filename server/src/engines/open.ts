@@ -1,0 +1,14 @@
+import { HeddleError } from "../estate/problem";
+import type { Site } from "../project/estate-settings";
+import type { Host } from "../run/host";
+import type { Engine } from "./engine";
+
+/** Loads the code of the estate's engine, and of no other. */
+export async function openEngine(site: Site, _host: Host): Promise<Engine> {
+  switch (site.settings.engine) {
+    case "duckdb":
+      return (await import("./duckdb/engine")).openDuckDb(site);
+    default:
+      throw new HeddleError({ code: "engine", message: `The ${site.settings.engine} engine is not available.` });
+  }
+}
