@@ -1,0 +1,118 @@
+// Weaver itself, from PyPI, plans the same random estates. docs/coming-from-weaver.md lists the differences.
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { beforeAll, expect, it } from "vitest";
+import { estateOf } from "../../../server/src/catalogue/read-estate";
+import { NO_CATALOGUE_ROWS } from "../../../server/src/estate/catalogue-rows";
+import { assessLoads } from "../../../server/src/estate/health";
+import { itemId } from "../../../server/src/estate/identity";
+import { isoText } from "../../../server/src/estate/instant";
+import type { Plan } from "../../../server/src/plan/plan";
+import { planLoad } from "../../../server/src/plan/plan-load";
+import { cutoffInstant } from "../../../server/src/plan/request";
+import { catalogueOf, hoursAgo, NOW } from "../../support/catalogue";
+import { describeNeeding, toolsDirectory } from "../../support/outside";
+import { randomCases } from "../random-estate";
+import { weaverMapping } from "./weaver-rows";
+
+const python = join(toolsDirectory, "weaver", "bin", "python");
+const ESTATES = Number(process.env.HEDDLE_TEST_ESTATES ?? 500);
+
+/** Heddle's code for each of Weaver's refusals, by Weaver's words. */
+const REFUSALS = {
+  options_conflict: /cannot be used together/,
+  item_not_installed: /no installation|not installed in/,
+  address_ambiguous: /one physical address/,
+  model_not_built: /not certified/,
+  name_unmatched: /no installed loadable object/,
+  name_ambiguous: /more than one installed loadable/,
+  dependency_unresolved: /depends on|invalid dependency|imports/,
+  dependency_cycle: /contain a cycle/,
+  reload_of_folder: /reload supports tables only/,
+};
+
+const SHARED_MESSAGES = ["dependency_external", "stale_mirrored"];
+
+function asWeaverReports({ items, nodes, messages }: Plan) {
+  return {
+    requested: items,
+    nodes: nodes.map((node) => ({
+      node_id: node.id,
+      logical_id: node.subject?.id ?? null,
+      physical_target: itemId(node.target),
+      primitive_kind: node.kind,
+      dispatch_location: node.dispatchLocation,
+    })),
+    order: nodes.map(({ id }) => id),
+    edges: nodes.flatMap(({ id, upstream }) => upstream.map((position) => [nodes[position]?.id, id])).sort(),
+    messages: messages.filter(({ code }) => SHARED_MESSAGES.includes(code)).map(({ code }) => ({ code })),
+  };
+}
+
+function askWeaver() {
+  const cases = fc
+    .sample(randomCases({ faults: true, cycles: false }), ESTATES)
+    .map(({ sketch, targets, requests }) => {
+      const rows = { mirrorStatuses: [], ...catalogueOf(sketch, targets) };
+      return { sketch, rows, estate: estateOf(rows, "weaver"), requests };
+    });
+  const questions = cases.map(({ rows, requests }) => ({
+    catalogue: weaverMapping(rows),
+    mirrored: weaverMapping({ ...NO_CATALOGUE_ROWS, statuses: rows.mirrorStatuses }),
+    as_of: isoText(hoursAgo(24)),
+    requests: requests.map((request) => ({ ...request, as_of: isoText(cutoffInstant(request.asOf, NOW)) })),
+  }));
+  const options = { input: JSON.stringify(questions), encoding: "utf8", maxBuffer: 2 ** 29 } as const;
+  const answers = JSON.parse(execFileSync(python, [join(import.meta.dirname, "ask_weaver.py")], options));
+  const estates = cases.map((each, at) => ({ ...each, health: answers[at].health }));
+  const runs = cases.flatMap(({ sketch, estate, requests }, at) =>
+    requests.map((request, run) => ({
+      context: JSON.stringify({ request, sketch }),
+      heddle: planLoad(request, estate, NOW),
+      weaver: answers[at].runs[run],
+    })),
+  );
+  return { estates, runs };
+}
+
+describeNeeding({ Weaver: existsSync(python) }, `On ${ESTATES} random estates, Heddle agrees with Weaver`, () => {
+  let asked: ReturnType<typeof askWeaver>;
+  beforeAll(() => {
+    asked = askWeaver();
+  }, 600_000);
+
+  it("on every subject's health and findings", () => {
+    const seen = new Set();
+    for (const { sketch, estate, health } of asked.estates) {
+      const assessed = assessLoads(estate, hoursAgo(24)).map(({ subject, severity, findings }) => {
+        for (const { code } of findings) seen.add(code);
+        return [subject.id, [severity, ...findings.map(({ code }) => code)]];
+      });
+      expect(Object.fromEntries(assessed), JSON.stringify(sketch)).toEqual(health);
+    }
+    expect(seen.size, "kinds of finding that the estates reached").toBe(6);
+  });
+
+  it("on nodes, barriers, edges, order and messages", () => {
+    const seen = new Set();
+    for (const { context, heddle, weaver } of asked.runs.filter(({ weaver }) => !weaver.refused)) {
+      if (heddle.outcome === "refused") expect.fail(`${heddle.problems[0]?.message} ${context}`);
+      expect({ ...weaver, edges: weaver.edges.toSorted() }, context).toMatchObject(asWeaverReports(heddle.plan));
+      for (const { kind } of heddle.plan.nodes) seen.add(kind);
+    }
+    expect(seen.size, "kinds of node that the plans reached").toBe(6);
+  });
+
+  it("on what is refused, and why", () => {
+    const seen = new Set();
+    for (const { context, heddle, weaver } of asked.runs.filter(({ weaver }) => weaver.refused)) {
+      const [code] = Object.entries(REFUSALS).find(([, words]) => words.test(weaver.refused)) ?? [weaver.refused];
+      // Weaver stops at its first problem, and Heddle tells all that it finds at the same stage.
+      expect(heddle.outcome === "refused" ? heddle.problems.map((each) => each.code) : [], context).toContain(code);
+      seen.add(code);
+    }
+    expect(seen).toEqual(new Set(Object.keys(REFUSALS)));
+  });
+});
