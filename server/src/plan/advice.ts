@@ -11,7 +11,12 @@ import { isStale, relatives, type Selection } from "./selection";
 
 const FIRST_NAME = { field: "names", index: 0 } as const;
 
-export function unorderedRelatives(selection: Selection, lineage: Lineage, graph: InstalledGraph): PlanMessage[] {
+export function unorderedRelatives(
+  selection: Selection,
+  lineage: Lineage,
+  { reload }: LoadRequest,
+  graph: InstalledGraph,
+): PlanMessage[] {
   for (const reader of selection.keys()) {
     const link = lineage.linksOf(reader).find(({ producer }) => producer !== reader);
     if (!link) continue;
@@ -22,7 +27,8 @@ export function unorderedRelatives(selection: Selection, lineage: Lineage, graph
         code: "names_unordered",
         message: `${pair}, but a named run has no order, so it may read the old rows.`,
         help: "Add --descendants or --ancestors to run in dependency order.",
-        addition: "--descendants",
+        // One click should not add tables to those that a reload empties.
+        addition: reload ? undefined : "--descendants",
         word: FIRST_NAME,
       },
     ];

@@ -73,7 +73,8 @@ function correct(text: string, boundary: Boundary, graph: InstalledGraph): Remed
   const { loadables, bareNames } = spellingsOf(graph);
   const candidates = bareNames.filter((_, at) => boundary.holds(loadables[at]?.index ?? 0));
   const name = nearest(typed.slice(typed.lastIndexOf("/") + 1), candidates);
-  const meant = loadables.findLast((object, at) => bareNames[at] === name && boundary.holds(object.index));
+  const named = loadables.filter((object, at) => bareNames[at] === name && boundary.holds(object.index));
+  const meant = named.find(({ key }) => (key.area === "Files") === /\bFiles\//i.test(typed)) ?? named[0];
   const suggestion = meant && escapeName(selectionName(meant));
   return suggestion === undefined ? undefined : { help: `Did you mean '${suggestion}'?`, suggestion };
 }

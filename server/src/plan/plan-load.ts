@@ -70,7 +70,7 @@ function planSeeds(
   if (problems.length > 0) return refused(problems);
 
   const nodes = rearranged(drafts, order);
-  const mayOmitStale = isNamed && !request.ancestors && !estate.preview;
+  const mayOmitStale = isNamed && !request.ancestors && !request.reload && !estate.preview;
   return planned({
     request,
     items: boundary.items,
@@ -78,7 +78,7 @@ function planSeeds(
     crossed: isOrdered ? Array.from(lineage.crossed, (index) => objectAt(graph, index)) : [],
     messages: [
       ...emptiedTables(nodes, request),
-      ...(isOrdered ? externalReads(nodes) : unorderedRelatives(selection, lineage, graph)),
+      ...(isOrdered ? externalReads(nodes) : unorderedRelatives(selection, lineage, request, graph)),
       ...(mayOmitStale ? stalePrerequisites(seeds, selection, boundary, estate, asOf) : []),
       ...(request.stale ? staleMirrors(boundary, estate, asOf) : []),
     ],
