@@ -62,7 +62,12 @@ export type Command =
   | (Common &
       (
         | { readonly name: "init"; readonly directory?: string }
-        | { readonly name: "add"; readonly files: readonly string[]; readonly item?: string }
+        | {
+            readonly name: "add";
+            readonly files: readonly string[];
+            readonly item?: string;
+            readonly encoding?: string;
+          }
         | { readonly name: "build"; readonly dryRun: boolean; readonly yes: boolean }
         | { readonly name: "health"; readonly asOf?: Cutoff }
         | { readonly name: "history"; readonly run?: string }

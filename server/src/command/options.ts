@@ -158,6 +158,7 @@ const TABLE = {
   },
   "--events-file": { value: "PATH", summary: "Write the events to a file.", commands: load },
   "--source": { value: "PATH", summary: "The project folder that holds Power BI models.", commands: load },
+  "--encoding": { value: "NAME", summary: "How the files are encoded, such as windows-1252.", commands: ["add"] },
   "--yes": { short: "-y", summary: "Agree to whatever would be asked.", commands: ["build", "load"] },
   "--non-interactive": { summary: "Never prompt, or open a browser to sign in.", commands: connecting },
   "--workspace": { value: "NAME", summary: "Work on this Fabric workspace.", commands: connecting },

@@ -57,7 +57,13 @@ function interpret({ name, nameSpan }: Line, given: Given): Command {
       return { ...common(given), name, directory: operand?.value };
     case "add":
       if (!operand) needs("a data file");
-      return { ...common(given), name, files: operands.map(({ value }) => value), item: given.text("--item") };
+      return {
+        ...common(given),
+        name,
+        files: operands.map(({ value }) => value),
+        item: given.text("--item"),
+        encoding: given.text("--encoding"),
+      };
     case "build":
       return { ...common(given), name, dryRun: given.has("--dry-run"), yes: given.has("--yes") };
     case "health":

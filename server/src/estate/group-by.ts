@@ -1,6 +1,11 @@
+type Group<Member> = [Member, ...Member[]];
+
 /** `Map.groupBy`, which Node 20 lacks. Groups and their members keep their order. */
-export function groupBy<Member, Key>(members: Iterable<Member>, keyOf: (member: Member) => Key): Map<Key, Member[]> {
-  const groups = new Map<Key, Member[]>();
+export function groupBy<Member, Key>(
+  members: Iterable<Member>,
+  keyOf: (member: Member) => Key,
+): Map<Key, Group<Member>> {
+  const groups = new Map<Key, Group<Member>>();
   for (const member of members) {
     const key = keyOf(member);
     const group = groups.get(key);
@@ -8,4 +13,9 @@ export function groupBy<Member, Key>(members: Iterable<Member>, keyOf: (member: 
     else groups.set(key, [member]);
   }
   return groups;
+}
+
+/** The groups alone, where their keys are not needed. */
+export function groupsOf<Member>(members: Iterable<Member>, keyOf: (member: Member) => unknown): Group<Member>[] {
+  return [...groupBy(members, keyOf).values()];
 }

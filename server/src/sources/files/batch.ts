@@ -23,7 +23,7 @@ export function describeFiles(
       const help = "Give the table a `Schema`, or build it once there is data.";
       throw malformed({ file: files[0]?.name ?? "" }, "There are no rows to take the columns' types from.", help);
     }
-    await reading.checkDecimalMark(columns);
+    await refuseDoubt(reading, columns);
     for (const note of await surprises(reading, columns)) context.note(note);
     return columns.map(({ name, type }) => ({ name, type }));
   });
@@ -66,7 +66,7 @@ export function publishFiles(
     const columns = await batchColumns(reading, context);
     const named = (name: string): Column | undefined =>
       columns.find((each) => columnKey(each.name) === columnKey(name));
-    await reading.checkDecimalMark(columns);
+    await refuseDoubt(reading, columns);
 
     // Files that arrive together end as they would one by one: for a key, the later file wins.
     const ordered = definition.incremental && definition.primaryKey.length > 0 && !body.cursor && files.length > 1;
@@ -117,4 +117,9 @@ function withRemedy(error: HeddleError, { type }: Column): HeddleError {
   return new HeddleError([{ ...first, help: first.help ? `${first.help} ${remedy}` : remedy }, ...rest], {
     cause: error,
   });
+}
+
+async function refuseDoubt(reading: FileReading, columns: readonly Column[]): Promise<void> {
+  const doubt = await reading.doubtfulDecimalMark(columns);
+  if (doubt) throw new HeddleError(doubt);
 }

@@ -1,10 +1,11 @@
 // Works out a delimited file's delimiter and header from its first rows, and refuses where that would be a guess.
+import { groupsOf } from "../../estate/group-by";
 import { HeddleError } from "../../estate/problem";
 import type { FileFormat } from "../../estate/source";
 import { counted } from "../../estate/wording";
 import { type CsvRecord, type CsvSyntax, isBlank, isSpace, RecordSplitter } from "./csv-records";
 import type { FoundFile } from "./listing";
-import { columnKey, groupBy, malformed } from "./scan";
+import { columnKey, malformed } from "./scan";
 import { headOf, wrongEncoding } from "./text";
 
 export interface CsvLayout extends CsvSyntax {
@@ -102,7 +103,7 @@ function likeliest(file: FoundFile, attempts: readonly Attempt[]): Attempt | und
   const [best, next] = attempts
     .map((attempt) => {
       const split = attempt.records.filter(({ cells }) => cells.length > 1);
-      const agreeing = Math.max(0, ...groupBy(split, ({ cells }) => String(cells.length)).map(({ length }) => length));
+      const agreeing = Math.max(0, ...groupsOf(split, ({ cells }) => cells.length).map(({ length }) => length));
       return { ...attempt, agreeing, splitsFirst: split.length > 0 && split[0] === attempt.records[0] };
     })
     .filter(({ agreeing, splitsFirst, records }) => splitsFirst || agreeing * 2 > records.length)
@@ -129,7 +130,7 @@ function namesOf(file: FoundFile, { cells, line }: CsvRecord): (string | null)[]
   const names = cells.slice(0, cells.findLastIndex(isFilled) + 1).map((cell) => cell?.trim().normalize() || null);
   // pandas and R write their row index first, with no name.
   if (names.length > 1 && names.lastIndexOf(null) === 0) names[0] = "column1";
-  const repeated = groupBy(
+  const repeated = groupsOf(
     names.filter((name) => name !== null),
     columnKey,
   ).find(({ length }) => length > 1);

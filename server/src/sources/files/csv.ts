@@ -1,10 +1,11 @@
 // Delimited text. DuckDB reads it strictly and as text, since its lenient mode drops cells and its typing rounds.
 // A file that it cannot take as it is gets a tidy copy, and making that copy finds any real fault.
+import { groupsOf } from "../../estate/group-by";
 import { quoteText } from "../duckdb-text";
 import { type CsvLayout, checkRow, csvLayout } from "./csv-layout";
 import { type CsvRecord, isBlank, isSpace, RecordSplitter } from "./csv-records";
-import { exactly, groupBy, type InputFile, type Scan, type ScanContext, spool } from "./scan";
-import { isUtf8, textOf } from "./text";
+import { exactly, type InputFile, type Scan, type ScanContext, spool } from "./scan";
+import { bytesOf, isUtf8, textOf } from "./text";
 
 /** The most that one row of a tidy copy can take in UTF-8. */
 const LONGEST_ROW_BYTES = 2 ** 26;
@@ -21,16 +22,11 @@ export async function scanCsv(files: readonly InputFile[], context: ScanContext,
   const prepared: CsvFile[] = [];
   for (const file of files) {
     const layout = csvLayout(file, context.format);
-    const plain =
-      isUtf8(context.format.encoding) &&
-      !file.linesLoaded &&
-      !layout.padded &&
-      !layout.skipsQuote &&
-      !layout.names.includes(null);
-    const usable = plain && (!wary || (await isReadable({ file, layout }, context)));
+    const usable =
+      (await isPlain({ file, layout }, context)) && (!wary || (await isReadable({ file, layout }, context)));
     prepared.push(usable ? { file, layout } : await tidied({ file, layout }, context));
   }
-  return groupBy(prepared, ({ layout, copy }) => JSON.stringify([layout, copy?.hasLongRow])).map((group) =>
+  return groupsOf(prepared, ({ layout, copy }) => JSON.stringify([layout, copy?.hasLongRow])).map((group) =>
     scanOf(group, context),
   );
 }
@@ -45,7 +41,7 @@ function scanOf(group: readonly [CsvFile, ...CsvFile[]], context: ScanContext): 
     `auto_detect = false, strict_mode = true, compression = 'none', quote = '"', escape = '"', allow_quoted_nulls = false`,
     `columns = {${columns.map(({ value }) => `${value}: 'VARCHAR'`).join(", ")}}`,
     copy
-      ? "header = false, delim = ',', new_line = '\\n'"
+      ? "header = false, delim = ',', new_line = '\\n', parallel = false"
       : `header = true, delim = ${quoteText(layout.delimiter)}, skip = ${layout.skip}`,
     ...(copy?.hasLongRow ? [`max_line_size = ${LONGEST_ROW_BYTES}, buffer_size = ${LONGEST_ROW_BYTES}`] : []),
   ];
@@ -64,6 +60,20 @@ function scanOf(group: readonly [CsvFile, ...CsvFile[]], context: ScanContext): 
       return undefined;
     },
   };
+}
+
+async function isPlain({ file, layout }: CsvFile, { format, signal }: ScanContext): Promise<boolean> {
+  if (!isUtf8(format.encoding) || file.linesLoaded || layout.padded || layout.skipsQuote || layout.names.includes(null))
+    return false;
+  // Among other line ends, DuckDB may take a lone carriage return for one and still lose the space after it.
+  let carried = "";
+  for await (const bytes of bytesOf(file, signal)) {
+    if (!carried && !bytes.includes("\r")) continue;
+    const text = carried + bytes.toString("latin1");
+    if (/\r[^\n]/.test(text)) return false;
+    carried = text.endsWith("\r") ? "\r" : "";
+  }
+  return true;
 }
 
 function isReadable(file: CsvFile, context: ScanContext): Promise<boolean> {

@@ -1,19 +1,12 @@
 import { createHash } from "node:crypto";
-import { createReadStream } from "node:fs";
 import { HeddleError } from "../../estate/problem";
 import { type FoundFile, findFile } from "./listing";
-import { bytesAt } from "./text";
-
-const SMALL_BYTES = 2 ** 20;
+import { bytesOf } from "./text";
 
 /** A hash of a file's first `size` bytes. */
-export async function hashOf({ path, size }: Pick<FoundFile, "path" | "size">, signal?: AbortSignal): Promise<string> {
+export async function hashOf(file: FoundFile, signal?: AbortSignal): Promise<string> {
   const hash = createHash("sha256");
-  // A stream costs several times as much as reading a small file, and a glob may match thousands.
-  if (size <= SMALL_BYTES) hash.update(bytesAt(path, 0, size));
-  else
-    for await (const bytes of createReadStream(path, { end: size - 1, highWaterMark: SMALL_BYTES, signal }))
-      hash.update(bytes);
+  for await (const bytes of bytesOf(file, signal)) hash.update(bytes);
   return hash.digest("base64url");
 }
 

@@ -1,9 +1,9 @@
 // Chooses a type for a column of text from every one of its values. It is a number or a time only if none of them
 // would lose a digit, a leading zero or its meaning.
+import { groupsOf } from "../../estate/group-by";
 import type { FileFormat } from "../../estate/source";
 import { quoteName } from "../duckdb-text";
 import type { Scratch } from "../source";
-import { groupBy } from "./scan";
 import { standardMoment, standardNumber, trimmed } from "./spelling";
 
 export interface Inference {
@@ -32,11 +32,13 @@ const NUMBER_KIND = String.raw`case
   when regexp_full_match(number, '-?\d(\.\d+[eE][+-]?|[eE][+-])\d+') then 'exponent'
   when length(number) <= 5 and lower(number) in ('true', 'false') then 'boolean' end`;
 
-const CLOCK = String.raw`\d{4}-\d\d-\d\d[T ]([01]\d|2[0-3]):\d\d`;
+/** With the year first, no country puts the day before the month. */
+const DAY = String.raw`[1-9]\d{3}[-/]\d\d[-/]\d\d`;
+const CLOCK = String.raw`${DAY}[T ]([01]\d|2[0-3]):\d\d`;
 
 const MOMENT_KIND = String.raw`case
-  when moment not like '____-__-__%' or moment < '1' or try_cast(moment as timestamp) is null then null
-  when length(moment) = 10 then 'date'
+  when strlen(moment) < 10 or not regexp_matches(moment, '^${DAY}') or try_cast(moment as timestamp) is null then null
+  when strlen(moment) = 10 then 'date'
   when regexp_full_match(moment, '${CLOCK}(:\d\d(\.\d{1,6}0*)?)?') then 'timestamp'
   when regexp_full_match(moment, '${CLOCK}:\d\d\.\d{7,9}') and moment between '1678' and '2262' then 'nanoseconds'
   when regexp_full_match(moment, '${CLOCK}:\d\d(\.\d{1,6}0*)?(Z|[+-]\d\d(:?\d\d)?)') then 'zoned' end`;
@@ -73,7 +75,7 @@ export async function inferTypes(
   }));
 
   const inferences: Inference[] = names.map(() => ({ type: TEXT }));
-  for (const own of groupBy(tallies, ({ column }) => String(column))) {
+  for (const own of groupsOf(tallies, ({ column }) => column)) {
     const { column } = own[0];
     const numbers = quoted(names[column] ?? "") ? own.map((tally) => ({ ...tally, number: null })) : own;
     const type = momentType(own) ?? numberType(numbers);

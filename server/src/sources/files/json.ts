@@ -1,9 +1,10 @@
 // JSON and JSON Lines, as text. DuckDB parses a number with a point into a double, so each record is read raw and
 // its numbers are put in quotes before it is parsed.
+import { groupsOf } from "../../estate/group-by";
 import { grouped } from "../../estate/wording";
 import { quoteText } from "../duckdb-text";
 import { checkRecord, jsonRecords } from "./json-records";
-import { columnKey, exactly, groupBy, type InputFile, malformed, type Scan, type ScanContext, spool } from "./scan";
+import { columnKey, exactly, type InputFile, malformed, type Scan, type ScanContext, spool } from "./scan";
 import { bytesAt, isUtf8 } from "./text";
 
 const MOST_KEYS = 4096;
@@ -31,7 +32,7 @@ export async function scanJson(files: readonly InputFile[], context: ScanContext
     prepared.push(layout ? { file, path: file.path, layout } : await tidied(file, context));
   }
   const scans: Scan[] = [];
-  for (const group of groupBy(prepared, ({ layout }) => layout)) scans.push(await scanOf(group, context));
+  for (const group of groupsOf(prepared, ({ layout }) => layout)) scans.push(await scanOf(group, context));
   return scans;
 }
 
@@ -77,7 +78,7 @@ async function scanOf(group: readonly [JsonFile, ...JsonFile[]], context: ScanCo
     keys.length > 0
       ? `json_extract_string(${hasFractions ? NUMBERS_QUOTED : "json"}, [${pointers.map(quoteText).join(", ")}])`
       : "null";
-  const spellings = groupBy(keys.entries(), ([, key]) => columnKey(key));
+  const spellings = groupsOf(keys.entries(), ([, key]) => columnKey(key));
   return {
     files,
     from: `(select file_index, ${cells} as cells from ${records})`,

@@ -1,6 +1,7 @@
 import type { Column } from "../../estate/definition";
+import { groupsOf } from "../../estate/group-by";
 import { messageOf } from "../../estate/problem";
-import { exactly, groupBy, type InputFile, malformed, type Scan, type ScanContext } from "./scan";
+import { exactly, type InputFile, malformed, type Scan, type ScanContext } from "./scan";
 
 /** Only files with the same columns share a scan: DuckDB would cast the rest to the first one's types. */
 export async function scanParquet(files: readonly InputFile[], { scratch, signal }: ScanContext): Promise<Scan[]> {
@@ -16,7 +17,7 @@ export async function scanParquet(files: readonly InputFile[], { scratch, signal
     });
     described.push({ file, columns });
   }
-  return groupBy(described, ({ columns }) => JSON.stringify(columns)).map((group) => {
+  return groupsOf(described, ({ columns }) => JSON.stringify(columns)).map((group) => {
     const { columns } = group[0];
     // The columns take other names, as one of them may be called `file_index`.
     const aliases = columns.map((_, at) => `c${at}`);

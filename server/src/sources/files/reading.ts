@@ -1,14 +1,16 @@
 // Many files, of any format, as one DuckDB query.
+
 import { extname } from "node:path";
 import type { Column } from "../../estate/definition";
-import { HeddleError, messageOf, type Place, type Problem } from "../../estate/problem";
+import { groupsOf } from "../../estate/group-by";
+import { messageOf, type Place, type Problem } from "../../estate/problem";
 import { listed } from "../../estate/wording";
 import { quoteName, quoteText } from "../duckdb-text";
 import { scanCsv } from "./csv";
 import { type Inference, inferTypes } from "./inference";
 import { scanJson } from "./json";
 import { scanParquet } from "./parquet";
-import { columnKey, groupBy, type InputFile, malformed, type Scan, type ScanContext } from "./scan";
+import { columnKey, type InputFile, malformed, type Scan, type ScanContext } from "./scan";
 import { GROUPED_OR_FRACTION, kindOf, standardValue } from "./spelling";
 
 /** A column of every reading: the position of the row's file among the files. */
@@ -41,7 +43,7 @@ export async function readFiles<T>(
 
 async function open(files: readonly InputFile[], context: ScanContext, wary: boolean): Promise<FileReading> {
   const scans: Scan[][] = [];
-  for (const group of groupBy(files, (file) => formatOf(file, context))) {
+  for (const group of groupsOf(files, (file) => formatOf(file, context))) {
     scans.push(await SCANNERS[formatOf(group[0], context)](group, context, wary));
   }
   return new FileReading(files, scans.flat(), context);
@@ -76,7 +78,7 @@ export class FileReading {
   ) {
     this.numbers = new Map(files.map((file, at) => [file, at]));
     const all = scans.flatMap(({ columns, typed }) => columns.map((column) => ({ ...column, typed })));
-    this.columns = groupBy(all, ({ name }) => columnKey(name)).map((same) => {
+    this.columns = groupsOf(all, ({ name }) => columnKey(name)).map((same) => {
       const [{ name, type }] = same;
       if (same.every((each) => each.typed && each.type === type)) return { name, type };
       this.untyped.add(columnKey(name));
@@ -87,6 +89,10 @@ export class FileReading {
   /** Whether a column with no values would be missing altogether, as in JSON. */
   get sparse(): boolean {
     return this.scans.every(({ sparse }) => sparse);
+  }
+
+  get delimited(): boolean {
+    return this.files.every((file) => formatOf(file, this.context) === "delimited");
   }
 
   /** A query for `FILE_NUMBER` and the wanted columns, with text in the standard spelling of each one's type. */
@@ -114,22 +120,22 @@ export class FileReading {
     return columns.map((column) => ({ ...column, ...inferred[text.indexOf(column)] }));
   }
 
-  /** Throws if a point might group thousands, as it does where files have semicolons, and no value settles it. */
-  async checkDecimalMark(wanted: readonly Column[]): Promise<void> {
+  /** A point might group thousands, as it does where files have semicolons, unless some value shows otherwise. */
+  async doubtfulDecimalMark(wanted: readonly Column[]): Promise<Problem | undefined> {
     const numbers = wanted.filter(({ type }) => kindOf(type) === "number");
     const [doubtful] = this.scans.find(({ pointMayGroup }) => pointMayGroup)?.files ?? [];
-    if (!doubtful || this.context.format.decimalMark || numbers.length === 0) return;
+    if (!doubtful || this.context.format.decimalMark || numbers.length === 0) return undefined;
     const values = `select unnest([${numbers.map(({ name }) => `cast(${quoteName(name)} as varchar)`).join(", ")}]) as value`;
     const [[example] = []] = await this.context.scratch.rows(`
       select min(value) from (${values} from (${this.rows(numbers)})) where contains(value, '.')
       having bool_and(regexp_full_match(value, '${GROUPED_OR_FRACTION}'))`);
-    if (!example) return;
-    throw new HeddleError({
+    if (!example) return undefined;
+    return {
       code: "ambiguous_decimal_mark",
       message: `In a file with semicolons, ${example} could be a fraction or the number ${example.replace(".", "")}.`,
       help: 'Set `decimal mark: "."` or `decimal mark: ","` under Source.',
       place: { file: doubtful.name },
-    });
+    };
   }
 
   /** Where a value first stands, given as `rows` gives it for that column. */

@@ -61,12 +61,3 @@ export async function spool(scratch: Scratch, text: AsyncIterable<string>): Prom
   await pipeline(Readable.from(text, { highWaterMark: 1 }), createWriteStream(path));
   return path;
 }
-
-export function groupBy<T>(values: Iterable<T>, keyOf: (value: T) => string): [T, ...T[]][] {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const value of values) {
-    const key = keyOf(value);
-    if (!groups.get(key)?.push(value)) groups.set(key, [value]);
-  }
-  return [...groups.values()];
-}

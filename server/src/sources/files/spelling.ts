@@ -33,8 +33,7 @@ export function standardNumber(text: string, { decimalMark }: FileFormat): strin
 
 /** Midnight is written as a plain date, which fits a column of either kind. */
 export function standardMoment(text: string, { dateFormat }: FileFormat): string {
-  // With the year first, no country puts the day before the month.
-  if (!dateFormat) return `if(${text} like '____/__/__%', replace(${text}, '/', '-'), ${text})`;
+  if (!dateFormat) return text;
   const times = /%-?[HIXcT]/.test(dateFormat) ? [""] : ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f"];
   const parsed = `try_strptime(${text}, [${times.map((time) => quoteText(dateFormat + time)).join(", ")}])`;
   // DuckDB takes `24` for the year 0024 under %Y, and words such as `epoch` for 1900 under any format.

@@ -1,11 +1,20 @@
 import { closeSync, createReadStream, openSync, readSync } from "node:fs";
+import { TextDecoder } from "node:util";
 import { HeddleError } from "../../estate/problem";
 import type { FoundFile } from "./listing";
 
 const PIECE_BYTES = 2 ** 20;
 
 export function isUtf8(encoding = "utf-8"): boolean {
-  return new TextDecoder(encoding).encoding === "utf-8";
+  return decoderOf(encoding).encoding === "utf-8";
+}
+
+/** A file's first `size` bytes, piece by piece. */
+export async function* bytesOf({ path, size }: FoundFile, signal?: AbortSignal): AsyncGenerator<Buffer> {
+  signal?.throwIfAborted();
+  // A stream costs several times as much as reading a small file, and a glob may match thousands.
+  if (size <= PIECE_BYTES) yield bytesAt(path, 0, size);
+  else yield* createReadStream(path, { end: size - 1, highWaterMark: PIECE_BYTES, signal });
 }
 
 /** The text of a file's first `size` bytes, piece by piece, without a byte-order mark. */
@@ -15,9 +24,7 @@ export async function* textOf(
   signal?: AbortSignal,
 ): AsyncGenerator<string> {
   const decode = decoderFor(file, encoding);
-  if (file.size === 0) return;
-  const options = { end: file.size - 1, highWaterMark: Math.min(file.size, PIECE_BYTES), signal };
-  for await (const bytes of createReadStream(file.path, options)) yield decode(bytes);
+  for await (const bytes of bytesOf(file, signal)) yield decode(bytes);
   yield decode();
 }
 
@@ -47,7 +54,7 @@ export function wrongEncoding(file: FoundFile, encoding = "UTF-8", cause?: unkno
 
 /** Called with no bytes, the decoder checks that the text did not end inside a character. */
 function decoderFor(file: FoundFile, encoding: string | undefined): (bytes?: Uint8Array) => string {
-  const decoder = new TextDecoder(encoding, { fatal: true });
+  const decoder = decoderOf(encoding);
   return (bytes) => {
     try {
       // Without `stream`, Node 20 reads windows-1252 as ISO-8859-1, which has no euro sign.
@@ -56,4 +63,13 @@ function decoderFor(file: FoundFile, encoding: string | undefined): (bytes?: Uin
       throw wrongEncoding(file, encoding, error);
     }
   };
+}
+
+function decoderOf(encoding: string | undefined): TextDecoder {
+  try {
+    return new TextDecoder(encoding, { fatal: true });
+  } catch (cause) {
+    const help = "Use a name such as utf-8, utf-16, utf-16be, windows-1252 or shift_jis.";
+    throw new HeddleError({ code: "unknown_encoding", message: `No encoding is called ${encoding}.`, help }, { cause });
+  }
 }

@@ -1,0 +1,146 @@
+// Writes a Table document for each data file, with the format keys that it needs and a Schema to edit.
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { dirname, join, parse, resolve } from "node:path";
+import { stringify } from "yaml";
+import { type ItemKey, itemId, parseItemId } from "../estate/identity";
+import { HeddleError, type Problem, problemText } from "../estate/problem";
+import { listed } from "../estate/wording";
+import type { Site } from "../project/estate-settings";
+import { matchFiles, relativeName } from "../sources/files/listing";
+import { type Survey, surveyFiles } from "../sources/files/survey";
+
+export interface AddRequest {
+  /** Absolute paths or globs. Each becomes one table. */
+  readonly files: readonly string[];
+  readonly item?: string;
+  readonly encoding?: string;
+}
+
+export interface AddedDocument {
+  /** Relative to the project's root. */
+  readonly path: string;
+  readonly table: string;
+  readonly columns: number;
+  readonly notes: readonly Problem[];
+}
+
+const SCHEMA = "Raw";
+
+/** Writes every document or none. */
+export async function add(site: Site, request: AddRequest, signal: AbortSignal): Promise<AddedDocument[]> {
+  const { root } = site;
+  const columnType = await columnTypes(site);
+  const item = chooseItem(root, request.item);
+  const directory = item.itemType === "Lakehouse" ? `${itemId(item)}/Tables` : itemId(item);
+  const taken = existsSync(join(root, directory)) ? readdirSync(join(root, directory)) : [];
+
+  const database = await (await import("../engines/duckdb/database")).Database.open(site);
+  const scratch = await database.openScratch(signal);
+  const drafts: (AddedDocument & { text: string })[] = [];
+  try {
+    for (const given of request.files) {
+      const glob = relativeName(root, resolve(root, given));
+      const files = matchFiles(root, glob);
+      if (files.length === 0) throw new HeddleError({ code: "no_files", message: `No file matches ${glob}.` });
+      const table = `${SCHEMA}.${objectName(glob)}`;
+      refuseTaken(table, taken, directory);
+      taken.push(`${table}.yml`);
+      const survey = await surveyFiles(files, { scratch, signal, format: { encoding: request.encoding } }).catch(
+        withEncodingHelp,
+      );
+      const { notes, columns } = survey;
+      drafts.push({
+        path: `${directory}/${table}.yml`,
+        table,
+        columns: columns.length,
+        notes,
+        text: documentText(table, glob, survey, columnType),
+      });
+    }
+  } finally {
+    await scratch.close();
+    database.close();
+  }
+  return drafts.map(({ text, ...added }) => {
+    mkdirSync(dirname(join(root, added.path)), { recursive: true });
+    writeFileSync(join(root, added.path), text, { flag: "wx" });
+    return added;
+  });
+}
+
+/** A Schema is in the types of the estate's engine. */
+async function columnTypes({ settings }: Site): Promise<(duckDbType: string) => string> {
+  if (settings.engine === "duckdb") return (type) => type;
+  const message = `${settings.name} is a ${settings.engine} estate, which takes no Source.`;
+  throw new HeddleError({ code: "source_unsupported", message, help: "Choose another with --estate." });
+}
+
+/** Outside data lands in the project's one Lakehouse, or else in its one item. */
+function chooseItem(root: string, wanted: string | undefined): ItemKey {
+  const items = (["Lakehouse", "Warehouse"] as const).flatMap((itemType) => {
+    const entries = existsSync(join(root, itemType)) ? readdirSync(join(root, itemType), { withFileTypes: true }) : [];
+    return entries.filter((entry) => entry.isDirectory()).map(({ name }) => ({ itemType, itemName: name }));
+  });
+  if (wanted === undefined) {
+    const lakehouses = items.filter(({ itemType }) => itemType === "Lakehouse");
+    const [only = { itemType: "Warehouse", itemName: "Main" } as const, another] =
+      lakehouses.length > 0 ? lakehouses : items;
+    if (!another) return only;
+    const message = `The table could go in any of ${listed(items.map(itemId))}.`;
+    throw new HeddleError({ code: "item_needed", message, help: "Choose one with --item." });
+  }
+  const item = items.find((each) => itemId(each).toLowerCase() === wanted.toLowerCase()) ?? parseItemId(wanted);
+  if (item && /^(Lakehouse|Warehouse)\/[^\\.:]+$/.test(itemId(item))) return item;
+  const message = `${wanted} is not an item that holds tables.`;
+  throw new HeddleError({ code: "unknown_item", message, help: "Write Lakehouse/NAME or Warehouse/NAME." });
+}
+
+/** `data/flight delays.csv` gives `FlightDelays`, and `data/flights/*.csv` gives `Flights`. */
+function objectName(glob: string): string {
+  const { dir, name } = parse(glob);
+  const wordsOf = (text: string): string[] => text.normalize().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+  const words = [name, ...dir.split("/").reverse()].map(wordsOf).find(({ length }) => length > 0) ?? ["data"];
+  const joined = words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join("");
+  // SQL could name it only in quotes.
+  return /^\p{N}/u.test(joined) ? `Data${joined}` : joined;
+}
+
+function refuseTaken(table: string, fileNames: readonly string[], directory: string): void {
+  const holder = fileNames.find((name) => parse(name).name.replace("__", ".").toLowerCase() === table.toLowerCase());
+  if (!holder) return;
+  throw new HeddleError({
+    code: "already_exists",
+    message: `${table} would be declared twice.`,
+    help: "Rename or remove the document, or add several files as one table with a quoted glob.",
+    place: { file: `${directory}/${holder}` },
+  });
+}
+
+/** There is no document yet in which to set the key. */
+function withEncodingHelp(error: unknown): never {
+  if (!(error instanceof HeddleError) || error.problems[0].code !== "wrong_encoding") throw error;
+  throw new HeddleError({
+    ...error.problems[0],
+    help: "Name its encoding, as in --encoding windows-1252 or --encoding utf-16.",
+  });
+}
+
+function documentText(table: string, glob: string, survey: Survey, columnType: (type: string) => string): string {
+  const { encoding, skip, dateFormat, decimalMark } = survey.format;
+  // Headers are YAML 1.1, in which a column called `no` or `on` needs quotes.
+  const yaml = (value: unknown): string => stringify(value, { version: "1.1", directives: false, lineWidth: 0 });
+  const comment = (text: string): string => `# ${text.trim().replace(/[\r\n]+/g, " ")}\n`;
+  const schema = new Map(survey.columns.map(({ name, type }) => [name, lowerCaseType(columnType(type))]));
+  return [
+    yaml({ "Table ID": table }),
+    survey.possibleKey === undefined ? "" : comment(yaml({ "Primary key": survey.possibleKey })),
+    yaml({ Source: { files: glob, encoding, skip, "date format": dateFormat, "decimal mark": decimalMark } }),
+    ...survey.notes.map((note) => comment(problemText(note))),
+    yaml({ Schema: schema }),
+  ].join("");
+}
+
+/** A struct's type holds the names of its fields, which keep their case. */
+function lowerCaseType(type: string): string {
+  return /STRUCT|ENUM|UNION/.test(type) ? type : type.toLowerCase();
+}
