@@ -7,7 +7,6 @@ it is asked to, so one node is run through it, and Heddle records that node with
 import re
 import threading
 from datetime import datetime, timezone
-from functools import cache
 
 NEVER_LOADED = datetime(1900, 1, 1, tzinfo=timezone.utc)
 
@@ -57,7 +56,8 @@ def open_weaver(spark, place):
     class RunCatalogue(Catalogue):
         """The catalogue as it was read, with the bookmarks that this run has moved since."""
 
-        dag = cache(Catalogue.dag)
+        def dag(self):
+            return graph
 
         def bookmark(self, identity):
             return moved_bookmarks.get(identity) or super().bookmark(identity)
@@ -65,6 +65,7 @@ def open_weaver(spark, place):
     workspace = Workspace(**place)
     session = NotebookSession(workspace=workspace, spark=spark)
     read = read_installed_catalogue(session=session, workspace=workspace)
+    graph = read.dag()
     state = RunState(catalogue=RunCatalogue.from_mapping(read.to_mapping(), writer=read.writer, session=session))
 
     def dispatch(node, **options):

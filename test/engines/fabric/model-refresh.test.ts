@@ -1,0 +1,103 @@
+import { expect, it } from "vitest";
+import { installed } from "./harness";
+
+const MODEL = "load:SemanticModel/Delays";
+const estate = (mode = "import") =>
+  installed({ "Warehouse/Ops/Ops.Delay": [], "SemanticModel/Delays": { reads: ["Warehouse/Ops/Ops.Delay"], mode } });
+const source = (database) => ({ datasourceType: "Sql", connectionDetails: { server: "host", database } });
+const connection = (id, path, connectivityType = "ShareableCloud") => ({
+  id,
+  displayName: id,
+  connectivityType,
+  connectionDetails: { type: "SQL", path },
+});
+
+it("waits for the refresh, and reports it in Weaver's shape", async () => {
+  const { run } = await estate();
+  expect((await run(MODEL)).details.rows).toEqual({
+    status: "Completed",
+    request_id: expect.stringMatching(/^[\da-f-]{36}$/),
+    start_time: "2027-01-02T03:04:05.6Z",
+    end_time: "2027-01-02T03:04:09Z",
+    error_message: null,
+    succeeded: true,
+  });
+});
+
+it("gives the service's own cause once, out of its wrapping", async () => {
+  const { run, script } = await estate();
+  const cause = "The column '<oii>Gate</oii>' does not exist.";
+  const nested = { error: { code: "DM_Error", "pbi.error": { details: [{ code: "Why", detail: { value: cause } }] } } };
+  script.refresh = {
+    status: "Failed",
+    messages: [
+      {
+        type: "Error",
+        message: "The current operation was cancelled because another operation in the transaction failed.",
+      },
+      { type: "Error", message: cause },
+    ],
+    serviceExceptionJson: JSON.stringify({ errorCode: "ModelRefreshFailed", errorDescription: JSON.stringify(nested) }),
+  };
+  const message = "The refresh ended as Failed: The column 'Gate' does not exist.";
+  expect(await run(MODEL)).toMatchObject({
+    outcome: "failed",
+    problem: { message },
+    details: { rows: { error_message: message } },
+  });
+});
+
+it.each([
+  ["hang up", /may have started/],
+  [
+    { status: 400, body: { error: { message: "Another refresh request is already executing" } } },
+    /one refresh at a time/,
+  ],
+])("never starts a second refresh after %o", async (answer, help) => {
+  const { run, script, received } = await estate();
+  script.intercept = ({ method }) => (method === "POST" ? answer : undefined);
+  await expect(run(MODEL)).rejects.toMatchObject({
+    retryable: true,
+    problems: [{ help: expect.stringMatching(help) }],
+  });
+  expect(received.filter(({ method }) => method === "POST")).toHaveLength(1);
+});
+
+it("keeps watching through an outage", async () => {
+  const { run, script } = await estate();
+  let failures = 12;
+  script.intercept = ({ url }) => (url.pathname.includes("refreshes/") && failures-- > 0 ? { status: 503 } : undefined);
+  expect(await run(MODEL)).toMatchObject({ outcome: "succeeded" });
+});
+
+it("cancels the refresh when the run is stopped, even as it starts", async () => {
+  const { run, script, stop, events } = await estate();
+  script.intercept = ({ method }) => void (method === "POST" && stop.abort("stopped"));
+  await expect(run(MODEL)).rejects.toBe("stopped");
+  expect(events).toEqual(["refreshing SemanticModel/Delays", "refresh cancelled"]);
+});
+
+it("binds an unbound source to its one connection, and notes a source with none", async () => {
+  const { run, script, events } = await estate();
+  script.dataSources = [source("Ops"), source("Fares"), { ...source("Crew"), datasourceId: "bound" }];
+  script.connections = [
+    connection("mine", "host;Ops", "PersonalCloud"),
+    connection("crew", "host;Crew"),
+    connection("ops", "HOST;ops"),
+  ];
+  expect(await run(MODEL)).toMatchObject({
+    notes: [{ message: "The model reads host;Fares, and no connection has that path." }],
+  });
+  expect(events).toEqual(["bound ops", "refreshing SemanticModel/Delays"]);
+
+  script.connections.push(connection("twin", "host;Ops"));
+  await expect(run(MODEL)).rejects.toThrow("several connections have that path: ops and twin");
+});
+
+it("binds nothing for Direct Lake", async () => {
+  const { run, script, events } = await estate("directLake");
+  script.dataSources = [source("Ops")];
+  script.connections = [connection("ops", "host;Ops")];
+  await run(MODEL);
+  expect(events).toEqual(["refreshing SemanticModel/Delays"]);
+});
