@@ -1,5 +1,5 @@
 // The Folder load: it makes a Folder's files those of its source, and keeps a history of what changed.
-import { constants, type Stats, statSync } from "node:fs";
+import { constants, existsSync } from "node:fs";
 import { copyFile, mkdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { FolderDefinition } from "../estate/definition";
@@ -15,6 +15,7 @@ import { type Inbox, openInbox } from "../sources/files/inbox";
 import {
   type FoundFile,
   filesUnder,
+  findFile,
   folderFiles,
   globMatcher,
   HISTORY_DIRECTORY,
@@ -137,14 +138,16 @@ function refuseReserved(deliveries: readonly Delivery[]): void {
 /** A committed change has to be possible, so a file may not land on a directory, nor need one where a file is. */
 function refuseBlocked(inserts: readonly Delivery[], directory: string, deletes: readonly string[]): void {
   const leaving = new Set(deletes);
-  const at = (name: string): Stats | undefined => statSync(join(directory, name), { throwIfNoEntry: false });
+  const isBlocked = (name: string, asParent: boolean): boolean => {
+    const path = join(directory, name);
+    if (dirname(name) !== "." && isBlocked(dirname(name), true)) return true;
+    if (!existsSync(path)) return false;
+    if (asParent) return findFile(path, name) !== undefined && !leaving.has(name);
+    return filesUnder(path).some((inside) => !leaving.has(`${name}/${inside.name}`));
+  };
   for (const { file, name } of inserts) {
-    let blocked =
-      at(name)?.isDirectory() && filesUnder(join(directory, name)).some((each) => !leaving.has(`${name}/${each.name}`));
-    for (let parent = dirname(name); parent !== "."; parent = dirname(parent))
-      blocked ||= at(parent)?.isFile() && !leaving.has(parent);
-    if (!blocked) continue;
-    const message = `The Folder would need ${name} to be both a file and a directory, or to be inside a file.`;
+    if (!isBlocked(name, false)) continue;
+    const message = `With ${name}, one path in the Folder would be both a file and a directory.`;
     throw new HeddleError({ code: "path_taken", message, help: "Rename the new file.", place: { file: file.name } });
   }
 }
