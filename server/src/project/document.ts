@@ -1,6 +1,7 @@
 import type { Definition } from "../estate/definition";
-import type { ObjectKey } from "../estate/identity";
+import type { ItemKey, ObjectKey, ObjectName } from "../estate/identity";
 import type { Place, Problem } from "../estate/problem";
+import type { EstateSettings } from "./estate-settings";
 
 /** Which quoting and statement rules a text follows. */
 export type SqlDialectName = "duckdb" | "tsql" | "spark";
@@ -9,8 +10,21 @@ export type SqlDialectName = "duckdb" | "tsql" | "spark";
 export interface Reference {
   /** What the catalogue stores as `Dependency reference`. */
   readonly text: string;
+  /** What it asks for in the reader's item. Null for an external name. */
+  readonly name: (ObjectName & { readonly kind: "relation" | "folder" | "shortcut" }) | null;
   readonly place: Place;
 }
+
+/** An object that a header names without depending on it: a `$` reference, or a foreign key's parent. */
+export interface Mention {
+  readonly key: ObjectKey;
+  /** The column whose note is borrowed. */
+  readonly column?: string;
+  readonly place: Place;
+}
+
+/** Text as written, or borrowed from another object. */
+export type Prose = string | Mention;
 
 /** One object that a file declares. It is plain JSON, so build can store it and skip an unchanged file. */
 export interface Declaration {
@@ -19,14 +33,20 @@ export interface Declaration {
   readonly meaning: string;
   /** Distinct, and without the object's own name or the built-in `_` tables. */
   readonly references: readonly Reference[];
-  readonly description: string | null;
+  readonly description: Prose | null;
+  readonly columnNotes: Readonly<Record<string, Prose>>;
+  /** All of them, those in the description and the notes included. */
+  readonly mentions: readonly Mention[];
   /** Where the object is named. */
   readonly place: Place;
   /** Where each header key stands, so that a later error can point at it. */
   readonly headerPlaces: Readonly<Record<string, Place>>;
 }
 
-/** One file in a document's place. A shortcuts file declares many objects; a broken file may declare none. */
+/**
+ * One file in a document's place. A shortcuts file declares many objects. A file with problems declares what could be
+ * understood, for the editor's sake: it must never be installed.
+ */
 export interface Document {
   /** Relative to the project's root, with `/`. */
   readonly path: string;
@@ -41,7 +61,12 @@ export interface Document {
 export interface LinkedDeclaration extends Declaration {
   readonly id: string;
   readonly document: Document;
-  /** Each reference with the object of the same item that it names, or null where it is external. */
+  /** With a `$` reference followed. */
+  readonly description: string | null;
+  /**
+   * Each reference with the object of the same item that it names, or null where it is external. Where the engine
+   * ignores case, the reference's text is respelled as its object is declared.
+   */
   readonly reads: readonly { readonly reference: Reference; readonly target: ObjectKey | null }[];
   /** Logical IDs of what must exist first: what it reads, or a logical shortcut's target. */
   readonly upstream: readonly string[];
@@ -55,4 +80,12 @@ export interface Project {
   readonly declarations: ReadonlyMap<string, LinkedDeclaration>;
   /** Each document's own problems, then unresolved references, collisions and cycles. */
   readonly problems: readonly Problem[];
+}
+
+export type EngineName = EstateSettings["engine"];
+
+/** SQL runs as written, in the dialect of the estate's engine. On Fabric each kind of item has its own. */
+export function dialectOf(engine: EngineName, { itemType }: ItemKey): SqlDialectName {
+  if (engine === "fabric") return itemType === "Lakehouse" ? "spark" : "tsql";
+  return engine === "sqlserver" ? "tsql" : engine;
 }

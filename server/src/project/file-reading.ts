@@ -53,10 +53,13 @@ export class FileReading {
     return { start: 0, end: this.text.search(/[\r\n]|$/) };
   }
 
+  /** Whether further problems would go untold. */
+  get isFull(): boolean {
+    return this.problems.length >= LIMITS.problemsInFile;
+  }
+
   report(span: Span, code: string, message: string, remedy: Remedy = {}): void {
-    if (this.problems.length < LIMITS.problemsInFile) {
-      this.problems.push({ code, message, ...remedy, place: this.place(span) });
-    }
+    if (!this.isFull) this.problems.push({ code, message, ...remedy, place: this.place(span) });
   }
 
   /** The result of `read`, or undefined once its fault has been reported. */

@@ -39,7 +39,7 @@ export function key<T>(type: ValueType<T>, help: string): Key<T> {
   return { type, help };
 }
 
-export function keyIn(table: KeyTable, name: string): Key | undefined {
+export function keyNamed(table: KeyTable, name: string): Key | undefined {
   return Object.hasOwn(table, name) ? table[name] : undefined;
 }
 
@@ -74,12 +74,12 @@ export function readKeys<Table extends KeyTable>(
   const entries: Record<string, YamlEntry> = {};
   for (const entry of distinctEntries(node, capitalised(what), file)) {
     const name = entry.key.text;
-    const known = keyIn(table, name);
+    const known = keyNamed(table, name);
     if (known) {
       entries[name] = entry;
       const value = isBlank(entry.value) ? { ...entry.value, start: entry.key.start, end: entry.key.end } : entry.value;
       values[name] = file.attempt(() => known.type.read(value, name, file));
-    } else if (keyIn(elsewhere, name)) {
+    } else if (keyNamed(elsewhere, name)) {
       file.report(entry.key, "misplaced_key", `${name} does not apply to ${what}.`, { help: "Remove it." });
     } else {
       const names = Object.keys(table);

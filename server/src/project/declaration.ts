@@ -1,0 +1,84 @@
+// A definition with what surrounds it: its dependencies, its prose and its places.
+import { dottedName, type ObjectName } from "../estate/identity";
+import type { Defined, HeadedDocument } from "./definition";
+import type { Declaration, Mention, Prose, Reference } from "./document";
+import type { Pointer } from "./header-values";
+import { BUILT_IN_SCHEMA, BUILT_IN_TABLES, parseIdentity } from "./names";
+import { hashOf } from "./text";
+
+export function declare(document: HeadedDocument, defined: Defined): Declaration {
+  const { file, header, key } = document;
+  const { values, entries } = header;
+  const mentions: Mention[] = [];
+  const mention = (pointer: Pointer): Mention | undefined => {
+    const target = parseIdentity(pointer.identity, key);
+    if (!target) {
+      file.report(pointer, "invalid_value", `${pointer.identity} is not an object's name.`, {
+        help: "Write Schema.Object, Files/Schema.Object or Warehouse/Item/Schema.Object.",
+      });
+      return undefined;
+    }
+    mentions.push({ key: target, column: pointer.column, place: file.place(pointer) });
+    return mentions.at(-1);
+  };
+  const proseOf = (written: string | Pointer | undefined): Prose | undefined =>
+    typeof written === "object" ? mention(written) : written;
+
+  const description = proseOf(values.Description) ?? null;
+  proseOf(values.Lineage);
+  const notes = (values["Column notes"] ?? []).map(({ name, value }) => [name.text, proseOf(value) ?? ""] as const);
+  for (const { parent } of values["Foreign keys"] ?? []) mention(parent);
+
+  const references = dependenciesOf(document, defined);
+  return {
+    definition: defined.definition,
+    meaning: meaningOf(defined, references),
+    references,
+    description,
+    columnNotes: Object.fromEntries(notes),
+    mentions,
+    place: file.place(document.name),
+    headerPlaces: Object.fromEntries(Object.entries(entries).map(([name, entry]) => [name, file.place(entry.key)])),
+  };
+}
+
+function dependenciesOf({ header, file, key, kind, format }: HeadedDocument, defined: Defined): Reference[] {
+  const isOwn = ({ name }: Reference): boolean =>
+    name?.kind === (kind === "folder" ? "folder" : "relation") && sameName(name, key);
+  const declared = header.values.Dependencies?.map(
+    (entry): Reference => ({
+      text: dottedName(entry.value),
+      name: { kind: "relation", ...entry.value },
+      place: file.place(entry),
+    }),
+  );
+  // A Table may read its own rows. Nothing else can read itself.
+  const mustNotBeOwn = declared ?? (kind === "table" ? [] : defined.references);
+  const own = mustNotBeOwn.find(isOwn)?.place.span;
+  if (own) file.report(own, "self_reference", `${dottedName(key)} cannot depend on itself.`, { help: "Remove this." });
+
+  // `Dependencies` cannot name a Folder, so it adds to a source's Folder instead of replacing it.
+  const all = format === "yml" ? [...defined.references, ...(declared ?? [])] : (declared ?? defined.references);
+  const distinct = new Map<string, Reference>();
+  for (const reference of all) {
+    if (!isOwn(reference) && !isBuiltIn(reference) && !distinct.has(reference.text)) {
+      distinct.set(reference.text, reference);
+    }
+  }
+  return [...distinct.values()];
+}
+
+/** No two objects of an item differ only by case, so ignoring it is never ambiguous. */
+function sameName(left: ObjectName, right: ObjectName): boolean {
+  return dottedName(left).toLowerCase() === dottedName(right).toLowerCase();
+}
+
+function isBuiltIn({ name }: Reference): boolean {
+  return name?.schema === BUILT_IN_SCHEMA && BUILT_IN_TABLES.some((object) => sameName(name, { ...name, object }));
+}
+
+function meaningOf({ definition, essence }: Defined, references: readonly Reference[]): string {
+  const hasSql = definition.kind === "table" && definition.body.kind === "sql";
+  const withoutText = { ...definition, query: undefined, ...(hasSql && { body: undefined }) };
+  return hashOf(JSON.stringify([withoutText, essence, references.map(({ text }) => text).sort()]));
+}

@@ -1,0 +1,200 @@
+// From a header and the body below it to what a load runs.
+import type { Definition, PythonBody, SourceBody, SqlBody, TableDefinition } from "../estate/definition";
+import type { ObjectKey } from "../estate/identity";
+import type { Span } from "../estate/problem";
+import { dialectOf, type EngineName, type Reference } from "./document";
+import type { FileReading } from "./file-reading";
+import type { Header, ObjectKind } from "./header-keys";
+import type { DocumentFormat } from "./layout";
+import { moduleName } from "./names";
+import { readModule } from "./python/module";
+import { impliesIncremental, readSourceHeader } from "./source-header";
+import { type LocatedStatement, readBody } from "./sql/statements";
+import { readColumns } from "./table-header";
+import { required } from "./yaml/keys";
+import { entryOf } from "./yaml/node";
+
+/** A document whose header has been read. */
+export interface HeadedDocument {
+  readonly file: FileReading;
+  readonly engine: EngineName;
+  readonly format: DocumentFormat;
+  readonly kind: ObjectKind;
+  readonly key: ObjectKey;
+  readonly header: Header;
+  /** Where the object is named, which is where a missing key is reported. */
+  readonly name: Span;
+  readonly bodyStart: number;
+}
+
+export interface Defined {
+  readonly definition: Definition;
+  /** What the body reads, in written order, with repeats. */
+  readonly references: readonly Reference[];
+  /** The SQL without its comments and layout. */
+  readonly essence: readonly string[];
+}
+
+type WithBody<Body> = Omit<Defined, "definition"> & { readonly body: Body };
+
+/** Undefined once the problem that leaves nothing to define has been reported. */
+export function define(document: HeadedDocument): Defined | undefined {
+  if (document.kind === "view") return defineView(document);
+  return document.kind === "table" ? defineTable(document) : defineFolder(document);
+}
+
+function defineView(document: HeadedDocument): Defined | undefined {
+  const { file, key, header } = document;
+  readColumns(header, file);
+  const { statements, ...read } = readSql(document);
+  const query = statements.find(({ statement }) => statement.role === "rows");
+  const extra = statements.find((each) => each !== query);
+  if (extra) {
+    file.report(firstLineOf(extra), "invalid_body", "A View is one query and nothing else.", {
+      help: extra.statement.verb === "create" ? "Leave out CREATE VIEW." : "For several statements, make it a Table.",
+    });
+  } else if (!query && !read.faulty) {
+    file.report(document.name, "invalid_body", "This View has no query.", { help: "Write one below the header." });
+  }
+  return query && { ...read, definition: { kind: "view", key, query: query.statement } };
+}
+
+function defineFolder(document: HeadedDocument): Defined | undefined {
+  const { file, key, header, name } = document;
+  const fileKey = required(header, "File key", name, "a Folder", file) ?? [];
+  const read = document.format === "py" ? readPython(document) : readSource(document, []);
+  if (!read) return undefined;
+  const { body } = read;
+  return { ...read, definition: { kind: "folder", key, ...loadFlags(document, body), body, fileKey } };
+}
+
+function defineTable(document: HeadedDocument): Defined | undefined {
+  const { file, key, header, format } = document;
+  const { values, entries } = header;
+  const columns = readColumns(header, file);
+  const hasLoad = values["Has load procedure"] ?? true;
+  if (format === "py") required(header, "Schema", document.name, "a Python Table", file);
+  if (format !== "sql" && !hasLoad && entries["Has load procedure"]) {
+    file.report(entries["Has load procedure"].key, "conflicting_keys", "Only a SQL Table can be structure only.");
+  }
+  const read =
+    format === "sql"
+      ? readTableSql(document, hasLoad)
+      : format === "py"
+        ? readPython(document)
+        : readSource(document, columns.primaryKey);
+  if (!read) return undefined;
+  const definition: TableDefinition = {
+    kind: "table",
+    key,
+    ...loadFlags(document, read.body),
+    body: read.body,
+    ...columns,
+    hasLoad,
+    thresholds: {
+      deletePercentage: values["Delete percentage threshold"] ?? 5,
+      updatePercentage: values["Update percentage threshold"] ?? 20,
+      rows: values["Stability row threshold"] ?? 1_000_000,
+    },
+  };
+  return { ...read, definition };
+}
+
+function loadFlags(
+  { header: { values, entries }, kind, file }: HeadedDocument,
+  body: TableDefinition["body"],
+): Pick<TableDefinition, "incremental" | "static" | "prohibitRebuild"> {
+  const implied = body.kind === "source" ? impliesIncremental(body) : undefined;
+  if (implied && entries.Incremental && values.Incremental === false) {
+    file.report(entries.Incremental.key, "conflicting_keys", `With ${implied}, a load is always incremental.`, {
+      help: "Remove this key.",
+    });
+  }
+  return {
+    incremental: implied !== undefined || (values.Incremental ?? kind === "folder"),
+    static: values.Static ?? false,
+    prohibitRebuild: values["Prohibit rebuild"] ?? false,
+  };
+}
+
+function readSql({ file, bodyStart, engine, key }: HeadedDocument): Omit<Defined, "definition"> & {
+  statements: LocatedStatement[];
+  /** Whether the text is so broken that its statements may have been split wrongly. */
+  faulty: boolean;
+} {
+  const reported = file.problems.length;
+  const statements = readBody(file, bodyStart, dialectOf(engine, key));
+  const references = statements.flatMap(({ relations }) =>
+    relations.map((relation): Reference => {
+      const [schema = "", object = "", ...rest] = relation.parts;
+      const name = rest.length === 0 ? ({ kind: "relation", schema, object } as const) : null;
+      return { text: relation.parts.join("."), name, place: file.place(relation) };
+    }),
+  );
+  const essence = statements.map((each) => each.essence);
+  return { statements, references, essence, faulty: file.problems.length > reported };
+}
+
+function readTableSql(document: HeadedDocument, hasLoad: boolean): WithBody<SqlBody> {
+  const { file, engine, name } = document;
+  const { values, entries } = document.header;
+  const { statements, faulty, ...read } = readSql(document);
+  const refuse = (span: Span, message: string, help: string): void =>
+    file.report(span, "invalid_body", message, { help });
+  const [rows, deletes, third] = faulty ? [] : statements.filter(({ statement }) => statement.role !== "setup");
+  if (!rows && !faulty && (hasLoad || !entries.Schema)) {
+    const help =
+      statements.length > 0
+        ? "Put a semicolon between statements, and end with a SELECT."
+        : "Write one below the header.";
+    refuse(statements[0] ? firstLineOf(statements[0]) : name, "This Table has no query that yields its rows.", help);
+  }
+  if (third) {
+    refuse(
+      firstLineOf(third),
+      "A Table has at most two result queries.",
+      "The first yields rows, the second keys to delete.",
+    );
+  } else if (deletes && !(values.Incremental && entries["Primary key"])) {
+    refuse(
+      firstLineOf(deletes),
+      "A second result query yields keys to delete, which needs Incremental: true and a Primary key.",
+      "Add them, or join the two queries with UNION ALL.",
+    );
+  }
+  if (values.Incremental && entries.Incremental && !entries["Primary key"] && engine !== "fabric") {
+    file.report(entries.Incremental.key, "conflicting_keys", "An incremental SQL Table needs a Primary key.", {
+      help: "Without one, a rerun would add the same rows again.",
+    });
+  }
+  return { ...read, body: { kind: "sql", statements: statements.map(({ statement }) => statement) } };
+}
+
+function readPython({ file, key, engine, name }: HeadedDocument): WithBody<PythonBody> {
+  if (engine !== "fabric") {
+    file.report(name, "python_needs_fabric", `A Python document runs only on Fabric, not on ${engine}.`, {
+      help: "Write it in SQL, or as a YAML document whose Source is a command.",
+    });
+  }
+  return { body: { kind: "python" }, references: readModule(file, key), essence: [] };
+}
+
+function readSource(document: HeadedDocument, primaryKey: readonly string[]): WithBody<SourceBody> | undefined {
+  const { file, header, name } = document;
+  const source = required(header, "Source", name, "a YAML document", file);
+  if (!source) return undefined;
+  const kind = document.kind === "folder" ? "folder" : "table";
+  const body: SourceBody = { kind: "source", ...readSourceHeader(source, header, { kind, primaryKey }, file) };
+  if (source.kind !== "folder") return { body, references: [], essence: [] };
+  const written = header.entries.Source && entryOf(header.entries.Source.value, "folder");
+  const reference: Reference = {
+    text: `Files.${moduleName(source.folder)}`,
+    name: { kind: "folder", ...source.folder },
+    place: file.place(written?.value ?? name),
+  };
+  return { body, references: [reference], essence: [] };
+}
+
+function firstLineOf({ start, statement }: LocatedStatement): Span {
+  return { start, end: start + statement.text.search(/\n|$/) };
+}

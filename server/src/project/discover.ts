@@ -1,0 +1,117 @@
+import { type Dirent, readdirSync, statSync } from "node:fs";
+import { extname, join } from "node:path";
+import { compareText, type ObjectKey } from "../estate/identity";
+import { HeddleError, messageOf, type Problem } from "../estate/problem";
+import { Fault } from "./file-reading";
+import { findHeader } from "./header-text";
+import { DOCUMENT_ITEM_TYPES, type DocumentFormat, isSkipped, positionOf } from "./layout";
+import { isValidName, NAME_RULE } from "./names";
+import { readText } from "./text";
+
+export interface DocumentListing {
+  /** Relative to the project's root, with `/`, sorted. */
+  readonly paths: readonly string[];
+  /** Item IDs, sorted. */
+  readonly items: readonly string[];
+  /** Items that cannot be used, and documents that stand where none is read. */
+  readonly problems: readonly Problem[];
+}
+
+/** An item's folders whose files are never loaded. */
+const SUPPORT_FOLDERS = new Set(["lib", "tests", "assumptions", "programmables"]);
+const FORMATS: Readonly<Record<string, DocumentFormat>> = { ".sql": "sql", ".py": "py", ".yml": "yml", ".yaml": "yml" };
+/** Symbolic links can make folders endless. */
+const DEEPEST_STRAY = 6;
+
+export function isDocumentPath(path: string): boolean {
+  return positionOf(path) !== undefined;
+}
+
+/** The object that a document's path promises. */
+export function keyOfPath(path: string): ObjectKey | null {
+  const position = positionOf(path);
+  return position?.holds === "object" ? position.key : null;
+}
+
+export function listDocumentPaths(root: string): DocumentListing {
+  const paths: string[] = [];
+  const items: string[] = [];
+  const problems: Problem[] = [];
+
+  const entriesOf = (folder: string): { name: string; isFolder: boolean }[] => {
+    const isFolder = (entry: Dirent): boolean =>
+      entry.isSymbolicLink()
+        ? (statSync(join(root, folder, entry.name), { throwIfNoEntry: false })?.isDirectory() ?? false)
+        : entry.isDirectory();
+    try {
+      return readdirSync(join(root, folder), { withFileTypes: true })
+        .filter(({ name }) => !isSkipped(name))
+        .map((entry) => ({ name: entry.name, isFolder: isFolder(entry) }));
+    } catch (error) {
+      const message = `This folder cannot be read: ${messageOf(error)}.`;
+      problems.push({ code: "unreadable_file", message, place: { file: folder || "." } });
+      return [];
+    }
+  };
+  const visitFile = (path: string): void => {
+    if (isDocumentPath(path)) paths.push(path);
+    else if (isHeaded(root, path)) problems.push(misplaced(path));
+  };
+  const visitFolder = (folder: string, depth: number): void => {
+    for (const { name, isFolder } of entriesOf(folder)) {
+      if (!isFolder) visitFile(`${folder}/${name}`);
+      else if (depth < DEEPEST_STRAY && !(depth === 0 && SUPPORT_FOLDERS.has(name))) {
+        visitFolder(`${folder}/${name}`, depth + 1);
+      }
+    }
+  };
+
+  for (const { name: type, isFolder } of entriesOf("")) {
+    const itemType = DOCUMENT_ITEM_TYPES.find((each) => each.toLowerCase() === type.toLowerCase());
+    if (!isFolder) visitFile(type);
+    if (!isFolder || !itemType) continue;
+    for (const { name, isFolder } of entriesOf(type)) {
+      const path = `${type}/${name}`;
+      const fault = isFolder && type === itemType ? itemFault(path, name, items) : undefined;
+      if (fault) problems.push({ code: "invalid_item", ...fault, place: { file: path } });
+      else if (!isFolder) visitFile(path);
+      else {
+        if (type === itemType) items.push(path);
+        visitFolder(path, 0);
+      }
+    }
+  }
+  return { paths: paths.sort(compareText), items: items.sort(compareText), problems };
+}
+
+function itemFault(id: string, name: string, others: readonly string[]): Omit<Problem, "code"> | undefined {
+  if (!isValidName(name)) return { message: `${name} cannot be an item's name.`, help: NAME_RULE };
+  if (id === "Warehouse/_weaver") return { message: `${id} is reserved for the catalogue.`, help: "Rename it." };
+  const twin = others.find((other) => other.toLowerCase() === id.toLowerCase());
+  return twin === undefined ? undefined : { message: `${id} and ${twin} differ only by case.`, help: "Rename one." };
+}
+
+function isHeaded(root: string, path: string): boolean {
+  const format = FORMATS[extname(path).toLowerCase()];
+  if (!format) return false;
+  try {
+    const text = readText(root, path);
+    const header = findHeader(text, format);
+    return header !== undefined && /^[ \t]*(Table|View|Folder) ID:/m.test(text.slice(header.start, header.end));
+  } catch (error) {
+    // What cannot be read that far is no document.
+    if (error instanceof HeddleError || error instanceof Fault) return false;
+    throw error;
+  }
+}
+
+function misplaced(path: string): Problem {
+  return {
+    code: "misplaced_document",
+    message: "This file has a document's header, but no document is read from here.",
+    help:
+      "A document is Warehouse/ITEM/S.O.sql, Lakehouse/ITEM/Tables/S.O.sql or Lakehouse/ITEM/Files/S.O.yml, " +
+      "spelled in that case; .yml may stand for .sql. To set a file aside, move it into a folder called _ignore.",
+    place: { file: path, line: 1, column: 1 },
+  };
+}

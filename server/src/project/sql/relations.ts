@@ -1,0 +1,135 @@
+// Finds the tables that a statement reads or writes, from its tokens alone.
+import type { Span } from "../../estate/problem";
+import type { SqlDialectName } from "../document";
+import type { TokenList, TokenRange } from "./token-list";
+import { isName, nameOf } from "./tokens";
+
+/** A name of two or more parts, unquoted. A part is empty in `database..table`. */
+export interface Relation extends Span {
+  readonly parts: readonly string[];
+}
+
+/** What is known inside one pair of brackets. */
+interface Scope {
+  /** In a FROM clause, a comma leads to another relation. */
+  inFrom: boolean;
+  /** In the arguments of a function whose FROM leads to a value. */
+  readonly inFunction: boolean;
+}
+
+/** A `target` may be followed by a list of columns. After a `source`, brackets make it a function. */
+type Expected = "source" | "target" | undefined;
+
+const words = (text: string): ReadonlySet<string> => new Set(text.split(" "));
+const FUNCTIONS_WITH_FROM = words("extract trim substring substr overlay position");
+const ENDS_FROM = words(
+  "select where group having order limit qualify window union except intersect set returning option ;",
+);
+const BEFORE_QUERY = words("( ; as union all except intersect distinct truncate overwrite into insert");
+const RESHAPES = words("pivot unpivot pivot_wider pivot_longer summarize describe");
+const LEADS_RELATION = words("lateral only table into from overwrite");
+
+export function findRelations(list: TokenList, { from, to }: TokenRange, dialect: SqlDialectName): Relation[] {
+  const relations: Relation[] = [];
+  const outer: Scope[] = [];
+  let scope: Scope = { inFrom: false, inFunction: false };
+  let expected: Expected;
+  for (let at = from; at < to; at++) {
+    const token = list.tokens[at];
+    const word = token?.keyword ?? "";
+    if (expected && isName(token) && list.keyword(at + 1) === ".") {
+      const { relation, next } = readName(list, at, to);
+      const isCall = expected === "source" && list.keyword(next) === "(" && list.keyword(next + 1) !== "nolock";
+      if (relation && !isCall && !(dialect === "spark" && isPath(relation))) relations.push(relation);
+      at = next - 1;
+      expected = undefined;
+    } else if (expected === "source" && isName(token) && list.keyword(at + 1) === ":") {
+      // DuckDB's `alias: relation`.
+      at++;
+    } else if (word === "(" || word === "[" || word === "{") {
+      outer.push(scope);
+      const isJoin: boolean = word === "(" && expected === "source" && list.keyword(at + 1) !== "with";
+      scope = { inFrom: isJoin, inFunction: FUNCTIONS_WITH_FROM.has(list.keyword(at - 1)) };
+      expected = isJoin ? "source" : undefined;
+    } else if (word === ")" || word === "]" || word === "}") {
+      scope = outer.pop() ?? scope;
+      expected = undefined;
+    } else if (word === ",") {
+      expected = scope.inFrom ? "source" : undefined;
+    } else if (token?.kind === "word" || word === ";") {
+      expected = expectedAfter(list, at, at === from, scope) ?? (LEADS_RELATION.has(word) ? expected : undefined);
+    } else {
+      expected = undefined;
+    }
+  }
+  return relations;
+}
+
+/** What the word at `at` leads to. It may also open or close the scope's FROM clause. */
+function expectedAfter(list: TokenList, at: number, isFirst: boolean, scope: Scope): Expected {
+  const word = list.keyword(at);
+  const before = isFirst ? ";" : list.keyword(at - 1);
+  const after = list.keyword(at + 1);
+  switch (word) {
+    case "from": {
+      const isComparison = before === "distinct" && ["is", "not"].includes(list.keyword(at - 2));
+      const isLabel = after === "," || after === ":" || after === "from";
+      if (scope.inFunction || isComparison || isLabel) return undefined;
+      scope.inFrom = true;
+      return "source";
+    }
+    case "join":
+      return "source";
+    case "apply":
+      return before === "cross" || before === "outer" ? "source" : undefined;
+    case "using":
+      // A join's columns, or the source of a MERGE or a DELETE.
+      return after === "(" ? undefined : "source";
+    case "into":
+    case "insert":
+    case "update":
+    case "delete":
+    case "merge":
+    case "truncate":
+      if (after !== "join") scope.inFrom = false;
+      return "target";
+    case "table":
+      return BEFORE_QUERY.has(before) ? "target" : undefined;
+    case "values":
+      if (before === "(") scope.inFrom = false;
+      return undefined;
+    case "by":
+      scope.inFrom = false;
+      return undefined;
+    default:
+      if (RESHAPES.has(word) && [";", "(", ")", "as"].includes(before) && after !== "(") {
+        scope.inFrom = false;
+        return "source";
+      }
+      if (ENDS_FROM.has(word) && !isColumn(before, after)) scope.inFrom = false;
+      return undefined;
+  }
+}
+
+/** Some clause words are not reserved, and may name a column in a join's condition. */
+function isColumn(before: string, after: string): boolean {
+  return before === "=" || after === "=";
+}
+
+function readName(list: TokenList, start: number, to: number): { relation: Relation | undefined; next: number } {
+  const parts: string[] = [];
+  let next = start;
+  do {
+    const part = list.tokens[next];
+    parts.push(isName(part) ? nameOf(part) : "");
+    if (isName(part)) next++;
+  } while (next < to && list.keyword(next) === "." && next++);
+  const [first, last] = [list.tokens[start], list.tokens[next - 1]];
+  const complete = first && isName(last) && next <= to;
+  return { relation: complete ? { parts, start: first.start, end: last.end } : undefined, next };
+}
+
+/** Spark reads files as in parquet.`/data/a`. No object's name holds these marks. */
+function isPath({ parts }: Relation): boolean {
+  return parts.length === 2 && /[/\\.:]/.test(parts[1] ?? "");
+}

@@ -1,0 +1,92 @@
+// What a header says of a table's columns, and the rules between those keys.
+import type { TableDefinition } from "../estate/definition";
+import type { Span } from "../estate/problem";
+import { didYouMean, type FileReading } from "./file-reading";
+import type { Header } from "./header-keys";
+import { type Spanned, valuesOf } from "./header-values";
+
+export type TableColumns = Pick<
+  TableDefinition,
+  "declaredColumns" | "primaryKey" | "uniqueKeys" | "notNull" | "identity" | "comparisonColumns"
+>;
+
+const MANAGED_COLUMN = /^row[ _]((insert|update|delete)[ _]datetime|signature)$/i;
+
+export function readColumns(header: Header, file: FileReading): TableColumns {
+  checkKeys(header, file);
+  checkNames(header, file);
+  const { values } = header;
+  const comparison = values["Comparison columns"];
+  return {
+    declaredColumns: values.Schema?.map(({ name, value }) => ({ name: name.text, type: value })) ?? null,
+    primaryKey: valuesOf(values["Primary key"] ?? []),
+    uniqueKeys: (values["Unique keys"] ?? []).map(({ value }) => valuesOf(value)),
+    notNull: valuesOf(values["Not null"] ?? []),
+    identity: values.Identity?.value ?? null,
+    comparisonColumns: comparison ? valuesOf(comparison) : null,
+  };
+}
+
+function checkKeys({ values, entries }: Header, file: FileReading): void {
+  const refuse = (span: Span, message: string, help: string): void =>
+    file.report(span, "conflicting_keys", message, { help });
+  const primaryKey = valuesOf(values["Primary key"] ?? []);
+  const keyColumns = new Set(primaryKey);
+  const inKey = ({ value }: Spanned<string>): boolean => keyColumns.has(value);
+
+  if (entries["Comparison columns"] && !entries["Primary key"]) {
+    refuse(entries["Comparison columns"].key, "Comparison columns needs a Primary key.", "Add one, or remove this.");
+  }
+  for (const column of values["Comparison columns"]?.filter(inKey) ?? []) {
+    refuse(column, `${column.value} is in the primary key, so it never changes.`, "Remove it here.");
+  }
+  for (const column of values["Not null"]?.filter(inKey) ?? []) {
+    refuse(column, `${column.value} is in the primary key, which is never null.`, "Remove it here.");
+  }
+  for (const unique of values["Unique keys"] ?? []) {
+    if (unique.value.length === primaryKey.length && unique.value.every(({ value }, at) => value === primaryKey[at])) {
+      refuse(unique, "This unique key is the primary key.", "Remove it here.");
+    }
+  }
+  const identity = values.Identity;
+  const isIdentity = (name: string): boolean => name.toLowerCase() === identity?.value.toLowerCase();
+  if (identity && (primaryKey.some(isIdentity) || values.Schema?.some(({ name }) => isIdentity(name.text)))) {
+    refuse(identity, `The load fills ${identity.value}, so it cannot be in Schema or the primary key.`, "Rename it.");
+  }
+}
+
+function checkNames({ values, entries }: Header, file: FileReading): void {
+  const declared = values.Schema?.map(({ name }): Spanned<string> => ({ ...name, value: name.text })) ?? [];
+  for (const column of [...declared, ...(values.Identity ? [values.Identity] : [])]) {
+    if (MANAGED_COLUMN.test(column.value)) {
+      file.report(column, "managed_column", `Every table has a column like ${column.value} already.`, {
+        help: "Rename this one.",
+      });
+    }
+  }
+  const schema = entries.Schema;
+  if (!schema || !values.Schema) return;
+  const written = schema.value.kind === "map" ? schema.value.entries.map(({ key }) => key.text) : [];
+  if (written.length === 0) file.report(schema.key, "invalid_value", "Schema needs at least one column.");
+
+  const folded = new Map<string, string>();
+  for (const column of declared) {
+    const twin = folded.get(column.value.toLowerCase());
+    if (column.value.trim() === "") file.report(column, "invalid_value", "A column needs a name.");
+    else if (twin) file.report(column, "invalid_value", `${twin} and ${column.value} differ only by case.`);
+    folded.set(column.value.toLowerCase(), column.value);
+  }
+
+  const known = new Set(written);
+  const check = (column: Spanned<string>): void => {
+    if (known.has(column.value) || file.isFull) return;
+    file.report(column, "unknown_column", `Schema has no column ${column.value}.`, didYouMean(column.value, known));
+  };
+  values["Primary key"]?.forEach(check);
+  values["Not null"]?.forEach(check);
+  values["Comparison columns"]?.forEach(check);
+  for (const { value } of values["Unique keys"] ?? []) value.forEach(check);
+  if (values.Identity) known.add(values.Identity.value);
+  for (const { columns } of values["Foreign keys"] ?? []) columns.forEach(check);
+  for (const { name } of values["Column notes"] ?? []) check({ ...name, value: name.text });
+}
