@@ -28,6 +28,11 @@ export class TdsError extends HeddleError {
   ) {
     super(problem, { retryable: failure !== "refused" && failure !== "cancelled" });
   }
+
+  /** The same failure, told with what the caller knows of it. */
+  reworded(changes: Partial<Problem>): TdsError {
+    return new TdsError(this.failure, { ...this.problems[0], ...changes }, this.sent);
+  }
 }
 
 /** Fabric's write conflicts, then SQL Server's deadlock, lock timeout, snapshot conflict and concurrent DDL. */

@@ -26,6 +26,7 @@ const FOREVER = 2 ** 31 - 1;
 
 export class TdsPool {
   private readonly pool: Pool<TdsConnection>;
+  private closing: Promise<unknown> | undefined;
 
   /** The login may be a look-up, which is made when a connection is first needed. */
   constructor(login: TdsLogin | (() => Promise<TdsLogin>)) {
@@ -81,7 +82,8 @@ export class TdsPool {
   }
 
   async close(): Promise<void> {
-    await this.pool.destroy();
+    this.closing ??= this.pool.destroy();
+    await this.closing;
   }
 }
 

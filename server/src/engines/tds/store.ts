@@ -122,8 +122,7 @@ export class TdsStore implements Store {
 
   #explained(error: unknown, verb: string): unknown {
     if (!(error instanceof TdsError)) return error;
-    const message = `The catalogue in ${this.label} could not be ${verb}. ${error.message}`;
-    return new TdsError(error.failure, { ...error.problems[0], message }, error.sent);
+    return error.reworded({ message: `The catalogue in ${this.label} could not be ${verb}. ${error.message}` });
   }
 }
 
