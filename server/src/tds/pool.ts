@@ -26,12 +26,13 @@ const FOREVER = 2 ** 31 - 1;
 
 export class TdsPool {
   private readonly pool: Pool<TdsConnection>;
+  private readonly given = new Set<TdsConnection>();
   private closing: Promise<unknown> | undefined;
 
   /** The login may be a look-up, which is made when a connection is first needed. */
-  constructor(login: TdsLogin | (() => Promise<TdsLogin>)) {
+  constructor(private readonly login: TdsLogin | (() => Promise<TdsLogin>)) {
     this.pool = new Pool({
-      create: async () => TdsConnection.open(typeof login === "function" ? await login() : login),
+      create: () => this.connect(),
       validate: (connection) => connection.isOpen,
       destroy: (connection) => connection.close(),
       min: 0,
@@ -81,7 +82,20 @@ export class TdsPool {
     return repeating(attempt, signal, () => repeatable || !begun);
   }
 
+  /** A connection that is never lent again, for SQL that may leave anything in its session. */
+  async dedicated(signal?: AbortSignal): Promise<TdsConnection> {
+    const connection = await repeating(() => this.connect(), signal);
+    for (const each of this.given) if (!each.isOpen) this.given.delete(each);
+    this.given.add(connection);
+    return connection;
+  }
+
+  private async connect(): Promise<TdsConnection> {
+    return TdsConnection.open(typeof this.login === "function" ? await this.login() : this.login);
+  }
+
   async close(): Promise<void> {
+    for (const connection of this.given) connection.close();
     this.closing ??= this.pool.destroy();
     await this.closing;
   }

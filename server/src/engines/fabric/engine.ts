@@ -1,0 +1,105 @@
+// An estate that Weaver installed in Microsoft Fabric. Heddle plans it, calls what Weaver installed, and records
+// Weaver's own rows. Its own records stay on this machine, as Weaver's build prunes schemas that it does not know.
+import { estateOf, readCatalogueRows, readStatusRows } from "../../catalogue/read-estate";
+import { from, read, type Store } from "../../catalogue/store";
+import { INSTALLATION } from "../../catalogue/weaver-tables";
+import type { Estate } from "../../estate/estate";
+import { type ItemKey, itemId } from "../../estate/identity";
+import { NOT_DELETED } from "../../estate/instant";
+import { HeddleError } from "../../estate/problem";
+import type { LoadStatusRow, MirrorRow } from "../../estate/rows";
+import type { QueryResult } from "../../load/session";
+import type { LoadNode } from "../../plan/plan";
+import type { FabricSettings, Site } from "../../project/estate-settings";
+import type { Executor } from "../../run/executor";
+import type { Host } from "../../run/host";
+import { signIn } from "../../run/sign-in";
+import type { WeaverEngine } from "../engine";
+import { localStore } from "../local-directory";
+import { readOnlyQuery } from "../tds/query";
+import { misboundNodes } from "./installation-check";
+import { callLoadProcedure } from "./load-procedure";
+import { ServiceExecutor } from "./service-executor";
+import { FabricServices } from "./services";
+import { uncataloguedEstate } from "./uncatalogued";
+import { Warehouses } from "./warehouses";
+import { Workspace } from "./workspace";
+
+/** Without a catalogue, models refresh and nothing is recorded in Fabric. */
+const NO_CATALOGUE: Store = {
+  create: async () => {},
+  select: async (selections) => selections.map(() => []),
+  apply: async (changes) => changes.map(() => 0),
+  close: async () => {},
+};
+
+export class FabricEngine implements WeaverEngine {
+  readonly installedBy = "weaver";
+  readonly sharesWork = true;
+  readonly catalogue: Store;
+  readonly records: Store;
+  readonly #workspace: Workspace;
+  readonly #warehouses: Warehouses;
+  readonly #opened: { close(): Promise<void> }[];
+
+  constructor(
+    private readonly site: Site & { readonly settings: FabricSettings },
+    private readonly host: Host,
+    services = new FabricServices(signIn(host)),
+  ) {
+    const { workspace, catalogue } = site.settings;
+    this.#workspace = new Workspace(services, workspace);
+    this.#warehouses = new Warehouses(this.#workspace, signIn(host));
+    this.catalogue = catalogue ? this.#warehouses.catalogue(catalogue.replace("Warehouse/", "")) : NO_CATALOGUE;
+    this.records = localStore(site);
+    this.#opened = [this.#warehouses, this.records];
+  }
+
+  async readEstate(): Promise<Estate> {
+    const { settings } = this.site;
+    if (!settings.catalogue) return uncataloguedEstate(this.#workspace, settings);
+    const rows = await readCatalogueRows(this.catalogue);
+    return estateOf({ ...rows, mirrorStatuses: await this.readMirrorStatuses(rows.mirrors) }, "weaver");
+  }
+
+  /** Connects only if the estate mirrors something and names its source. */
+  async readMirrorStatuses(mirrors: readonly MirrorRow[]): Promise<readonly LoadStatusRow[] | undefined> {
+    const [name, , workspace] = this.site.settings.mirror?.split("/").reverse() ?? [];
+    if (!name || !mirrors.some(({ deletedAt }) => deletedAt === NOT_DELETED)) return undefined;
+    const where = workspace ? new Workspace(this.#workspace.services, workspace) : this.#workspace;
+    const source = new Warehouses(where, signIn(this.host)).catalogue(name);
+    try {
+      return (await readStatusRows(source)).statuses;
+    } finally {
+      await source.close();
+    }
+  }
+
+  async executor(estate: Estate): Promise<Executor> {
+    const workspace = this.#workspace;
+    const warehouses: Executor = {
+      invalidNodes: async (plan, dryRun) => (dryRun ? new Map() : misboundNodes(plan, estate.graph, workspace)),
+      execute: (node, { plan, signal }) =>
+        callLoadProcedure(this.#warehouses.pool(node.target), node as LoadNode, plan.request, signal),
+    };
+    const { catalogue, site } = this;
+    const executor = new ServiceExecutor({ workspace, settings: site.settings, estate, catalogue, warehouses });
+    this.#opened.push(executor);
+    return executor;
+  }
+
+  /** A Lakehouse answers through its SQL analytics endpoint, so in T-SQL. Weaver has put schema `_` in every item. */
+  async query(item: ItemKey, sql: string, _: unknown, signal: AbortSignal): Promise<QueryResult> {
+    const { installations } = await read(this.catalogue, { installations: from(INSTALLATION) });
+    const installation = installations.find((each) => itemId(each) === itemId(item));
+    if (!installation || !["Warehouse", "Lakehouse"].includes(item.itemType)) {
+      throw new HeddleError({ code: "item_unknown", message: `${itemId(item)} is no installed Warehouse or Lakehouse.` });
+    }
+    const pool = this.#warehouses.pool({ itemType: item.itemType, itemName: installation.targetName });
+    return readOnlyQuery(await pool.dedicated(), sql, signal);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#opened.map((each) => each.close()));
+  }
+}

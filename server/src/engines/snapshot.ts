@@ -1,0 +1,106 @@
+// A copy of a remote catalogue on this machine, so that a keystroke never touches the network and the editor works
+// offline. No run reads it.
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import { DEFINITION, DOCUMENT, EXECUTION, STEP } from "../catalogue/heddle-tables";
+import { SqliteStore } from "../catalogue/sqlite-store";
+import { type AnyChange, type AnyRow, from, type Query, read, type Store, type Table } from "../catalogue/store";
+import * as weaver from "../catalogue/weaver-tables";
+import type { Instant } from "../estate/instant";
+import type { LoadStatusRow, MirrorRow } from "../estate/rows";
+import type { Site } from "../project/estate-settings";
+import { now } from "../run/clock";
+import type { Engine } from "./engine";
+import { localDirectory, makeLocalDirectory } from "./local-directory";
+
+const RUNS_KEPT = 20;
+const STATISTICS_KEPT = 30_000;
+
+const CATALOGUE = {
+  installations: from(weaver.INSTALLATION),
+  registry: from(weaver.REGISTRY),
+  dependencies: from(weaver.DEPENDENCY),
+  shortcuts: from(weaver.SHORTCUT),
+  tableDictionary: from(weaver.TABLE_DICTIONARY),
+  folderDictionary: from(weaver.FOLDER_DICTIONARY),
+  models: from(weaver.SEMANTIC_MODEL),
+  modelTables: from(weaver.SEMANTIC_MODEL_TABLE),
+  mirrors: from(weaver.MIRROR),
+  statuses: from(weaver.LOAD_STATUS),
+  bookmarks: from(weaver.BOOKMARK),
+  statistics: from(weaver.LOAD_STATISTIC, { latest: { by: "completedAt", count: STATISTICS_KEPT } }),
+};
+
+const RECORDS = {
+  definitions: from(DEFINITION),
+  documents: from(DOCUMENT, { fields: ["path", "signature"] }),
+  executions: from(EXECUTION, { latest: { by: "startedAt", count: RUNS_KEPT } }),
+};
+
+const SNAPSHOT: Table<{ takenAt: Instant; mirrorStatuses: string | null }> = {
+  schema: "_heddle",
+  name: "Snapshot",
+  key: [],
+  columns: {
+    takenAt: weaver.required("Taken datetime", "instant"),
+    mirrorStatuses: weaver.optional("Mirror statuses", "document"),
+  },
+};
+
+export interface SnapshotFacts {
+  readonly takenAt: Instant;
+  /** What `estateOf` and `withStatuses` need beside the snapshot's own rows. */
+  readonly mirrorStatuses?: readonly LoadStatusRow[];
+}
+
+/** It reads as empty until a snapshot is taken. An estate that is pointed elsewhere gets another file. */
+export function snapshotStore(site: Site): SqliteStore {
+  const { server, workspace, catalogue, mirror }: Partial<Record<string, unknown>> = { ...site.settings };
+  const identity = JSON.stringify([server, workspace, catalogue, mirror, CATALOGUE, RECORDS, STEP, SNAPSHOT]);
+  const file = `snapshot-${createHash("sha256").update(identity).digest("hex").slice(0, 12)}.sqlite`;
+  return new SqliteStore(join(localDirectory(site), file), () => makeLocalDirectory(site));
+}
+
+/** Undefined until a snapshot is taken. */
+export async function snapshotFacts(snapshot: Store): Promise<SnapshotFacts | undefined> {
+  const [row] = (await read(snapshot, { rows: from(SNAPSHOT) })).rows;
+  return row && { takenAt: row.takenAt, mirrorStatuses: JSON.parse(row.mirrorStatuses ?? "null") ?? undefined };
+}
+
+/** Replaces the snapshot whole, or leaves the last one as it was. It does not close the engine. */
+export async function takeSnapshot(site: Site, engine: Engine): Promise<void> {
+  const takenAt = now();
+  const [catalogue, records] = await Promise.all([read(engine.catalogue, CATALOGUE), read(engine.records, RECORDS)]);
+  const steps = from(STEP, { where: { runId: records.executions.map(({ runId }) => runId) } });
+  const mirrors: readonly MirrorRow[] = catalogue.mirrors;
+  const mirrorStatuses = engine.installedBy === "weaver" ? await engine.readMirrorStatuses(mirrors) : undefined;
+
+  const queries: Record<string, Query<unknown>> = { ...CATALOGUE, ...RECORDS, steps, facts: from(SNAPSHOT) };
+  const found: Record<string, readonly object[]> = {
+    ...catalogue,
+    ...records,
+    ...(await read(engine.records, { steps })),
+    facts: [{ takenAt, mirrorStatuses: mirrorStatuses ? JSON.stringify(mirrorStatuses) : null }],
+  };
+  const copies = Object.entries(queries).map(([name, { table }]) => ({ table: copyOf(table), rows: found[name] ?? [] }));
+  const changes = copies.flatMap(({ table, rows }): AnyChange[] => [
+    { action: "delete", table, matches: [{ always: null }] },
+    { action: "insert", table, rows: rows as AnyRow[] },
+  ]);
+  const snapshot = snapshotStore(site);
+  try {
+    await snapshot.create(copies.map(({ table }) => table));
+    await snapshot.apply(changes);
+  } finally {
+    await snapshot.close();
+  }
+}
+
+/**
+ * A copy holds whatever the source does, and Fabric enforces no keys. Its one extra column is always null,
+ * so that a delete can match every row.
+ */
+function copyOf(table: Table<AnyRow>): Table<AnyRow> {
+  const columns = Object.entries(table.columns).map(([field, column]) => [field, { ...column, nullable: true }]);
+  return { ...table, key: [], columns: { ...Object.fromEntries(columns), always: weaver.optional("Always null") } };
+}
