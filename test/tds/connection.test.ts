@@ -129,6 +129,11 @@ describe("a query", () => {
     expect((await connection.last("select")).rows).toHaveLength(20_000);
   });
 
+  it("fails, and the process lives on, when a reply makes no sense", async () => {
+    const { server } = await serveTds({ answer: () => [{ columns: [["v", rawType("2608")]], rows: [["07"]] }] });
+    await expect((await connect(server)).query("select v")).rejects.toMatchObject(problem("connection_lost"));
+  });
+
   it("is cancelled on the server", async () => {
     const { server, requests, cancelled } = await serveTds({ answer: () => "stall" });
     const stop = new AbortController();

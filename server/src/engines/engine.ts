@@ -1,5 +1,6 @@
 import type { Store } from "../catalogue/store";
 import type { Estate } from "../estate/estate";
+import type { LoadStatusRow, MirrorRow } from "../estate/rows";
 import type { Targets } from "../load/session";
 import type { Executor } from "../run/executor";
 
@@ -27,6 +28,8 @@ export interface HeddleEngine extends EngineBase {
 export interface WeaverEngine extends EngineBase {
   readonly installedBy: "weaver";
   executor(estate: Estate): Promise<Executor>;
+  /** The LoadStatus rows of the catalogue that this one mirrors, if it mirrors any. */
+  readMirrorStatuses(mirrors: readonly MirrorRow[]): Promise<readonly LoadStatusRow[] | undefined>;
   readonly query: Targets["query"];
 }
 

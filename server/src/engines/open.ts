@@ -4,10 +4,12 @@ import type { Host } from "../run/host";
 import type { Engine } from "./engine";
 
 /** Loads the code of the estate's engine, and of no other. */
-export async function openEngine(site: Site, _host: Host): Promise<Engine> {
+export async function openEngine(site: Site, host: Host): Promise<Engine> {
   switch (site.settings.engine) {
     case "duckdb":
       return (await import("./duckdb/engine")).openDuckDb(site);
+    case "fabric":
+      return new (await import("./fabric/engine")).FabricEngine({ ...site, settings: site.settings }, host);
     default:
       throw new HeddleError({ code: "engine", message: `The ${site.settings.engine} engine is not available.` });
   }

@@ -82,7 +82,10 @@ export async function takeSnapshot(site: Site, engine: Engine): Promise<void> {
     ...(await read(engine.records, { steps })),
     facts: [{ takenAt, mirrorStatuses: mirrorStatuses ? JSON.stringify(mirrorStatuses) : null }],
   };
-  const copies = Object.entries(queries).map(([name, { table }]) => ({ table: copyOf(table), rows: found[name] ?? [] }));
+  const copies = Object.entries(queries).map(([name, { table }]) => ({
+    table: copyOf(table),
+    rows: found[name] ?? [],
+  }));
   const changes = copies.flatMap(({ table, rows }): AnyChange[] => [
     { action: "delete", table, matches: [{ always: null }] },
     { action: "insert", table, rows: rows as AnyRow[] },

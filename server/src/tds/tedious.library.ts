@@ -1,6 +1,7 @@
-// tedious, with two changes for which it has no option. Both reach inside its pinned version, and tests hold them.
+// tedious, with changes for which it has no option. They reach inside its pinned version, and tests hold them.
 import { Connection, ConnectionError } from "tedious";
 import { NotEnoughDataError } from "tedious/lib/token/helpers.js";
+import type { Parser as TokenParser } from "tedious/lib/token/token-stream-parser";
 import { EXACT_TYPES } from "./exact-values";
 
 export { Request, TYPES } from "tedious";
@@ -18,8 +19,15 @@ parser.readValue = (buffer, offset, metadata, options) => {
   return { value: start === end ? null : exact.decode(buffer.subarray(start, end), metadata.scale ?? 0), offset: end };
 };
 
-/** tedious sends its password in the clear to a server that declines to encrypt, whatever its options say. */
 export class GuardedConnection extends Connection {
+  /** tedious lets a reply that it cannot parse end the process. Here it ends the connection. */
+  override createTokenStreamParser(...parts: Parameters<Connection["createTokenStreamParser"]>): TokenParser {
+    const tokens = super.createTokenStreamParser(...parts);
+    tokens.parser.on("error", (error) => this.socket?.destroy(error));
+    return tokens;
+  }
+
+  /** tedious sends its password in the clear to a server that declines to encrypt, whatever its options say. */
   override sendLogin7Packet(): void {
     if (!this.messageIo.tlsNegotiationComplete && !this.config.options.trustServerCertificate) {
       throw new ConnectionError("The server does not encrypt its connections.", "EENCRYPT");

@@ -93,7 +93,10 @@ export class FabricEngine implements WeaverEngine {
     const { installations } = await read(this.catalogue, { installations: from(INSTALLATION) });
     const installation = installations.find((each) => itemId(each) === itemId(item));
     if (!installation || !["Warehouse", "Lakehouse"].includes(item.itemType)) {
-      throw new HeddleError({ code: "item_unknown", message: `${itemId(item)} is no installed Warehouse or Lakehouse.` });
+      throw new HeddleError({
+        code: "item_unknown",
+        message: `${itemId(item)} is no installed Warehouse or Lakehouse.`,
+      });
     }
     const pool = this.#warehouses.pool({ itemType: item.itemType, itemName: installation.targetName });
     return readOnlyQuery(await pool.dedicated(), sql, signal);

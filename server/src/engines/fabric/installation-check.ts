@@ -29,9 +29,13 @@ async function faultOf(installation: InstallationRow, workspace: Workspace): Pro
   try {
     const id = await workspace.itemId(itemType as FabricItemType, targetName);
     if (!differs(itemGuid, id)) return undefined;
-    return fault(`${itemType}/${targetName} has been replaced: ${item} was installed in ${itemGuid}, not ${id}.`, rebuild);
+    return fault(
+      `${itemType}/${targetName} has been replaced: ${item} was installed in ${itemGuid}, not ${id}.`,
+      rebuild,
+    );
   } catch (error) {
-    if (error instanceof HeddleError && error.problems[0].code.startsWith("fabric_item_")) return fault(error.message, rebuild);
+    if (error instanceof HeddleError && error.problems[0].code.startsWith("fabric_item_"))
+      return fault(error.message, rebuild);
     throw error;
   }
 }

@@ -1,4 +1,5 @@
 // A query that a user typed, run so that it can change nothing.
+import { exactNumber } from "../../estate/exact-number";
 import { HeddleError } from "../../estate/problem";
 import type { QueryResult } from "../../load/session";
 import { tokenize } from "../../project/sql/tokens";
@@ -25,12 +26,9 @@ export function refuseWrites(sql: string): void {
   });
 }
 
-/** A bigint or decimal is a number where a double gives back the same digits. */
 function jsonOf(value: TdsValue, type: string): unknown {
   if (value instanceof Uint8Array) return `0x${Buffer.from(value).toString("hex").toUpperCase()}`;
-  if (typeof value !== "string" || !/^(bigint|decimal|money|smallmoney)/.test(type)) return value;
-  const digits = value.includes(".") ? value.replace(/\.?0*$/, "") : value;
-  return String(Number(value)) === digits && Math.abs(Number(value)) <= Number.MAX_SAFE_INTEGER ? Number(value) : value;
+  return typeof value === "string" && /^(bigint|decimal|money|smallmoney)/.test(type) ? exactNumber(value) : value;
 }
 
 /** Gives the first result set. It takes the connection over, and closes it, which rolls its transaction back. */
@@ -48,12 +46,12 @@ export async function readOnlyQuery(connection: TdsConnection, sql: string, sign
   const { columns, rows }: ResultSet = first.done ? { columns: [], rows: [] } : first.value;
   const converted = (row: TdsValue[]): unknown[] => row.map((value, at) => jsonOf(value, columns[at]?.type ?? ""));
 
-  async function* rowsOf(): AsyncGenerator<unknown[]> {
+  async function* rowsOf(): AsyncGenerator<unknown[][]> {
     try {
-      yield* rows.map(converted);
+      yield rows.map(converted);
       for await (const piece of pieces) {
         if (piece.columns !== columns) return;
-        yield* piece.rows.map(converted);
+        yield piece.rows.map(converted);
       }
     } finally {
       await pieces.return(undefined);
