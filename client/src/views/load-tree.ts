@@ -128,12 +128,12 @@ function groupLook({ label, place, counts, size }: GroupEntry): Look {
 }
 
 function objectLook({ id, label, type, load, hasRows, hasNeighbours }: ObjectEntry, root: string): Look {
-  const facts = load ? [HEALTH_NAMES[load.health], load.reason, lastLoadText(load)] : [type];
+  const facts = load ? [HEALTH_NAMES[load.health], ...load.reasons, lastLoadText(load)] : [type];
   const traits = ["object", load && "loadable", hasRows && "rows", hasRows && load && "rejects"];
   return {
     objectId: id,
     label,
-    description: load ? (load.reason ?? lastLoadText(load)) : type,
+    description: load ? (load.brief ?? lastLoadText(load)) : type,
     tooltip: [id, ...facts].filter(Boolean).join("\n"),
     accessibilityInformation: { label: [label, ...facts].filter(Boolean).join(", ") },
     iconPath: load ? HEALTH_ICONS[load.health] : new ThemeIcon("eye"),

@@ -25,8 +25,10 @@ export interface GroupEntry {
 
 export interface LastLoad {
   readonly health: Health;
-  /** Why it is not Green. */
-  readonly reason: string | null;
+  /** Why it is not Green, in sentences. */
+  readonly reasons: readonly string[];
+  /** The first reason in a few words, unless the last load's result and age say it. */
+  readonly brief: string | null;
   readonly result: string | null;
   /** In milliseconds since 1970. */
   readonly completedAt: number | null;

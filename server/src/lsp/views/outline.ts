@@ -1,0 +1,75 @@
+// An estate's loadables by item and schema, and which of them a place in the tree holds.
+import { derived, type Estate, type EstateObject, type InstalledGraph, objectAt } from "../../estate/estate";
+import { groupBy } from "../../estate/group-by";
+import { assessLoad, isHealthSubject } from "../../estate/health";
+import { itemId, storedSchema } from "../../estate/identity";
+import type { Instant } from "../../estate/instant";
+import { selectionName } from "../../plan/names";
+import { cutoffInstant } from "../../plan/request";
+import type { Health, TreeFilter, TreePlace } from "../../protocol/tree";
+
+/** Item ID -> stored schema -> members. */
+export const schemasByItem = derived(({ objects }: InstalledGraph) => {
+  const byItem = groupBy(objects.filter(isHealthSubject), ({ key }) => itemId(key));
+  return new Map([...byItem].map(([item, own]) => [item, groupBy(own, ({ key }) => storedSchema(key))]));
+});
+
+const searchNames = derived(({ objects }: InstalledGraph) => objects.map((each) => selectionName(each).toLowerCase()));
+
+const lastHealth = derived((_: Estate) => ({ minute: "", byIndex: [] as (Health | undefined)[] }));
+
+/** Each object's health, by its index. Age alone changes it slowly, so one minute's answer serves all its requests. */
+export function healthOf(estate: Estate, now: Instant): readonly (Health | undefined)[] {
+  const kept = lastHealth(estate);
+  const minute = now.slice(0, 16);
+  if (kept.minute !== minute) {
+    const asOf = cutoffInstant(undefined, now);
+    kept.minute = minute;
+    kept.byIndex = estate.graph.objects.map((each) =>
+      isHealthSubject(each) ? assessLoad(estate, each, asOf).severity : undefined,
+    );
+  }
+  return kept.byIndex;
+}
+
+/** A shortcut that only shows a table elsewhere is no step of a walk: its readers read the table. */
+function neighbours(graph: InstalledGraph, id: string, direction: "upstream" | "downstream"): EstateObject[] {
+  const all = (graph.byId.get(id)?.[direction] ?? []).map((index) => objectAt(graph, index));
+  return all.filter(({ role, downstream }) => role === "Data" || downstream.length > 0);
+}
+
+/** What a place holds. The filter applies to the outline, and never hides a step of a walk. */
+export function membersOf(estate: Estate, place: TreePlace, filter: TreeFilter, now: Instant): readonly EstateObject[] {
+  const { graph } = estate;
+  switch (place.kind) {
+    case "object": {
+      const object = graph.byId.get(place.id);
+      return object ? [object] : [];
+    }
+    case "upstream":
+    case "downstream":
+      return neighbours(graph, place.id, place.kind);
+    case "estate":
+      return filtered(estate, graph.objects.filter(isHealthSubject), filter, now);
+    case "item": {
+      const schemas = schemasByItem(graph).get(place.item)?.values() ?? [];
+      return [...schemas].flatMap((members) => filtered(estate, members, filter, now));
+    }
+    case "schema":
+      return filtered(estate, schemasByItem(graph).get(place.item)?.get(place.schema) ?? [], filter, now);
+  }
+}
+
+export function filtered(
+  estate: Estate,
+  members: readonly EstateObject[],
+  filter: TreeFilter,
+  now: Instant,
+): readonly EstateObject[] {
+  if (!filter.health && !filter.text) return members;
+  const health = healthOf(estate, now);
+  const names = searchNames(estate.graph);
+  const text = filter.text?.toLowerCase() ?? "";
+  const wanted: readonly (Health | undefined)[] | undefined = filter.health;
+  return members.filter(({ index }) => (wanted?.includes(health[index]) ?? true) && names[index]?.includes(text));
+}

@@ -1,0 +1,110 @@
+// A plan as the graph and the Run Load picker show it, with why each node is there.
+import { type Estate, type EstateObject, isLoadable, objectAt } from "../../estate/estate";
+import { assessLoad } from "../../estate/health";
+import { itemId, storedSchema } from "../../estate/identity";
+import type { Instant } from "../../estate/instant";
+import { listed } from "../../estate/wording";
+import { bareName, patternMatches } from "../../plan/names";
+import type { BarrierNode, LoadNode, Plan, PlanNode } from "../../plan/plan";
+import { cutoffInstant } from "../../plan/request";
+import type { GraphNode } from "../../protocol/plan-graph";
+import { healthOf } from "./outline";
+
+export function nodeName(node: PlanNode): string {
+  if (node.subject) return bareName(node.subject);
+  return node.publishes ? `Publish ${bareName(node.publishes)}` : `Refresh ${node.target.itemName}`;
+}
+
+/** The plan's nodes in their order, then what it crosses. */
+export function graphNodes(plan: Plan, estate: Estate, now: Instant): GraphNode[] {
+  const health = healthOf(estate, now);
+  const whyOf = explainer(plan, estate, now);
+  const drawn = [...plan.nodes.map(({ subject }) => subject), ...plan.crossed];
+  const positions = new Map(drawn.flatMap((object, at) => (object ? [[object.index, at] as const] : [])));
+  const drawnAmong = (indexes: readonly number[]): number[] => indexes.flatMap((index) => positions.get(index) ?? []);
+  const about = (object: EstateObject): Pick<GraphNode, "objectId" | "name" | "item" | "schema" | "health"> => ({
+    objectId: object.id,
+    name: bareName(object),
+    item: itemId(object.key),
+    schema: storedSchema(object.key),
+    health: health[object.index] ?? null,
+  });
+
+  /** A plan's edge leaps over what it crosses. The drawing goes through it instead, but never round a barrier. */
+  function upstreamOf({ subject, upstream }: LoadNode): number[] {
+    if (plan.crossed.length === 0 || subject.reads.length === 0) return [...upstream];
+    const read = drawnAmong(subject.upstream);
+    const kept = upstream.filter((at) => !plan.nodes[at]?.subject || read.includes(at));
+    return [...kept, ...read.filter((at) => at >= plan.nodes.length)];
+  }
+
+  const running = plan.nodes.map((node): GraphNode => {
+    const { id, upstream, target } = node;
+    if (!node.subject) {
+      const nameless = { objectId: null, schema: "", health: null };
+      return {
+        ...nameless,
+        id,
+        name: nodeName(node),
+        item: itemId(target),
+        role: "barrier",
+        why: whyBarrier(node),
+        upstream,
+      };
+    }
+    const role = node.reason === "selected" ? "seed" : node.reason;
+    return { ...about(node.subject), id, role, why: whyOf(node), upstream: upstreamOf(node) };
+  });
+  const crossed = plan.crossed.map(
+    (object): GraphNode => ({
+      ...about(object),
+      id: `crossed:${object.id}`,
+      role: "crossed",
+      why: `${isLoadable(object) ? "It is not selected" : `A ${object.role === "Shortcut" ? "shortcut" : object.type} does not load`}, but the order of the loads passes through it.`,
+      upstream: drawnAmong(object.upstream),
+    }),
+  );
+  return [...running, ...crossed];
+}
+
+function whyBarrier({ kind, target, crossings }: BarrierNode): string {
+  const read = listed([...new Set(crossings.map(({ producer }) => bareName(producer)))], 3);
+  return kind === "endpoint_refresh"
+    ? `The SQL endpoint of ${itemId(target)} must catch up before ${read} can be read through it.`
+    : `OneLake must publish ${read} before another engine reads it.`;
+}
+
+function explainer({ request, nodes }: Plan, estate: Estate, now: Instant): (node: LoadNode) => string {
+  const { graph } = estate;
+  const seeds = nodes.flatMap((node) => (node.subject && node.reason === "selected" ? [node.subject.index] : []));
+  const matchedBy = new Map<EstateObject, string>();
+  for (const name of request.names.toReversed()) {
+    for (const object of patternMatches(name, request.items, graph)) matchedBy.set(object, name);
+  }
+
+  /** For each relative of the seeds, the nearest seed that it is related to. */
+  function seedsOf(direction: "upstream" | "downstream"): Map<number, number> {
+    const origins = new Map(seeds.map((seed) => [seed, seed]));
+    for (const [index, seed] of origins) {
+      for (const next of objectAt(graph, index)[direction]) if (!origins.has(next)) origins.set(next, seed);
+    }
+    return origins;
+  }
+  const origins = {
+    ancestor: request.ancestors ? seedsOf("upstream") : undefined,
+    descendant: request.descendants ? seedsOf("downstream") : undefined,
+  };
+
+  return ({ subject, reason }) => {
+    if (reason !== "selected") {
+      const seed = bareName(objectAt(graph, origins[reason]?.get(subject.index) ?? subject.index));
+      return reason === "ancestor"
+        ? `${seed} depends on it, so --ancestors adds it.`
+        : `It depends on ${seed}, so --descendants adds it.`;
+    }
+    const pattern = matchedBy.get(subject);
+    const stale = request.stale && assessLoad(estate, subject, cutoffInstant(request.asOf, now)).findings[0]?.message;
+    const reasons = [pattern !== undefined && `It matches ${pattern}`, stale].filter(Boolean);
+    return reasons.join("\n") || `Every loadable of ${itemId(subject.key)} is selected.`;
+  };
+}

@@ -1,0 +1,114 @@
+import type { Estate, EstateObject } from "../../estate/estate";
+import { assessLoad, type Finding, isHealthSubject } from "../../estate/health";
+import { itemId } from "../../estate/identity";
+import type { Instant } from "../../estate/instant";
+import { bareName } from "../../plan/names";
+import { cutoffInstant } from "../../plan/request";
+import type {
+  GroupEntry,
+  LastLoad,
+  ObjectEntry,
+  TreeEntry,
+  TreeFilter,
+  TreePage,
+  TreePlace,
+} from "../../protocol/tree";
+import { filtered, healthOf, membersOf, schemasByItem } from "./outline";
+import { screenTime } from "./times";
+
+interface Query {
+  readonly parent: TreePlace;
+  readonly filter: TreeFilter;
+  readonly limit: number;
+}
+
+/** The rows under one row of the Tables view. */
+export function treePage(estate: Estate, { parent, filter, limit }: Query, now: Instant): TreePage {
+  const outline = schemasByItem(estate.graph);
+
+  function group(label: string, place: TreePlace, lists: Iterable<readonly EstateObject[]>): GroupEntry[] {
+    const health = healthOf(estate, now);
+    let [size, green, amber, red] = [0, 0, 0, 0];
+    for (const members of lists) {
+      size += members.length;
+      for (const { index } of members) {
+        if (health[index] === "green") green++;
+        else if (health[index] === "amber") amber++;
+        else if (health[index] === "red") red++;
+      }
+    }
+    return size > 0 ? [{ kind: "group", label, place, size, counts: { green, amber, red } }] : [];
+  }
+
+  function page<Member>(all: readonly Member[], entryOf: (member: Member) => TreeEntry): TreePage {
+    return { entries: all.slice(0, limit).map(entryOf), more: Math.max(all.length - limit, 0) };
+  }
+
+  const groups = (all: readonly GroupEntry[]): TreePage => page(all, (entry) => entry);
+  const objects = (labelOf: (object: EstateObject) => string): TreePage =>
+    page(membersOf(estate, parent, filter, now), (object) => objectEntry(estate, object, labelOf(object), now));
+  const ofPlace = (label: string, place: TreePlace): GroupEntry[] =>
+    group(label, place, [membersOf(estate, place, filter, now)]);
+
+  switch (parent.kind) {
+    case "estate":
+      return groups(
+        [...outline].flatMap(([item, schemas]) =>
+          group(
+            item,
+            { kind: "item", item },
+            Array.from(schemas.values(), (members) => filtered(estate, members, filter, now)),
+          ),
+        ),
+      );
+    case "item": {
+      const { item } = parent;
+      const schemas = [...(outline.get(item)?.keys() ?? [])];
+      // A semantic model is its whole item, and has no schema.
+      if (schemas.includes("")) return objects(bareName);
+      return groups(schemas.flatMap((schema) => ofPlace(schema, { kind: "schema", item, schema })));
+    }
+    case "schema":
+      return objects(({ key }) => key.object);
+    case "object":
+      return groups([
+        ...ofPlace("Upstream", { kind: "upstream", id: parent.id }),
+        ...ofPlace("Downstream", { kind: "downstream", id: parent.id }),
+      ]);
+    case "upstream":
+    case "downstream":
+      return objects((object) => (parent.id.startsWith(`${itemId(object.key)}/`) ? bareName(object) : object.id));
+  }
+}
+
+function objectEntry(estate: Estate, object: EstateObject, label: string, now: Instant): ObjectEntry {
+  const { id, type, role, upstream, downstream } = object;
+  return {
+    kind: "object",
+    id,
+    label,
+    type: role === "Shortcut" ? role : type,
+    hasRows: type === "Table" || type === "View",
+    hasNeighbours: upstream.length + downstream.length > 0,
+    load: isHealthSubject(object) ? lastLoad(estate, object, now) : null,
+  };
+}
+
+function lastLoad(estate: Estate, object: EstateObject, now: Instant): LastLoad {
+  const { severity, findings, status } = assessLoad(estate, object, cutoffInstant(undefined, now));
+  return {
+    health: severity,
+    reasons: findings.map(({ message }) => message),
+    brief: findings[0] ? briefly(findings[0], status?.result) : null,
+    result: status?.result ?? null,
+    completedAt: screenTime(status?.completedAt),
+    durationMilliseconds: status?.durationMilliseconds ?? null,
+  };
+}
+
+function briefly({ code, ancestor }: Finding, result: string | undefined): string | null {
+  if (ancestor) return `${code === "load_stale_ancestor" ? "behind" : "waits for"} ${bareName(ancestor)}`;
+  if (code === "load_pending") return "waiting for a load";
+  if (code === "load_rejected") return "rejected rows";
+  return result === "Blocked" ? "blocked" : null;
+}
