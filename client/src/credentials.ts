@@ -8,10 +8,9 @@ export class Credentials {
 
   constructor(private readonly storage: SecretStorage) {}
 
-  /** The value of `${NAME}`: the project's stored secret, else the environment's. */
+  /** The project's stored value of `${NAME}`. It is asked for only where the environment has none. */
   async variable(root: string, name: string): Promise<string | undefined> {
-    if (!workspace.isTrusted) return undefined;
-    return (await this.storage.get(secretKey(root, name))) ?? process.env[name];
+    return workspace.isTrusted ? this.storage.get(secretKey(root, name)) : undefined;
   }
 
   /** Asks for a secret and stores it. An empty answer removes it. */

@@ -48,7 +48,7 @@ export function pickLoad(server: LanguageServer, root: string, estate: string): 
   const preview = (): Promise<LoadPreview> =>
     server
       .ask("heddle/previewLoad", invocation())
-      .catch((error) => ({ valid: false, summary: messageOf(error), text: "", steps: [], more: 0 }));
+      .catch((error) => ({ valid: false, summary: messageOf(error), warnings: [], text: "", steps: [], more: 0 }));
 
   const draw = (activeFlag?: string): Promise<void> =>
     latest.use(preview(), (shown) => {
@@ -93,7 +93,7 @@ export function pickLoad(server: LanguageServer, root: string, estate: string): 
   void draw();
 }
 
-function choices({ valid, summary, text, steps, more }: LoadPreview, flags: ReadonlySet<string>): Choice[] {
+function choices({ valid, summary, warnings, text, steps, more }: LoadPreview, flags: ReadonlySet<string>): Choice[] {
   const heading = (label: string): Choice => ({ label, kind: QuickPickItemKind.Separator });
   const rows: Choice[] = [
     {
@@ -102,6 +102,7 @@ function choices({ valid, summary, text, steps, more }: LoadPreview, flags: Read
       detail: withoutIcons(summary),
       action: { does: "run" },
     },
+    ...warnings.map((warning) => ({ label: `$(warning) ${withoutIcons(warning)}` })),
     ...(valid ? [{ label: "$(save) Save as a definition…", action: { does: "save" } } as const] : []),
     heading("options"),
     ...FLAGS.map(

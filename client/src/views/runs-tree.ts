@@ -42,7 +42,9 @@ export function createRunsTree(server: LanguageServer, projects: Projects): Proj
 function outline(run: Parent, steps: readonly RunStep[], limit: number): Page {
   const blockedBy = groupBy(steps, (step) => step.blockedBy);
   const byStatus = groupBy(blockedBy.get(null) ?? [], (step) => step.status);
-  const urgent = (["failed", "running", "succeeded_with_rejects"] as const).flatMap((each) => byStatus.get(each) ?? []);
+  const urgent = (["failed", "interrupted", "running", "succeeded_with_rejects"] as const).flatMap(
+    (each) => byStatus.get(each) ?? [],
+  );
 
   const folded = (["blocked", "pending", "succeeded", "skipped"] as const).flatMap((status): Row[] => {
     const members = byStatus.get(status);

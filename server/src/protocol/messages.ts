@@ -72,6 +72,8 @@ export interface LoadPreview {
   readonly valid: boolean;
   /** What would run, or why nothing can. */
   readonly summary: string;
+  /** What the planner warns of. */
+  readonly warnings: readonly string[];
   /** The command line as a `.load` file would hold it. */
   readonly text: string;
   readonly steps: readonly { readonly name: string; readonly item: string; readonly why: string }[];

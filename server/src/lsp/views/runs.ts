@@ -1,0 +1,70 @@
+// Recorded runs as the Runs view and the timeline show them.
+import type { PastRun, PastStep } from "../../catalogue/history";
+import { commandLine, loadArguments } from "../../command/write";
+import { problemText } from "../../estate/problem";
+import { grouped } from "../../estate/wording";
+import type { RunStep, RunSummary, StepStatus } from "../../protocol/runs";
+import type { RowCounts } from "../../run/executor";
+import { isDone, isFailure } from "../../run/outcome";
+import { screenTime } from "./times";
+
+/** `resumed` holds the runs that a later one has taken up, so that only the latest of a chain offers Resume. */
+export function runSummary(run: PastRun, resumed: ReadonlySet<string | null>): RunSummary {
+  const { runId, label, plan, status, resumes } = run;
+  const asked = label ?? commandLine(loadArguments(plan.request));
+  return {
+    runId,
+    title: resumes ? `${asked} (resumed)` : asked,
+    status,
+    startedAt: screenTime(run.startedAt),
+    finishedAt: screenTime(run.finishedAt),
+    resumable: status !== "running" && !isDone(status) && !resumed.has(runId),
+  };
+}
+
+/** Takes the steps in the plan's order, in which each follows all that it waits for. */
+export function runSteps(steps: readonly PastStep[]): RunStep[] {
+  const critical = criticalPath(steps);
+  const causes: (string | null)[] = [];
+  return steps.map(({ node, status, startedAt, outcome }, position) => {
+    const blockedBy = status === "blocked" ? (node.upstream.map((at) => causes[at]).find(Boolean) ?? null) : null;
+    causes.push(isFailure(status) ? node.id : blockedBy);
+    const counts = outcome?.result?.counts;
+    const isTable = node.kind === "warehouse_procedure" || node.kind === "python_table";
+    const isFolder = node.kind === "python_folder";
+    return {
+      id: node.id,
+      objectId: node.logicalId,
+      name: node.logicalId?.split("/").at(-1) ?? node.id,
+      status: (isFailure(status) ? "failed" : status === "waiting" ? "pending" : status) as StepStatus,
+      startedAt: screenTime(outcome?.ran?.startedAt ?? startedAt),
+      finishedAt: screenTime(outcome?.ran?.finishedAt),
+      rows: counts && (isTable || isFolder) && status !== "skipped" ? countsText(counts, isFolder) : null,
+      rejected: counts?.rejected ?? 0,
+      hasRows: isTable,
+      message: outcome?.problem ? problemText({ ...outcome.problem, place: undefined }) : null,
+      blockedBy,
+      critical: critical.has(position),
+    };
+  });
+}
+
+function countsText({ read, inserted, updated, deleted, rejected }: RowCounts, files: boolean): string {
+  const changes = Object.entries({ inserted, updated, deleted, rejected }).filter(([, count]) => count > 0);
+  const parts = changes.map(([change, count]) => `${grouped(count)} ${change}`);
+  return `${files ? "files: " : ""}${parts.join(", ") || `${grouped(read)} read, no change`}`;
+}
+
+/** From the step that ended last, back through whichever step each one waited longest for. */
+function criticalPath(steps: readonly PastStep[]): Set<number> {
+  const endOf = (at: number | undefined): string =>
+    at === undefined ? "" : (steps[at]?.outcome?.ran?.finishedAt ?? "");
+  const lastOf = (positions: Iterable<number>): number | undefined => {
+    let last: number | undefined;
+    for (const at of positions) if (endOf(at) > endOf(last)) last = at;
+    return last;
+  };
+  const path = new Set<number>();
+  for (let at = lastOf(steps.keys()); at !== undefined; at = lastOf(steps[at]?.node.upstream ?? [])) path.add(at);
+  return path;
+}

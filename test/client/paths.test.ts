@@ -1,0 +1,20 @@
+import { posix, win32 } from "node:path";
+import { expect, it } from "vitest";
+import { projectHolding } from "../../client/src/paths";
+
+it.each([
+  [posix, ["/work/a", "/work/a/inner"], "/work/a/inner/x.load", "/work/a/inner"],
+  [posix, ["/work/a"], "/work/ab/x.load", undefined],
+  [posix, ["/work/a"], "/work/a/..hidden/x.load", "/work/a"],
+  [win32, ["c:\\Data\\Flights"], "C:/data/flights/Warehouse/Ops/A.B.sql", "c:\\Data\\Flights"],
+  [win32, ["c:\\Data"], "d:\\Data\\x.load", undefined],
+  [win32, ["\\\\host\\share\\p"], "\\\\host\\share\\p\\x.load", "\\\\host\\share\\p"],
+])("finds the innermost project that holds a file (%#)", (path, roots, file, expected) => {
+  expect(
+    projectHolding(
+      roots.map((root) => ({ root })),
+      file,
+      path,
+    )?.root,
+  ).toBe(expected);
+});
