@@ -48,7 +48,7 @@ it.each([
   ],
 ])("folds 3,000 nodes into few boxes that hold them all, and can show any one: %s", (_, nodes) => {
   const folded = sceneOf(nodes);
-  expect(draw(folded, FRAME).boxes.length).toBeLessThanOrEqual(24);
+  expect(draw(folded, FRAME).boxes.length).toBeLessThanOrEqual(18);
   expect(new Set(folded.boxes.flatMap(membersOf)).size).toBe(3000);
 
   const near = draw(sceneOf(nodes, "T1500"), FRAME).boxes.map(({ box }) => box.key);

@@ -5,7 +5,7 @@ import { groupBy } from "../../../server/src/protocol/shared";
 
 const MOST_NODES = 80;
 const MOST_EDGES = 240;
-const MOST_GROUPS = 24;
+const MOST_GROUPS = 18;
 const MOST_NEIGHBOURS_EACH_WAY = 14;
 
 export type Box =

@@ -1,7 +1,7 @@
 // Times here only place things on a screen, so they are milliseconds since 1970.
 
 export type StepStatus =
-  "pending" | "running" | "succeeded" | "succeeded_with_rejects" | "skipped" | "failed" | "blocked";
+  "pending" | "running" | "succeeded" | "succeeded_with_rejects" | "skipped" | "failed" | "blocked" | "interrupted";
 
 export interface RunSummary {
   readonly runId: string;

@@ -4,9 +4,12 @@ import { type EstateObject, type InstalledGraph, isLoadable } from "../../estate
 import { groupBy } from "../../estate/group-by";
 import { itemId, storedSchema } from "../../estate/identity";
 import { HeddleError } from "../../estate/problem";
+import { boundaryOf } from "../../plan/items";
 import { patternMatches, selectionName } from "../../plan/names";
 import { escapeName } from "../../plan/pattern";
+import { compilePatterns } from "../../plan/refusals";
 import { EVERYTHING } from "../../plan/request";
+import { namedLoadables } from "../../plan/selection";
 import { schemasByItem } from "./outline";
 
 /** Windows allows a command line 32,767 characters. */
@@ -52,9 +55,11 @@ function selecting(
 
   const names = patternsFor(graph, wanted);
   if (names.join().length > LONGEST_PATTERNS) return undefined;
+  const { patterns } = compilePatterns({ ...EVERYTHING, names }, "names");
   const isExact = (items: readonly string[]): boolean => {
-    const matched = new Set(names.flatMap((name) => patternMatches(name, items, graph)));
-    return matched.size === wanted.length && wanted.every((object) => matched.has(object));
+    const { named, problems } = namedLoadables(patterns, boundaryOf(items, graph), graph);
+    const matched = new Set(named);
+    return problems.length === 0 && matched.size === wanted.length && wanted.every(({ index }) => matched.has(index));
   };
   // Items bound an expansion, so it names as few as it can: none, or all but those that hold a namesake.
   const withNamesakes = new Set(names.flatMap((name) => patternMatches(name, [], graph).map(({ key }) => itemId(key))));
