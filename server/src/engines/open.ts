@@ -8,6 +8,8 @@ export async function openEngine(site: Site, host: Host): Promise<Engine> {
   switch (site.settings.engine) {
     case "duckdb":
       return (await import("./duckdb/engine")).openDuckDb(site);
+    case "spark":
+      return (await import("./spark/engine")).openSpark({ ...site, settings: site.settings }, host);
     case "fabric":
       return new (await import("./fabric/engine")).FabricEngine({ ...site, settings: site.settings }, host);
     default:

@@ -72,6 +72,16 @@ export const FABRIC_KEYS = {
   ),
 };
 
+const SERVER_KEYS = {
+  server: key(text, "SQL Server, Azure SQL or a Fabric Warehouse, as host or host:port."),
+  user: key(text, "The login. Leave it out for Microsoft Entra sign-in."),
+  password: key(verbatim, "The login's password. Write ${NAME} to keep it out of this file."),
+  domain: key(text, "The Windows domain, for an NTLM login."),
+  ca: key(text, "A PEM file of the authority that signed the server's certificate."),
+  "trust server certificate": key(boolean, "Whether to accept the server's certificate without checking it."),
+  catalogue: key(text, "The database that holds the catalogue. On Azure SQL it must be the target's own."),
+};
+
 const ENGINE_KEYS = {
   duckdb: {
     ...COMMON_KEYS,
@@ -80,17 +90,15 @@ const ENGINE_KEYS = {
       "How much memory DuckDB may use, such as 2GB. Work beyond it spills to disk.",
     ),
   },
-  sqlserver: {
+  sqlserver: { ...COMMON_KEYS, ...SERVER_KEYS },
+  spark: {
     ...COMMON_KEYS,
-    server: key(text, "SQL Server, Azure SQL or a Fabric Warehouse, as host or host:port."),
-    user: key(text, "The login. Leave it out for Microsoft Entra sign-in."),
-    password: key(verbatim, "The login's password. Write ${NAME} to keep it out of this file."),
-    domain: key(text, "The Windows domain, for an NTLM login."),
-    ca: key(text, "A PEM file of the authority that signed the server's certificate."),
-    "trust server certificate": key(boolean, "Whether to accept the server's certificate without checking it."),
-    catalogue: key(text, "The database that holds the catalogue. On Azure SQL it must be the target's own."),
+    livy: key(text, "The address of a Livy endpoint."),
+    headers: key(refined(mapOf(text), recordOf), "HTTP headers for Livy, such as Authorization."),
+    "spark settings": key(refined(mapOf(text), recordOf), "Spark's settings for each session, by name."),
+    ...SERVER_KEYS,
+    server: key(text, "A SQL Server for the catalogue, as host or host:port. Leave it out for a local catalogue."),
   },
-  spark: { ...COMMON_KEYS, livy: key(text, "The address of a Livy endpoint.") },
   fabric: { ...COMMON_KEYS, ...FABRIC_KEYS },
 } satisfies Record<EstateSettings["engine"], KeyTable>;
 
@@ -118,6 +126,17 @@ function readEstate(node: YamlNode, name: string, file: FileReading): EstateSett
       spark: values["spark concurrency"] ?? DEFAULT_LANES.spark,
     },
   });
+  const serverOf = (keys: ReturnType<typeof read<typeof SERVER_KEYS>>, what: string) => {
+    const { user, password, domain, ca } = keys.values;
+    const server = required(keys, "server", owner, what, file);
+    const catalogue = required(keys, "catalogue", owner, what, file);
+    if (keys.entries.user) required(keys, "password", keys.entries.user.key, "a login with a user", file);
+    const ofLogin = keys.entries.password ?? keys.entries.domain;
+    if (ofLogin) required(keys, "user", ofLogin.key, `a login with a ${ofLogin.key.text}`, file);
+    if (server === undefined || catalogue === undefined) return undefined;
+    const trustServerCertificate = keys.values["trust server certificate"] ?? false;
+    return { server, user, password, domain, ca, trustServerCertificate, catalogue };
+  };
 
   switch (chosen) {
     case "duckdb": {
@@ -126,20 +145,17 @@ function readEstate(node: YamlNode, name: string, file: FileReading): EstateSett
     }
     case "sqlserver": {
       const keys = read(ENGINE_KEYS.sqlserver);
-      const { user, password, domain, ca } = keys.values;
-      const server = required(keys, "server", owner, what, file);
-      const catalogue = required(keys, "catalogue", owner, what, file);
-      if (keys.entries.user) required(keys, "password", keys.entries.user.key, "a login with a user", file);
-      const ofLogin = keys.entries.password ?? keys.entries.domain;
-      if (ofLogin) required(keys, "user", ofLogin.key, `a login with a ${ofLogin.key.text}`, file);
-      if (server === undefined || catalogue === undefined) return undefined;
-      const trustServerCertificate = keys.values["trust server certificate"] ?? false;
-      return { ...common(keys), engine: chosen, server, user, password, domain, ca, trustServerCertificate, catalogue };
+      const server = serverOf(keys, what);
+      return server && { ...common(keys), engine: chosen, ...server };
     }
     case "spark": {
       const keys = read(ENGINE_KEYS.spark);
       const livy = required(keys, "livy", owner, what, file);
-      return livy === undefined ? undefined : { ...common(keys), engine: chosen, livy };
+      const { headers = {}, "spark settings": sparkSettings = {} } = keys.values;
+      const hasServer = Object.keys(SERVER_KEYS).some((each) => each in keys.entries);
+      const catalogueServer = hasServer ? serverOf(keys, "a catalogue in SQL Server") : undefined;
+      if (livy === undefined) return undefined;
+      return { ...common(keys), engine: chosen, livy, headers, sparkSettings, catalogueServer };
     }
     case "fabric": {
       const keys = read(ENGINE_KEYS.fabric);

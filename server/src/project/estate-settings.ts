@@ -42,6 +42,10 @@ export interface SqlServerSettings extends CommonSettings, SqlServerLogin {
 export interface SparkSettings extends CommonSettings {
   readonly engine: "spark";
   readonly livy: string;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly sparkSettings: Readonly<Record<string, string>>;
+  /** The SQL Server database that holds the catalogue. Left out, the catalogue is local. */
+  readonly catalogueServer?: SqlServerLogin & { readonly catalogue: string };
 }
 
 export interface FabricSettings extends CommonSettings {

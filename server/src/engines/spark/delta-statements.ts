@@ -1,0 +1,103 @@
+// Changes to Delta tables, as text. Delta has no transactions, so each change to a table's rows is one statement.
+import type { Column } from "../../estate/definition";
+import { findColumn } from "../../load/columns";
+import type { Publication } from "../../load/publication";
+import type { SchemaChange } from "../../load/session";
+import { quote } from "./dialect";
+
+const ACTION = "_heddle_action";
+
+const list = (names: readonly string[]): string => names.map(quote).join(", ");
+
+/** The one statement, and so the one Delta commit, that makes a publication. */
+export function publishingStatement(table: string, { deletes, updates, inserts }: Publication): string | undefined {
+  if (deletes === "all" && !inserts) return `delete from ${table}`;
+  const matching = updates ?? (deletes === "all" ? undefined : deletes);
+  if (!matching) {
+    const verb = deletes === "all" ? "overwrite" : "into";
+    return inserts && `insert ${verb} ${table} (${list(inserts.columns)}) ${inserts.query}`;
+  }
+
+  const parts = [
+    typeof deletes === "object" && { action: "delete", query: deletes.query, columns: deletes.key },
+    updates && { action: "update", query: updates.query, columns: [...updates.key, ...updates.columns] },
+    inserts && { action: "insert", ...inserts },
+  ].flatMap((part) => part || []);
+  const all = [...new Set(parts.flatMap(({ columns }) => columns))];
+  const rows = parts.map(({ action, query, columns }) => {
+    const values = all.map((name) => (columns.includes(name) ? quote(name) : `null as ${quote(name)}`));
+    return `select '${action}' as ${ACTION}, ${values.join(", ")} from (${query}) as _p`;
+  });
+  const given = (name: string): string => `_s.${quote(name)}`;
+  return [
+    `merge into ${table} as _t using (${rows.join(" union all ")}) as _s`,
+    // A row to insert may share its key with one to delete.
+    `on ${matching.condition("_t", "_s")} and _s.${ACTION} <> 'insert'`,
+    deletes && `when matched and _s.${ACTION} = 'delete' then delete`,
+    updates &&
+      `when matched then update set ${updates.columns.map((name) => `_t.${quote(name)} = ${given(name)}`).join(", ")}`,
+    inserts &&
+      `when not matched and _s.${ACTION} = 'insert' then insert (${list(inserts.columns)}) values (${inserts.columns.map(given).join(", ")})`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+/** Older readers cannot open a table that has these features, so a table gets one only when a column needs it. */
+function featuresFor(columns: readonly Column[]): string {
+  const names = columns.flatMap(({ name, type }) => [name, ...(type.match(/`[^`]*`/g) ?? [])]);
+  return [
+    names.some((name) => /[ ,;{}()\n\t=]/.test(name)) && "'delta.columnMapping.mode' = 'name'",
+    columns.some(({ type }) => type.includes("TIMESTAMP_NTZ")) && "'delta.feature.timestampNtz' = 'supported'",
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+function usingDelta(columns: readonly Column[]): string {
+  const features = featuresFor(columns);
+  return features ? `using delta tblproperties (${features})` : "using delta";
+}
+
+export function changeStatements(table: string, change: SchemaChange): string[] {
+  switch (change.action) {
+    case "create table": {
+      const columns = change.columns.map(({ name, type }) => `${quote(name)} ${type}`);
+      return [`create table ${table} (${columns.join(", ")}) ${usingDelta(change.columns)}`];
+    }
+    case "create view":
+      return [`create or replace view ${table} as ${change.query}`];
+    case "drop":
+      return [`drop ${change.kind} if exists ${table}`];
+    case "empty":
+      return [`delete from ${table}`];
+    case "reshape":
+      return reshaping(table, change);
+  }
+}
+
+function reshaping(table: string, { from, to }: Extract<SchemaChange, { action: "reshape" }>): string[] {
+  const kept = to.filter(({ name }) => findColumn(from, name));
+  const onlyAdds =
+    to.every(({ value }) => value === undefined) &&
+    from.every(({ name, type }, at) => kept[at]?.name === name && kept[at].type === type);
+  if (!onlyAdds) {
+    const values = to.map(
+      ({ name, type, value = findColumn(from, name) ? quote(name) : "null" }) =>
+        `cast(${value} as ${type}) as ${quote(name)}`,
+    );
+    return [`create or replace table ${table} ${usingDelta(to)} as select ${values.join(", ")} from ${table}`];
+  }
+  // Adding a column rewrites no file.
+  const added = to.flatMap((column, at) => {
+    const before = to[at - 1];
+    return kept.includes(column)
+      ? []
+      : [`${quote(column.name)} ${column.type} ${before ? `after ${quote(before.name)}` : "first"}`];
+  });
+  const features = featuresFor(to);
+  return [
+    ...(features === featuresFor(from) ? [] : [`alter table ${table} set tblproperties (${features})`]),
+    ...(added.length === 0 ? [] : [`alter table ${table} add columns (${added.join(", ")})`]),
+  ];
+}

@@ -1,0 +1,170 @@
+"""Runs the SQL of Heddle's own Spark engine. Each node or build has a scope: a Spark session and its work tables."""
+
+import re
+from itertools import islice
+
+from pyspark.sql import types
+
+SETTINGS = {
+    "spark.sql.session.timeZone": "UTC",
+    # Spark would otherwise expand ${...} inside names and text.
+    "spark.sql.variable.substitute": "false",
+    "spark.sql.parser.escapedStringLiterals": "false",
+    "spark.sql.sources.partitionOverwriteMode": "static",
+    "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
+    "spark.sql.parquet.int96RebaseModeInWrite": "CORRECTED",
+    # A merge reads only work tables, which cannot change under it.
+    "spark.databricks.delta.merge.materializeSource": "none",
+}
+COMMIT_ATTEMPTS = 10
+
+
+def quoted(name):
+    return "`" + name.replace("`", "``") + "`"
+
+
+def type_text(data_type):
+    """A type as SQL spells it. Spark's own text leaves the names of fields unquoted."""
+    if isinstance(data_type, types.ArrayType):
+        return f"ARRAY<{type_text(data_type.elementType)}>"
+    if isinstance(data_type, types.MapType):
+        return f"MAP<{type_text(data_type.keyType)},{type_text(data_type.valueType)}>"
+    if isinstance(data_type, types.StructType):
+        return f"STRUCT<{','.join(f'{quoted(field.name)}:{type_text(field.dataType)}' for field in data_type)}>"
+    return data_type.simpleString().upper()
+
+
+def columns_of(frame):
+    return [{"name": field.name, "type": type_text(field.dataType)} for field in frame.schema]
+
+
+def with_distinct_names(frame):
+    """`select *` over a join repeats names. Later ones get `_1`, `_2` and so on."""
+    names, taken = [], set()
+    for name in frame.columns:
+        distinct, repeats = name, 0
+        while distinct.lower() in taken:
+            repeats += 1
+            distinct = f"{name}_{repeats}"
+        names.append(distinct)
+        taken.add(distinct.lower())
+    return frame if names == frame.columns else frame.toDF(*names)
+
+
+def as_text(frame):
+    """Spark prints every value, so that none is rounded on its way through Python or JSON."""
+
+    def printed(name, data_type):
+        if isinstance(data_type, types.BinaryType):
+            return f"hex({name})"
+        if isinstance(data_type, (types.ArrayType, types.MapType, types.StructType)):
+            return f"to_json({name}, map('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS'))"
+        return f"cast({name} as string)"
+
+    data_types = [field.dataType for field in frame.schema]
+    names = [f"_{at}" for at in range(len(data_types))]
+    return frame.toDF(*names).selectExpr(*map(printed, names, data_types))
+
+
+class Scope:
+    def __init__(self, spark):
+        self.spark = spark.newSession()
+        self._stored = []
+        self._reading = iter(())
+        self._settle()
+
+    def _settle(self):
+        for name, value in SETTINGS.items():
+            self.spark.conf.set(name, value)
+
+    def run(self, statements):
+        for statement in statements:
+            self.spark.sql(statement)
+
+    def forget_settings(self):
+        self.spark.sql("reset")
+        self._settle()
+
+    def rows(self, query):
+        return [list(row) for row in as_text(self.spark.sql(query)).collect()]
+
+    def describe(self, query):
+        return columns_of(with_distinct_names(self.spark.sql(query)))
+
+    def store(self, query, name):
+        # A cache that is lost is computed again, perhaps to other rows than were checked. A checkpoint fails instead.
+        frame = with_distinct_names(self.spark.sql(query)).localCheckpoint()
+        self._stored.append(frame)
+        frame.createOrReplaceTempView(name)
+        return columns_of(frame)
+
+    def discard(self):
+        while self._stored:
+            self._stored.pop()._jdf.queryExecution().logical().rdd().unpersist(False)
+
+    def resolve_type(self, declared):
+        self._parser().parseDataType(declared)
+        return self.describe(f"select cast(null as {declared}\n)")[0]["type"]
+
+    def shapes(self, names):
+        return [self._shape(name) for name in names]
+
+    def _shape(self, name):
+        catalog = self.spark._jsparkSession.sessionState().catalog()
+        identifier = self._parser().parseTableIdentifier(name)
+        if not (catalog.databaseExists(identifier.database().get()) and catalog.tableExists(identifier)):
+            return None
+        if catalog.getTableMetadata(identifier).tableType().name() != "VIEW":
+            return {"kind": "table", "columns": columns_of(self.spark.table(name))}
+        # A view whose table has gone cannot be read, but its columns are on record.
+        recorded = types._parse_datatype_json_string(catalog.getTableMetadata(identifier).schema().json())
+        return {"kind": "view", "columns": [{"name": each.name, "type": type_text(each.dataType)} for each in recorded]}
+
+    def commit_beside_others(self, statement):
+        """For a table that loads share. Delta refuses a commit that another overtook, having changed nothing."""
+        for attempts_left in reversed(range(COMMIT_ATTEMPTS)):
+            try:
+                self.spark.sql(statement)
+                return
+            except Exception as error:
+                if not (attempts_left and re.search(r"Concurrent\w+Exception|DELTA_CONCURRENT", str(error))):
+                    raise
+
+    def open_query(self, query):
+        # Spark runs a command as soon as it is given one, so its parser must first agree that this is none.
+        self._parser().parseQuery(query)
+        frame = with_distinct_names(self.spark.sql(query))
+        self._reading = as_text(frame).toLocalIterator()
+        return columns_of(frame)
+
+    def read_query(self, count):
+        return [list(row) for row in islice(self._reading, count)]
+
+    def _parser(self):
+        return self.spark._jsparkSession.sessionState().sqlParser()
+
+
+class Program:
+    def __init__(self, spark):
+        self._spark = spark
+        self._scopes = {}
+
+    def within(self, scope, action, **named):
+        if scope not in self._scopes:
+            self._check_spark()
+            self._scopes[scope] = Scope(self._spark)
+        return getattr(self._scopes[scope], action)(**named)
+
+    def close(self, scope):
+        if scope in self._scopes:
+            self._scopes.pop(scope).discard()
+
+    def _check_spark(self):
+        setting = self._spark.conf.get
+        if "delta" not in setting("spark.sql.extensions", "").lower():
+            remedy = "Set spark.sql.extensions and spark.sql.catalog.spark_catalog for Delta under `spark settings`."
+            raise Problem("delta_missing", "This Spark is not set up for Delta Lake.", remedy)
+        started_by_apache_livy = setting("spark.livy.spark_major_version", None)
+        if started_by_apache_livy and setting("spark.sql.catalogImplementation") == "in-memory":
+            message = "This Spark has no metastore, so it would forget every table when its session ends."
+            raise Problem("metastore_missing", message, "Set livy.repl.enable-hive-context = true in livy.conf.")

@@ -1,0 +1,26 @@
+import { estateOf, readCatalogueRows } from "../../catalogue/read-estate";
+import type { SparkSettings } from "../../project/estate-settings";
+import { now } from "../../run/clock";
+import type { Host } from "../../run/host";
+import type { HeddleEngine } from "../engine";
+import { localStore } from "../local-directory";
+import type { SparkTargets } from "./targets";
+
+export async function openSpark(site: { root: string; settings: SparkSettings }, host: Host): Promise<HeddleEngine> {
+  const store = localStore(site);
+  let targets: SparkTargets | undefined;
+  return {
+    installedBy: "heddle",
+    catalogue: store,
+    records: store,
+    sharesWork: true,
+    readEstate: async () => estateOf(await readCatalogueRows(store), "heddle"),
+    async targets() {
+      targets ??= await (await import("./targets")).SparkTargets.create(site.settings, host, async () => now());
+      return targets;
+    },
+    async close() {
+      await Promise.all([targets?.close(), store.close()]);
+    },
+  };
+}

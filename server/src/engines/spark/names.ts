@@ -1,0 +1,45 @@
+// Spark has databases and tables but no level above them, so each schema of each item is a database.
+import type { Statement } from "../../estate/definition";
+import type { ItemKey, ObjectName } from "../../estate/identity";
+import { HeddleError } from "../../estate/problem";
+import { quote } from "./dialect";
+
+/** `lakehouse_landing__raw` */
+export function databaseName({ itemType, itemName }: ItemKey, schema: string): string {
+  return metastoreName(`${itemType}_${metastoreName(itemName)}__${metastoreName(schema)}`.toLowerCase());
+}
+
+/** With its catalog, so that it is never taken for a name that an author wrote. */
+export function tableName(target: ItemKey, { schema, object }: ObjectName): string {
+  return `spark_catalog.${quote(databaseName(target, schema))}.${quote(metastoreName(object))}`;
+}
+
+function metastoreName(name: string): string {
+  if (/^\w{1,128}$/.test(name)) return name;
+  throw new HeddleError({
+    code: "name_unsupported",
+    message: `Spark's metastore cannot hold the name "${name}".`,
+    help: "Use up to 128 ASCII letters, digits and underscores. An item can be given such a name under `targets`.",
+  });
+}
+
+/** Words that may follow a table's name and are not its alias. */
+const CLAUSES =
+  "where|group|order|having|limit|offset|window|join|inner|left|right|full|cross|natural|semi|anti|on|using|union|intersect|except|minus|lateral|sort|cluster|distribute";
+const UNALIASED = new RegExp(`^\\s*($|[,)]|(${CLAUSES})\\b)`, "i");
+
+/** The statement with each `Schema.Object` replaced by the name that Spark knows. No line moves. */
+export function withPhysicalNames({ text, references }: Statement, physical: (name: ObjectName) => string): string {
+  let written = "";
+  let at = 0;
+  for (const reference of references.toSorted((left, right) => left.span.start - right.span.start)) {
+    const { span, object } = reference;
+    const name = physical(reference);
+    // A stand-in has a name of its own, yet `Flight.gate` must still find it.
+    const qualifies = new RegExp(`\\b${object.replace(/\W/g, "\\$&")}\`?\\.`, "i").test(text);
+    const needsAlias = qualifies && !name.includes(".") && UNALIASED.test(text.slice(span.end));
+    written += `${text.slice(at, span.start)}${name}${needsAlias ? ` as ${quote(object)}` : ""}`;
+    at = span.end;
+  }
+  return written + text.slice(at);
+}

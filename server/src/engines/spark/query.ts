@@ -1,0 +1,49 @@
+import { exactNumber } from "../../estate/exact-number";
+import type { ObjectName } from "../../estate/identity";
+import { HeddleError } from "../../estate/problem";
+import type { CatalogueCopy, QueryResult } from "../../load/session";
+import { readStatements } from "../../project/sql/statements";
+import type { Cell } from "../../sources/source";
+import { DECIMAL, FLOAT_DIGITS, INTEGER } from "./dialect";
+import { withPhysicalNames } from "./names";
+import type { Scope } from "./scope";
+import { cellRows, columnList } from "./session";
+import { standInsFor } from "./stand-ins";
+
+const ROWS_AT_ONCE = 1000;
+
+export async function readOnlyQuery(
+  scope: Scope,
+  sql: string,
+  catalogue: readonly CatalogueCopy[],
+  nameOf: (name: ObjectName) => string,
+): Promise<QueryResult> {
+  const [statement, another] = readStatements(sql, "spark");
+  if (another || statement?.role === "setup") {
+    throw new HeddleError({
+      code: "query_not_read_only",
+      message: "`heddle query` runs one query, which may only read.",
+      help: "To change a table, change its document and load it.",
+    });
+  }
+  const standIns = standInsFor({ catalogue, standIns: [] });
+  await scope.run(standIns.statements);
+  // Text that could not be split goes as it is, for Spark to say what is wrong with it.
+  const query = statement ? withPhysicalNames(statement, (name) => standIns.viewOf(name) ?? nameOf(name)) : sql;
+  const columns = await scope.ask(columnList, "open_query", { query });
+  async function* rows(): AsyncGenerator<unknown[][]> {
+    for (;;) {
+      const page = await scope.ask(cellRows, "read_query", { count: ROWS_AT_ONCE });
+      if (page.length > 0) yield page.map((row) => row.map((cell, at) => jsonValue(cell, columns[at]?.type ?? "")));
+      if (page.length < ROWS_AT_ONCE) return;
+    }
+  }
+  return { columns, rows: rows() };
+}
+
+function jsonValue(cell: Cell, type: string): unknown {
+  if (cell === null) return null;
+  if (type === "BOOLEAN") return cell === "true";
+  if (INTEGER.test(type) || DECIMAL.test(type)) return exactNumber(cell);
+  return type in FLOAT_DIGITS && Number.isFinite(Number(cell)) ? Number(cell) : cell;
+}

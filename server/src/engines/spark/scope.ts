@@ -1,0 +1,63 @@
+import { randomUUID } from "node:crypto";
+import { type ZodType, z } from "zod";
+import type { Statement } from "../../estate/definition";
+import { HeddleError } from "../../estate/problem";
+import type { SparkWorker } from "./worker";
+
+/** Where a statement failed, as Spark's analyser and its parser each put it. What follows is a plan or the SQL. */
+const POSITION = /(?:; line (\d+) pos \d+|\(line (\d+), pos \d+\)|;?\n)[\s\S]*$/;
+
+/** A Spark session of its own in the driver, with its own settings and temporary views. `delta.py` is the other end. */
+export class Scope {
+  readonly #id = randomUUID();
+  /** It stays with one worker, as a new one would not have its work tables. */
+  #worker: SparkWorker | undefined;
+
+  constructor(
+    private readonly workerOnDemand: () => SparkWorker,
+    private readonly title: string,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** Calls a method of the scope. A failure of an authored statement is placed at its line. */
+  async ask<Result>(
+    result: ZodType<Result>,
+    action: string,
+    named: object = {},
+    authored?: { readonly path: string; readonly statement: Statement },
+  ): Promise<Result> {
+    const { title, signal } = this;
+    signal.throwIfAborted();
+    this.#worker ??= this.workerOnDemand();
+    try {
+      return await this.#worker.call(result, {
+        method: "within",
+        arguments: { scope: this.#id, action, ...named },
+        title,
+        signal,
+      });
+    } catch (error) {
+      if (!(error instanceof HeddleError) || error.problems[0].code !== "spark") throw error;
+      const [, analysed, parsed] = POSITION.exec(error.message.trim()) ?? [];
+      const place = authored && {
+        file: authored.path,
+        line: authored.statement.line + Number(analysed ?? parsed ?? 1) - 1,
+      };
+      const message = error.message
+        .trim()
+        .replace(POSITION, "")
+        .replace(/(?<![.?])$/, ".");
+      throw new HeddleError({ code: "sql_error", message, place }, { retryable: message.includes("CONCURRENT") });
+    }
+  }
+
+  async run(statements: readonly string[]): Promise<void> {
+    if (statements.length > 0) await this.ask(z.null(), "run", { statements });
+  }
+
+  async close(): Promise<void> {
+    // After a stop or a lost session, the release of the whole session frees everything.
+    const call = { method: "close", arguments: { scope: this.#id }, title: this.title, signal: this.signal };
+    await this.#worker?.call(z.null(), call).catch(() => {});
+  }
+}

@@ -1,0 +1,150 @@
+import { z } from "zod";
+import type { Column, Statement } from "../../estate/definition";
+import { dottedName, type ItemKey, type ObjectName } from "../../estate/identity";
+import { HeddleError } from "../../estate/problem";
+import type { Publication } from "../../load/publication";
+import type { Body, Relation, SchemaChange, Session, Shape } from "../../load/session";
+import { readStatements } from "../../project/sql/statements";
+import type { Cell } from "../../sources/source";
+import { changeStatements, publishingStatement } from "./delta-statements";
+import { quote, SPARK } from "./dialect";
+import { databaseName, tableName, withPhysicalNames } from "./names";
+import type { Scope } from "./scope";
+import { standInsFor } from "./stand-ins";
+
+export const columnList = z.array(z.object({ name: z.string(), type: z.string() }));
+export const cellRows = z.array(z.array(z.string().nullable()));
+const shapeList = z.array(z.object({ kind: z.enum(["table", "view"]), columns: columnList }).nullable());
+
+/** The setup that bears on a query's columns and that lasts no longer than the session. */
+const SHAPING = /^(set|reset|use|cache|uncache|(create(\s+or\s+replace)?|drop)\s+temp(orary)?)\b/i;
+
+export class SparkSession implements Session {
+  readonly dialect = SPARK;
+  #workTables = 0;
+
+  /** `targetOf` gives an item's physical name. */
+  constructor(
+    private readonly scope: Scope,
+    private readonly item: ItemKey,
+    private readonly targetOf: (item: ItemKey) => ItemKey,
+  ) {}
+
+  nameOf(name: ObjectName, item = this.item): string {
+    return tableName(this.targetOf(item), name);
+  }
+
+  rows(query: string): Promise<Cell[][]> {
+    return this.scope.ask(cellRows, "rows", { query });
+  }
+
+  async store(query: string): Promise<string> {
+    const name = this.#nameWorkTable();
+    await this.scope.ask(columnList, "store", { query, name });
+    return name;
+  }
+
+  async discardWork(): Promise<void> {
+    await this.scope.ask(z.null(), "discard");
+  }
+
+  runBody(body: Body): Promise<Relation[]> {
+    return this.#eachResult(body, async (query, statement) => {
+      const name = this.#nameWorkTable();
+      const columns = await this.scope.ask(columnList, "store", { query, name }, { path: body.path, statement });
+      return { from: name, columns, stored: true };
+    });
+  }
+
+  async describeBody(body: Body): Promise<Column[][]> {
+    const statements = body.statements.filter(({ role, text }) => role !== "setup" || SHAPING.test(text));
+    try {
+      return await this.#eachResult(
+        { ...body, statements },
+        async (query, statement) => {
+          const columns = await this.scope.ask(columnList, "describe", { query }, { path: body.path, statement });
+          // A column of nothing but nulls has no type of its own, and text can take whatever comes later.
+          return columns.map(({ name, type }) => ({ name, type: type.replace(/\bVOID\b(?!`)/g, "STRING") }));
+        },
+        true,
+      );
+    } finally {
+      // A build describes many bodies, and each must start without the temporary views of the last.
+      if (statements.some(({ role }) => role === "setup")) await this.scope.close();
+    }
+  }
+
+  resolveType(declared: string): Promise<string> {
+    return this.scope.ask(z.string(), "resolve_type", { declared });
+  }
+
+  async shapesOf(names: readonly ObjectName[]): Promise<(Shape | undefined)[]> {
+    const inCatalog = names.map((name) => this.nameOf(name).replace("spark_catalog.", ""));
+    const shapes = names.length > 0 ? await this.scope.ask(shapeList, "shapes", { names: inCatalog }) : [];
+    return shapes.map((shape) => shape ?? undefined);
+  }
+
+  alter(changes: readonly SchemaChange[]): Promise<void> {
+    const created = changes.filter(({ action }) => action.startsWith("create"));
+    const databases = new Set(created.map(({ name }) => databaseName(this.targetOf(this.item), name.schema)));
+    return this.scope.run([
+      ...[...databases].map((database) => `create database if not exists ${quote(database)}`),
+      ...changes.flatMap((change) =>
+        changeStatements(
+          this.nameOf(change.name),
+          change.action === "create view" ? this.#physicalView(change) : change,
+        ),
+      ),
+    ]);
+  }
+
+  async publish(publication: Publication): Promise<void> {
+    for (const other of publication.alongside ?? []) {
+      const statement = publishingStatement(this.nameOf(other.name), other);
+      if (statement) await this.scope.ask(z.null(), "commit_beside_others", { statement });
+    }
+    const statement = publishingStatement(this.nameOf(publication.name), publication);
+    if (statement) await this.scope.run([statement]);
+  }
+
+  close(): Promise<void> {
+    return this.scope.close();
+  }
+
+  #nameWorkTable(): string {
+    return `_heddle_work_${++this.#workTables}`;
+  }
+
+  #physicalView(view: Extract<SchemaChange, { action: "create view" }>): SchemaChange {
+    const physical = (name: ObjectName): string => {
+      if (name.schema !== "_") return this.nameOf(name);
+      const message = `The view ${dottedName(view.name)} reads ${dottedName(name)}, which is not kept in Spark.`;
+      throw new HeddleError({ code: "view_reads_catalogue", message, help: "Read it in a table's own query." });
+    };
+    const [statement] = readStatements(view.query, "spark");
+    return statement ? { ...view, query: withPhysicalNames(statement, physical) } : view;
+  }
+
+  async #eachResult<Result>(
+    body: Body,
+    take: (query: string, statement: Statement) => Promise<Result>,
+    rehearsal = false,
+  ): Promise<Result[]> {
+    const standIns = standInsFor(body);
+    await this.scope.run(standIns.statements);
+    const results: Result[] = [];
+    for (const statement of body.statements) {
+      const sql = withPhysicalNames(statement, (name) => standIns.viewOf(name) ?? this.nameOf(name));
+      if (statement.role === "setup") {
+        const statements = [rehearsal ? sql.replace(/^cache\s+table\b/i, "cache lazy table") : sql];
+        await this.scope.ask(z.null(), "run", { statements }, { path: body.path, statement });
+      } else {
+        results.push(await take(sql, statement));
+      }
+    }
+    // What the author set is for the body, and must not change the meaning of the checks that follow.
+    if (body.statements.some(({ verb }) => verb === "set" || verb === "reset"))
+      await this.scope.ask(z.null(), "forget_settings");
+    return results;
+  }
+}

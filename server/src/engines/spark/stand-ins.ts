@@ -1,0 +1,46 @@
+// Temporary views that authored SQL reads in place of the real thing: the catalogue's tables, and empty tables.
+import { latestRows } from "../../catalogue/batch-writer";
+import type { StoredType } from "../../catalogue/store";
+import { dottedName, type ObjectName } from "../../estate/identity";
+import { HeddleError } from "../../estate/problem";
+import type { Body, CatalogueCopy } from "../../load/session";
+import { quote, text } from "./dialect";
+
+const TYPES: Partial<Record<StoredType, string>> = { instant: "TIMESTAMP", integer: "BIGINT", flag: "BOOLEAN" };
+const LARGEST_COPY_MB = 16;
+
+export interface StandIns {
+  readonly statements: readonly string[];
+  viewOf(name: ObjectName): string | undefined;
+}
+
+export function standInsFor({ catalogue, standIns }: Pick<Body, "catalogue" | "standIns">): StandIns {
+  const queries = [
+    ...catalogue.map((copy) => ({ name: { schema: "_", object: copy.table.name }, query: copyQuery(copy) })),
+    ...standIns.map(({ name, columns }) => {
+      const nulls = columns.map((column) => `cast(null as ${column.type}) as ${quote(column.name)}`);
+      return { name, query: `select ${nulls.join(", ")} where false` };
+    }),
+  ];
+  const views = new Map(queries.map(({ name }, at) => [dottedName(name).toLowerCase(), `_heddle_stand_in_${at}`]));
+  const viewOf = (name: ObjectName): string | undefined => views.get(dottedName(name).toLowerCase());
+  return {
+    viewOf,
+    statements: queries.map(({ name, query }) => `create or replace temp view ${viewOf(name)} as ${query}`),
+  };
+}
+
+function copyQuery({ table, journal }: CatalogueCopy): string {
+  const columns = Object.entries(table.columns);
+  const rows = JSON.stringify(
+    latestRows(table, journal).map((row) => columns.map(([field]) => row[field]?.toString() ?? null)),
+  );
+  if (rows.length > LARGEST_COPY_MB * 2 ** 20) {
+    const message = `_.${table.name} is larger than the ${LARGEST_COPY_MB} MB that can be copied to Spark.`;
+    throw new HeddleError({ code: "limit_exceeded", message, help: "Read it where the catalogue is." });
+  }
+  const values = columns.map(
+    ([, { name, type }], at) => `cast(cells[${at}] as ${TYPES[type] ?? "STRING"}) as ${quote(name)}`,
+  );
+  return `select ${values.join(", ")} from explode(from_json(${text(rows)}, 'array<array<string>>')) as _c (cells)`;
+}

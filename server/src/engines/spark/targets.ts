@@ -1,0 +1,77 @@
+import { type ItemKey, itemId } from "../../estate/identity";
+import type { Instant } from "../../estate/instant";
+import { HttpClient } from "../../http/client";
+import type { CatalogueCopy, QueryResult, Session, Targets } from "../../load/session";
+import type { SparkSettings } from "../../project/estate-settings";
+import { expandVariables } from "../../project/variables";
+import type { Host } from "../../run/host";
+import PROGRAM from "./delta.py?raw";
+import type { LivyEndpoint } from "./livy-session";
+import { tableName } from "./names";
+import { readOnlyQuery } from "./query";
+import { Scope } from "./scope";
+import { SparkSession } from "./session";
+import { SparkOnDemand } from "./worker";
+
+/** Livy ends the session of a Heddle that was killed once it has not heard from it for this long. */
+const HEARTBEAT_SECONDS = 600;
+
+/** Every item is in the one metastore, and every node in the one Livy session. */
+export class SparkTargets implements Targets {
+  readonly #spark = new SparkOnDemand(PROGRAM);
+
+  private constructor(
+    private readonly settings: SparkSettings,
+    private readonly endpoint: LivyEndpoint,
+    readonly now: () => Promise<Instant>,
+  ) {}
+
+  static async create(settings: SparkSettings, host: Host, now: () => Promise<Instant>): Promise<SparkTargets> {
+    const secrets: string[] = [];
+    const expand = (text: string): Promise<string> =>
+      expandVariables(text, async (name) => {
+        const value = await host.variable(name);
+        if (value && text !== settings.livy) secrets.push(value);
+        return value;
+      });
+    const expandAll = async (texts: Readonly<Record<string, string>>): Promise<Record<string, string>> => {
+      const expanded: Record<string, string> = {};
+      for (const [name, text] of Object.entries(texts)) expanded[name] = await expand(text);
+      return expanded;
+    };
+    // Livy's guard against forged requests wants this header, with any value.
+    const headers = { "x-requested-by": "app", ...(await expandAll(settings.headers)) };
+    const wanted = {
+      kind: "pyspark",
+      conf: await expandAll(settings.sparkSettings),
+      heartbeatTimeoutInSecond: HEARTBEAT_SECONDS,
+    };
+    const http = new HttpClient({ url: await expand(settings.livy), headers, secrets });
+    return new SparkTargets(settings, { http, path: "sessions", wanted, pollMs: 1000, outageMs: 300_000 }, now);
+  }
+
+  /** It only checks that Livy answers. Spark starts when a statement needs it. */
+  async open(items: readonly ItemKey[]): Promise<void> {
+    if (items.length > 0) await this.endpoint.http.send({ path: this.endpoint.path, query: { size: "0" } });
+  }
+
+  async session(item: ItemKey, signal: AbortSignal): Promise<Session> {
+    return new SparkSession(this.#scope(item, signal), item, (each) => this.#targetOf(each));
+  }
+
+  query(item: ItemKey, sql: string, catalogue: readonly CatalogueCopy[], signal: AbortSignal): Promise<QueryResult> {
+    return readOnlyQuery(this.#scope(item, signal), sql, catalogue, (name) => tableName(this.#targetOf(item), name));
+  }
+
+  close(): Promise<void> {
+    return this.#spark.close();
+  }
+
+  #scope(item: ItemKey, signal: AbortSignal): Scope {
+    return new Scope(() => this.#spark.worker(this.endpoint), `heddle ${itemId(item)}`, signal);
+  }
+
+  #targetOf(item: ItemKey): ItemKey {
+    return { itemType: item.itemType, itemName: this.settings.targets[itemId(item)] ?? item.itemName };
+  }
+}
