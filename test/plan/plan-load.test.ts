@@ -14,7 +14,15 @@ function load(estate: Estate, request: Partial<LoadRequest> = {}) {
   const { plan } = planning;
   const names = plan.nodes.map(({ id, subject }) => (subject ? subject.key.object || subject.id : id));
   const runs = plan.nodes.map(({ upstream }, at) =>
-    [names[at], upstream.map((position) => names[position]).join(" ")].filter(Boolean).join(" < "),
+    [
+      names[at],
+      upstream
+        .toSorted((a, b) => a - b)
+        .map((position) => names[position])
+        .join(" "),
+    ]
+      .filter(Boolean)
+      .join(" < "),
   );
   return { runs, said: plan.messages, plan };
 }

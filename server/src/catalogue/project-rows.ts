@@ -3,7 +3,7 @@ import { version } from "../../../package.json";
 import { loadArtefact, NO_CATALOGUE_ROWS } from "../estate/catalogue-rows";
 import type { Definition, ShortcutDefinition } from "../estate/definition";
 import type { Estate } from "../estate/estate";
-import { dottedName, type ItemKey, itemId, nameInItem, parseItemId, storedSchema } from "../estate/identity";
+import { type ItemKey, itemId, nameInItem, parseItemId, storedSchema } from "../estate/identity";
 import type { Instant } from "../estate/instant";
 import {
   type DependencyRow,
@@ -50,22 +50,15 @@ function registryRows(definition: Definition, signature: string, builtAt: Instan
 }
 
 function dependencyRows({ definition, reads, meaning }: LinkedDeclaration): DependencyRow[] {
-  const rows = new Map<string, DependencyRow>();
-  for (const { reference, target } of reads) {
-    // The catalogue compares names in exact case, and DuckDB does not, so the object's own spelling is stored.
-    const spellings = target ? [dottedName(target), `${target.area}.${target.schema}__${target.object}`] : [];
-    const text = spellings.find((each) => each.toLowerCase() === reference.text.toLowerCase()) ?? reference.text;
-    rows.set(text, {
-      ...objectRow(definition.key),
-      reference: text,
-      referencedItemType: target?.itemType ?? null,
-      referencedItemName: target?.itemName ?? null,
-      referencedSchemaName: target && storedSchema(target),
-      referencedObjectName: target?.object ?? null,
-      signature: meaning,
-    });
-  }
-  return [...rows.values()];
+  return reads.map(({ reference, target }) => ({
+    ...objectRow(definition.key),
+    reference: reference.text,
+    referencedItemType: target?.itemType ?? null,
+    referencedItemName: target?.itemName ?? null,
+    referencedSchemaName: target && storedSchema(target),
+    referencedObjectName: target?.object ?? null,
+    signature: meaning,
+  }));
 }
 
 function shortcutRow(definition: ShortcutDefinition, signature: string): ShortcutRow {

@@ -1,5 +1,5 @@
 // From a catalogue's tables to the estate that a plan is made from.
-import { type CatalogueRows, idOfRow, type StatusRows } from "../estate/catalogue-rows";
+import type { CatalogueRows, StatusRows } from "../estate/catalogue-rows";
 import type { Estate, InstalledGraph } from "../estate/estate";
 import { installedGraph } from "../estate/installed-graph";
 import type { LoadStatusRow } from "../estate/rows";
@@ -42,7 +42,7 @@ function loadState(graph: InstalledGraph, rows: StatusRows): Pick<Estate, "statu
   const statuses = graph.objects.map((): LoadStatusRow | undefined => undefined);
   const place = (recorded: readonly LoadStatusRow[], mirrored: boolean): void => {
     for (const row of recorded) {
-      const object = graph.byId.get(idOfRow(row));
+      const object = graph.byRow.get(row);
       if (object?.mirrored === mirrored) statuses[object.index] = row;
     }
   };

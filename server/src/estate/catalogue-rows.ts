@@ -1,5 +1,5 @@
 // The part of a catalogue that a plan is made from.
-import { type ItemKey, itemId, keyFromStored, logicalId, type ObjectKey } from "./identity";
+import { keyFromStored, logicalId, type ObjectKey } from "./identity";
 import type * as rows from "./rows";
 
 export type RegisteredRow = Omit<rows.RegistryRow, "builtAt">;
@@ -46,11 +46,6 @@ export function keyOfRow(row: rows.ObjectRow): ObjectKey {
 
 export function idOfRow(row: rows.ObjectRow): string {
   return logicalId(keyOfRow(row));
-}
-
-/** A schema shortcut names a whole schema, so its ID has no area and no object. */
-export function schemaId(item: ItemKey, schema: string): string {
-  return `${itemId(item)}/${schema}`;
 }
 
 /** The procedure or module that loads a Table or Folder. The object is loadable while the Registry lists it. */

@@ -4,7 +4,7 @@ import TinyQueue from "tinyqueue";
 /** For each vertex, the vertices that it has an edge to. */
 export type Adjacency = readonly (readonly number[])[];
 
-const UNSEEN = -1;
+const NONE = -1;
 
 /**
  * The strongly connected components, by Tarjan's method. Each comes after every component that it reads,
@@ -12,7 +12,7 @@ const UNSEEN = -1;
  */
 export function stronglyConnected(upstream: Adjacency): number[][] {
   const finished = upstream.length;
-  const rank = new Int32Array(upstream.length).fill(UNSEEN);
+  const rank = new Int32Array(upstream.length).fill(NONE);
   const lowest = new Int32Array(upstream.length);
   const nextEdge = new Int32Array(upstream.length);
   const open: number[] = [];
@@ -20,10 +20,10 @@ export function stronglyConnected(upstream: Adjacency): number[][] {
   let seen = 0;
 
   for (let root = 0; root < upstream.length; root++) {
-    if (rank[root] !== UNSEEN) continue;
+    if (rank[root] !== NONE) continue;
     const path = [root];
     for (let vertex = path.at(-1); vertex !== undefined; vertex = path.at(-1)) {
-      if (rank[vertex] === UNSEEN) {
+      if (rank[vertex] === NONE) {
         rank[vertex] = lowest[vertex] = seen++;
         open.push(vertex);
       }
@@ -35,7 +35,7 @@ export function stronglyConnected(upstream: Adjacency): number[][] {
         const component = open.splice(open.lastIndexOf(vertex));
         for (const member of component) lowest[member] = finished;
         components.push(component);
-      } else if (rank[next] === UNSEEN) {
+      } else if (rank[next] === NONE) {
         path.push(next);
       } else {
         lowest[vertex] = Math.min(lowest[vertex] ?? 0, lowest[next] ?? 0);
@@ -86,17 +86,27 @@ export function reachable(
 
 /** The order that always takes the smallest ready vertex. It leaves out a cycle and all that follows it. */
 export function smallestFirstOrder(upstream: Adjacency): number[] {
-  const waiting = upstream.map((each) => each.length);
-  const downstream = upstream.map((): number[] => []);
+  const waiting = Int32Array.from(upstream, (producers) => producers.length);
+  // Each vertex's readers are a linked list in typed arrays, which a large plan need not garbage-collect.
+  const edges = waiting.reduce((sum, count) => sum + count, 0);
+  const firstEdge = new Int32Array(upstream.length).fill(NONE);
+  const nextEdge = new Int32Array(edges);
+  const readerOf = new Int32Array(edges);
   const ready = new TinyQueue<number>();
-  for (const [vertex, producers] of upstream.entries()) {
+  let added = 0;
+  upstream.forEach((producers, vertex) => {
     if (producers.length === 0) ready.push(vertex);
-    for (const producer of producers) downstream[producer]?.push(vertex);
-  }
+    for (const producer of producers) {
+      readerOf[added] = vertex;
+      nextEdge[added] = firstEdge[producer] ?? NONE;
+      firstEdge[producer] = added++;
+    }
+  });
   const order: number[] = [];
   for (let vertex = ready.pop(); vertex !== undefined; vertex = ready.pop()) {
     order.push(vertex);
-    for (const reader of downstream[vertex] ?? []) {
+    for (let edge = firstEdge[vertex] ?? NONE; edge !== NONE; edge = nextEdge[edge] ?? NONE) {
+      const reader = readerOf[edge] ?? 0;
       waiting[reader] = (waiting[reader] ?? 0) - 1;
       if (waiting[reader] === 0) ready.push(reader);
     }

@@ -1,6 +1,7 @@
 // What is installed and how it last loaded: all that a plan is made from.
 import type { ItemKey, ObjectKey } from "./identity";
 import type { Problem } from "./problem";
+import type { RowIndex } from "./row-index";
 import type { InstallationRow, LoadStatusRow } from "./rows";
 
 /** How a loadable runs, in Weaver's words. Heddle's own engines use the word for the same kind of object. */
@@ -56,6 +57,7 @@ export interface InstalledGraph {
   /** By target, then by ID: the order in which a plan breaks ties. */
   readonly objects: readonly EstateObject[];
   readonly byId: ReadonlyMap<string, EstateObject>;
+  readonly byRow: Pick<RowIndex<EstateObject>, "get" | "find">;
   /** Pairs of objects that have one physical address. */
   readonly collisions: readonly (readonly [EstateObject, EstateObject])[];
 }

@@ -1,10 +1,12 @@
 // Joins a catalogue's objects by what they read.
-import { type GraphRows, idOfRow, type ReferenceRow } from "./catalogue-rows";
-import type { BarrierKind, EstateObject, InstalledGraph } from "./estate";
+import type { GraphRows, ReferenceRow } from "./catalogue-rows";
+import type { BarrierKind, EstateObject, InstalledGraph, Read } from "./estate";
+import { groupBy } from "./group-by";
 import { compareText, itemId } from "./identity";
-import { recordedId, resolveReference, type Scope, scopeOf } from "./references";
+import { recordedObject, resolveReference, type Scope, scopeOf } from "./references";
 import { collisionsOf, type DraftObject, installedItems, registeredObjects } from "./registry";
-import type { SemanticModelTableRow } from "./rows";
+import { RowIndex } from "./row-index";
+import { objectRow, type SemanticModelTableRow } from "./rows";
 
 const SOURCE_MODES = new Set(["directLake", "import", "directQuery", "dual"]);
 
@@ -21,7 +23,7 @@ function modelBarrier(producer: EstateObject, table: SemanticModelTableRow): Bar
   return producer.type === "Table" && table.sourceMode === "directLake" ? "onelake_publication" : null;
 }
 
-function markUnresolved(consumer: DraftObject, reference: string, because: string): void {
+function markUnresolved(consumer: DraftObject, reference: string, because: string): undefined {
   consumer.unresolved = consumer.unresolved.concat({
     code: "dependency_unresolved",
     message: `${consumer.id} reads ${reference}, ${because}.`,
@@ -29,66 +31,91 @@ function markUnresolved(consumer: DraftObject, reference: string, because: strin
   });
 }
 
-function addRead(consumer: DraftObject, row: ReferenceRow, scope: Scope): void {
+/** A reference that gives no read is noted on its consumer. */
+function readOf(consumer: DraftObject, row: ReferenceRow, scope: Scope): Read | undefined {
   const resolution = resolveReference(row, consumer.key, scope);
   if (resolution.kind === "external") consumer.external = consumer.external.concat(row.reference);
-  if (resolution.kind === "unresolved") markUnresolved(consumer, row.reference, resolution.because);
-  if (resolution.kind !== "object") return;
+  if (resolution.kind === "unresolved") return markUnresolved(consumer, row.reference, resolution.because);
+  if (resolution.kind !== "object") return undefined;
   const { producer, through } = resolution;
-  if (producer === consumer) {
-    markUnresolved(consumer, row.reference, "which is itself");
-  } else {
-    consumer.reads.push({
-      producer: producer.index,
-      through: through && { key: through.key, target: consumer.target },
-      barrier: through && shortcutBarrier(producer, consumer),
-    });
-  }
+  if (producer === consumer) return markUnresolved(consumer, row.reference, "which is itself");
+  return {
+    producer: producer.index,
+    through: through && { key: through.key, target: consumer.target },
+    barrier: through && shortcutBarrier(producer, consumer),
+  };
 }
 
-function addModelRead(model: DraftObject, row: ReferenceRow, scope: Scope, table?: SemanticModelTableRow): void {
-  const producer = scope.objects.get(row.reference);
-  if (producer?.type !== "Table" && producer?.type !== "View") {
-    markUnresolved(model, row.reference, "which is not an installed Table or View");
-  } else if (
-    recordedId(row) !== producer.id ||
-    !table ||
-    !SOURCE_MODES.has(table.sourceMode ?? "") ||
-    (table.sourceAccess ?? "sql") !== "sql"
-  ) {
-    markUnresolved(model, row.reference, `but the catalogue does not say how its table ${row.objectName} does so`);
-  } else {
-    const barrier = modelBarrier(producer, table);
-    model.reads.push({ producer: producer.index, through: null, barrier, sourceMode: table.sourceMode });
+function modelReadOf(
+  model: DraftObject,
+  row: ReferenceRow,
+  scope: Scope,
+  table?: SemanticModelTableRow,
+): Read | undefined {
+  const recorded = recordedObject(row);
+  const producer = recorded && scope.objects.get(recorded);
+  if (producer?.id !== row.reference || (producer.type !== "Table" && producer.type !== "View")) {
+    return markUnresolved(model, row.reference, "which is not an installed Table or View");
   }
+  if (!table || !SOURCE_MODES.has(table.sourceMode ?? "") || (table.sourceAccess ?? "sql") !== "sql") {
+    return markUnresolved(
+      model,
+      row.reference,
+      `but the catalogue does not say how its table ${row.objectName} does so`,
+    );
+  }
+  return {
+    producer: producer.index,
+    through: null,
+    barrier: modelBarrier(producer, table),
+    sourceMode: table.sourceMode,
+  };
+}
+
+/** A model has a row for each of its tables. Those with a schema belong to its validations. */
+function consumerOf(row: ReferenceRow, byRow: RowIndex<DraftObject>): DraftObject | undefined {
+  return byRow.find(row, row.schemaName, row.itemType === "SemanticModel" ? "" : row.objectName);
 }
 
 const compareReferences = (left: ReferenceRow, right: ReferenceRow): number =>
-  compareText(left.objectName, right.objectName) || compareText(left.reference, right.reference);
+  (left.objectName === right.objectName ? 0 : compareText(left.objectName, right.objectName)) ||
+  compareText(left.reference, right.reference);
 
-/** Each object's Dependency rows, in order and without repeats. Those of validations and Reports are dropped. */
-function referencesByConsumer(
-  dependencies: readonly ReferenceRow[],
-  byId: ReadonlyMap<string, DraftObject>,
-): Map<DraftObject, ReferenceRow[]> {
-  const grouped = new Map<DraftObject, ReferenceRow[]>();
-  for (const row of dependencies) {
-    const ofModel = row.itemType === "SemanticModel" && row.schemaName === "";
-    const consumer = byId.get(ofModel ? itemId(row) : idOfRow(row));
-    if (!consumer) continue;
-    const rows = grouped.get(consumer);
-    if (rows) rows.push(row);
-    else grouped.set(consumer, [row]);
+function addReads(rows: GraphRows, byRow: RowIndex<DraftObject>): void {
+  const scope = scopeOf(byRow, rows.shortcuts);
+  const modelTables = new Map(rows.modelTables.map((table) => [`${table.itemName}/${table.tableName}`, table]));
+  groupBy(rows.dependencies, (row) => consumerOf(row, byRow)).forEach((references, consumer) => {
+    if (!consumer) return;
+    const reads = references.sort(compareReferences).map((row, at) => {
+      const previous = references[at - 1];
+      if (previous?.reference === row.reference && previous.objectName === row.objectName) return undefined;
+      if (consumer.type !== "Semantic model") return readOf(consumer, row, scope);
+      return modelReadOf(consumer, row, scope, modelTables.get(`${row.itemName}/${row.objectName}`));
+    });
+    consumer.reads = reads.every(isRead) ? reads : reads.filter(isRead);
+  });
+  for (const { address, source } of scope.shortcuts) {
+    const shortcut = byRow.get(address);
+    const producer = source && byRow.get(source);
+    if (shortcut && producer) shortcut.reads = [{ producer: producer.index, through: null, barrier: null }];
   }
-  for (const [consumer, rows] of grouped) {
-    if (rows.length === 1) continue;
-    rows.sort(compareReferences);
-    grouped.set(
-      consumer,
-      rows.filter((row, at) => at === 0 || compareReferences(rows[at - 1] ?? row, row) !== 0),
-    );
+}
+
+const isRead = (read: Read | undefined): read is Read => read !== undefined;
+
+function addEdges(objects: readonly DraftObject[]): void {
+  const readers: number[][] = objects.map(() => []);
+  for (const object of objects) {
+    const producers = object.reads.map(({ producer }) => producer);
+    let repeats = false;
+    for (const producer of producers) {
+      if (readers[producer]?.at(-1) === object.index) repeats = true;
+      else readers[producer]?.push(object.index);
+    }
+    object.upstream = repeats ? [...new Set(producers)] : producers;
   }
-  return grouped;
+  // A copy drops the spare room that an array takes as it grows.
+  for (const object of objects) object.downstream = readers[object.index]?.slice() ?? [];
 }
 
 /** Throws for a catalogue that is incomplete, contradicts itself or holds words that Heddle does not know. */
@@ -96,29 +123,12 @@ export function installedGraph(rows: GraphRows): InstalledGraph {
   const items = installedItems(rows.installations);
   const objects = registeredObjects(rows, items);
   const byId = new Map<string, DraftObject>();
-  for (const object of objects) byId.set(object.id, object);
-  const scope = scopeOf(byId, rows.shortcuts);
-  const modelTables = new Map(rows.modelTables.map((table) => [`${table.itemName}/${table.tableName}`, table]));
-
-  for (const [consumer, references] of referencesByConsumer(rows.dependencies, byId)) {
-    for (const row of references) {
-      if (consumer.type !== "Semantic model") addRead(consumer, row, scope);
-      else addModelRead(consumer, row, scope, modelTables.get(`${row.itemName}/${row.objectName}`));
-    }
-  }
-  for (const { id, source } of scope.logicalShortcuts.values()) {
-    const producer = byId.get(source ?? "");
-    if (producer) byId.get(id)?.reads.push({ producer: producer.index, through: null, barrier: null });
-  }
+  const byRow = new RowIndex<DraftObject>();
   for (const object of objects) {
-    const upstream: number[] = [];
-    for (const { producer } of object.reads) {
-      const readers = objects[producer]?.downstream;
-      if (readers?.at(-1) === object.index) continue;
-      readers?.push(object.index);
-      upstream.push(producer);
-    }
-    object.upstream = upstream;
+    byId.set(object.id, object);
+    byRow.set(objectRow(object.key), object);
   }
-  return { items, objects, byId, collisions: collisionsOf(objects, rows) };
+  addReads(rows, byRow);
+  addEdges(objects);
+  return { items, objects, byId, byRow, collisions: collisionsOf(objects, rows) };
 }

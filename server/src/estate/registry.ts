@@ -1,22 +1,25 @@
 // Which objects a catalogue holds, and which of them load. A catalogue that cannot be trusted is refused here.
-import { type GraphRows, idOfRow, keyOfRow, loadArtefact, type RegisteredRow, schemaId } from "./catalogue-rows";
+import { type GraphRows, idOfRow, keyOfRow, loadArtefact, type RegisteredRow } from "./catalogue-rows";
 import type { EstateObject, LoadKind, Read } from "./estate";
-import { compareText, ITEM_TYPES, type ItemKey, itemId, logicalId, type ObjectKey } from "./identity";
+import { groupBy } from "./group-by";
+import { compareText, ITEM_TYPES, type ItemKey, itemId, type ObjectKey } from "./identity";
 import { NOT_DELETED } from "./instant";
 import { HeddleError, type Problem } from "./problem";
-import type { InstallationRow, ObjectRow } from "./rows";
+import { RowIndex } from "./row-index";
+import { type InstallationRow, type MirrorRow, objectRow } from "./rows";
 
 /** An object while its graph is being put together. */
 export interface DraftObject extends EstateObject {
   index: number;
-  readonly reads: Read[];
+  reads: readonly Read[];
   external: readonly string[];
   unresolved: readonly Problem[];
   upstream: readonly number[];
-  readonly downstream: number[];
+  downstream: readonly number[];
 }
 
-const OBJECT_TYPES: readonly EstateObject["type"][] = ["Table", "View", "Folder", "Schema", "Semantic model"];
+const OBJECT_TYPES = ["Table", "View", "Folder", "Schema", "Semantic model"];
+const isObjectType = (type: string): type is EstateObject["type"] => OBJECT_TYPES.includes(type);
 const STORED_TYPES = new Set([...OBJECT_TYPES, "File", "Stored procedure", "Report", "Source artifact"]);
 const STORED_ROLES = new Set(["Data", "Shortcut", "Load", "Test", "Assumption", "Programmable", "Source"]);
 const NONE: readonly never[] = [];
@@ -49,31 +52,24 @@ export function compareTargets(left: ItemKey, right: ItemKey): number {
   return left === right ? 0 : compareText(left.itemType, right.itemType) || compareText(left.itemName, right.itemName);
 }
 
-const artefactId = (row: ObjectRow): string => `${itemId(row)}/${row.schemaName}.${row.objectName}`;
-
+/** A schema shortcut names a whole schema, so its ID has no area and no object. */
 function registeredId(row: RegisteredRow): string {
-  if (row.objectType === "Schema") return schemaId(row, row.schemaName);
-  return row.objectRole === "Data" || row.objectRole === "Shortcut" ? idOfRow(row) : artefactId(row);
+  return row.objectType === "Schema" ? `${itemId(row)}/${row.schemaName}` : idOfRow(row);
 }
 
-function checkedRegistry(registry: readonly RegisteredRow[]): Map<string, RegisteredRow> {
-  const checked = new Map<string, RegisteredRow>();
-  for (const row of registry) {
-    const id = registeredId(row);
-    if (!STORED_TYPES.has(row.objectType)) {
-      throw incompatible(`gives ${id} the unknown type '${row.objectType}'`, NEWER_WEAVER);
-    }
-    if (!STORED_ROLES.has(row.objectRole)) {
-      throw incompatible(`gives ${id} the unknown role '${row.objectRole}'`, NEWER_WEAVER);
-    }
-    if (!row.signature) throw incompatible(`has no signature for ${id}`, `Build ${itemId(row)} again.`);
-    const twin = checked.get(id) ?? row;
-    if (twin.objectType !== row.objectType || twin.objectRole !== row.objectRole || twin.signature !== row.signature) {
-      throw incompatible(`has conflicting rows for ${id}`, "Remove the wrong row from _.Registry.");
-    }
-    checked.set(id, row);
+function faultIn(row: RegisteredRow, twin: RegisteredRow): HeddleError | undefined {
+  const { objectType, objectRole, signature } = row;
+  if (!STORED_TYPES.has(objectType)) {
+    return incompatible(`gives ${registeredId(row)} the unknown type '${objectType}'`, NEWER_WEAVER);
   }
-  return checked;
+  if (!STORED_ROLES.has(objectRole)) {
+    return incompatible(`gives ${registeredId(row)} the unknown role '${objectRole}'`, NEWER_WEAVER);
+  }
+  if (!signature) return incompatible(`has no signature for ${registeredId(row)}`, `Build ${itemId(row)} again.`);
+  if (twin.objectType !== objectType || twin.objectRole !== objectRole || twin.signature !== signature) {
+    return incompatible(`has conflicting rows for ${registeredId(row)}`, "Remove the wrong row from _.Registry.");
+  }
+  return undefined;
 }
 
 function loadKindOf(key: ObjectKey, type: EstateObject["type"]): LoadKind | null {
@@ -82,66 +78,79 @@ function loadKindOf(key: ObjectKey, type: EstateObject["type"]): LoadKind | null
   return type === "Table" ? "python_table" : null;
 }
 
-/** The physical type of each object that is mirrored now. A row stays behind when its object becomes local. */
-export function liveMirrors({ mirrors }: GraphRows): Map<string, string> {
-  return new Map(mirrors.filter((row) => row.deletedAt === NOT_DELETED).map((row) => [idOfRow(row), row.physicalType]));
+/** A Mirror row stays behind, marked deleted, when its object becomes local. */
+function liveMirrors({ mirrors }: GraphRows): RowIndex<MirrorRow> {
+  return RowIndex.of(mirrors.filter((row) => row.deletedAt === NOT_DELETED));
 }
 
 /** Every object, in the graph's order, with no edges yet. */
 export function registeredObjects(rows: GraphRows, items: ReadonlyMap<string, InstallationRow>): DraftObject[] {
-  const registry = checkedRegistry(rows.registry);
-  const targets = new Map([...items].map(([id, row]) => [id, targetOf(row)]));
+  const registry = RowIndex.of(rows.registry);
   const mirrors = liveMirrors(rows);
-  const statics = new Set(
-    [...rows.tableDictionary, ...rows.folderDictionary].filter((row) => row.isStatic).map(idOfRow),
+  const statics = RowIndex.of([...rows.tableDictionary, ...rows.folderDictionary].filter((row) => row.isStatic));
+  const bindings = groupBy(
+    [...items.values()].map((item) => ({ item, target: targetOf(item) })),
+    ({ item }) => item.itemName,
   );
 
   const installedLoadKind = (row: RegisteredRow, key: ObjectKey, type: EstateObject["type"]): LoadKind | null => {
-    if (type !== "Semantic model") return registry.has(artefactId(loadArtefact(key))) ? loadKindOf(key, type) : null;
+    if (type !== "Semantic model") return registry.get(loadArtefact(key)) ? loadKindOf(key, type) : null;
     const certified = rows.models.some((model) => model.itemName === row.itemName && model.signature === row.signature);
     return certified ? "semantic_refresh" : null;
   };
 
   const objects: DraftObject[] = [];
-  for (const [id, row] of registry) {
-    const role = row.objectRole;
-    if (role === "Source") continue;
-    const target = targets.get(itemId(row));
-    if (!target) throw incompatible(`holds ${id}, but no installation of its item`, `Build ${itemId(row)} again.`);
-    const type = OBJECT_TYPES.find((each) => each === row.objectType);
-    if (!type || (role !== "Data" && role !== "Shortcut")) continue;
+  for (const row of rows.registry) {
+    const twin = registry.get(row) ?? row;
+    const fault = faultIn(row, twin);
+    if (fault) throw fault;
+    const { objectRole: role, objectType: type } = row;
+    // Keys are not enforced, so a row may be there twice.
+    if (role === "Source" || twin !== row) continue;
+    const target = bindings.get(row.itemName)?.find(({ item }) => item.itemType === row.itemType)?.target;
+    if (!target) {
+      throw incompatible(`holds ${registeredId(row)}, but no installation of its item`, `Build ${itemId(row)} again.`);
+    }
+    if ((role !== "Data" && role !== "Shortcut") || !isObjectType(type)) continue;
     const key = keyOfRow(row);
-    const mirrored = mirrors.has(id);
+    const mirrored = mirrors.get(row) !== undefined;
     objects.push({
       index: 0,
-      id,
+      id: registeredId(row),
       key,
       type,
       role,
       target,
       loadKind: role === "Data" && !mirrored ? installedLoadKind(row, key, type) : null,
-      static: role === "Data" && statics.has(id),
+      static: role === "Data" && statics.get(row) !== undefined,
       mirrored,
-      reads: [],
+      reads: NONE,
       external: NONE,
       unresolved: NONE,
       upstream: NONE,
-      downstream: [],
+      downstream: NONE,
     });
   }
   objects.sort((left, right) => compareTargets(left.target, right.target) || compareText(left.id, right.id));
-  for (const [index, object] of objects.entries()) object.index = index;
+  objects.forEach((object, index) => {
+    object.index = index;
+  });
   return objects;
 }
 
 /** Fabric ignores case in names, and several items may share a target. */
 export function collisionsOf(objects: readonly EstateObject[], rows: GraphRows): [EstateObject, EstateObject][] {
   const mirrors = liveMirrors(rows);
-  const owners = new Map<string, EstateObject>();
+  const owners = new RowIndex<EstateObject>();
   const collisions: [EstateObject, EstateObject][] = [];
   for (const object of objects) {
-    const place = logicalId({ ...object.key, itemName: object.target.itemName });
-    const address = `${mirrors.get(object.id) ?? object.type} ${place}`.toLowerCase();
+    const { key, target, mirrored } = object;
+    const address = {
+      itemType: target.itemType,
+      itemName: target.itemName.toLowerCase(),
+      schemaName: `${(mirrored && mirrors.get(objectRow(key))?.physicalType) || object.type}/${key.schema.toLowerCase()}`,
+      objectName: key.object.toLowerCase(),
+    };
     const owner = owners.get(address);
     if (owner) collisions.push([owner, object]);
     else owners.set(address, object);

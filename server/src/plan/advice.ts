@@ -17,7 +17,7 @@ export function unorderedRelatives(
   { reload }: LoadRequest,
   graph: InstalledGraph,
 ): PlanMessage[] {
-  for (const reader of selection.keys()) {
+  for (const reader of selection.indexes) {
     const link = lineage.linksOf(reader).find(({ producer }) => producer !== reader);
     if (!link) continue;
     const pair = `${objectAt(graph, reader).id} depends on ${objectAt(graph, link.producer).id}`;

@@ -1,6 +1,6 @@
 // Which selected loadables feed which, through whatever lies between them and does not run.
 import { reachable } from "../estate/digraph";
-import { type InstalledGraph, objectAt, type Read } from "../estate/estate";
+import { type EstateObject, type InstalledGraph, objectAt, type Read } from "../estate/estate";
 import { itemId, logicalId } from "../estate/identity";
 import type { Boundary } from "./items";
 import type { Selection } from "./selection";
@@ -16,6 +16,8 @@ export interface Lineage {
   readonly omitted: ReadonlySet<number>;
   /** Those of them that something selected feeds. */
   readonly crossed: ReadonlySet<number>;
+  /** Whether the consumer reads only selected loadables, and each within its own engine. It then needs no walk. */
+  readsDirectly(consumer: EstateObject): boolean;
   /** One link to each selected loadable that the consumer reads with nothing selected in between. */
   linksOf(consumer: number): Link[];
 }
@@ -42,7 +44,7 @@ function crossingName({ barrier, producer, through }: Read, graph: InstalledGrap
 
 export function traceLineage(selection: Selection, boundary: Boundary, graph: InstalledGraph): Lineage {
   const isOmitted = (index: number): boolean => !selection.has(index) && boundary.holds(index);
-  const omitted = reachable(selection.keys(), (index) => objectAt(graph, index).upstream, isOmitted);
+  const omitted = reachable(selection.indexes, (index) => objectAt(graph, index).upstream, isOmitted);
   const crossed = fedBySelection(omitted, selection, graph);
   const matters = ({ producer }: Read): boolean => selection.has(producer) || crossed.has(producer);
 
@@ -74,5 +76,6 @@ export function traceLineage(selection: Selection, boundary: Boundary, graph: In
     }
     return [...links.values()];
   };
-  return { omitted, crossed, linksOf };
+  const isDirect = ({ producer, barrier }: Read): boolean => barrier === null && selection.has(producer);
+  return { omitted, crossed, readsDirectly: ({ reads }) => reads.every(isDirect), linksOf };
 }

@@ -1,16 +1,16 @@
 // A plan's nodes and the edges between them, before they are put in order.
 import { loadArtefact } from "../estate/catalogue-rows";
-import { type Estate, type EstateObject, type InstalledGraph, objectAt, type Read } from "../estate/estate";
+import { derived, type Estate, type EstateObject, type InstalledGraph, objectAt, type Read } from "../estate/estate";
 import { compareText, dottedName, itemId, nameInItem } from "../estate/identity";
 import { compareTargets } from "../estate/registry";
-import type { Lineage } from "./lineage";
+import type { Lineage, Link } from "./lineage";
 import type { BarrierKind, BarrierNode, Crossing, LoadNode } from "./plan";
 import type { Selection } from "./selection";
 
 type DraftLoad = LoadNode & { upstream: number[] };
 type DraftBarrier = BarrierNode & { upstream: number[]; readonly crossings: Crossing[] };
 
-/** Its `upstream` holds positions among the drafts, in any order. */
+/** Its `upstream` holds positions among the drafts, which may come after its own. */
 export type DraftNode = DraftLoad | DraftBarrier;
 
 function dispatchLocation({ key, type }: EstateObject, target: string, graph: InstalledGraph): string {
@@ -22,20 +22,20 @@ function dispatchLocation({ key, type }: EstateObject, target: string, graph: In
   return key.area ? `${target}/${schemaName}/${objectName}` : `${target}/[_].[${objectName.replaceAll("]", "]]")}]`;
 }
 
-function loadNode(subject: EstateObject, reason: LoadNode["reason"], graph: InstalledGraph): DraftLoad {
-  const { target, key, loadKind } = subject;
-  if (!loadKind) throw new TypeError(`${subject.id} was selected, but does not load.`);
+type Naming = Pick<LoadNode, "id" | "kind" | "dispatchLocation">;
+
+function namingOf(subject: EstateObject, graph: InstalledGraph): Naming {
+  const { target, key, loadKind: kind } = subject;
+  if (!kind) throw new TypeError(`${subject.id} was selected, but does not load.`);
   const place = itemId(target);
-  return {
-    id: loadKind === "semantic_refresh" ? `load:${place}` : `load:${place}/${nameInItem(key)}`,
-    kind: loadKind,
-    target,
-    dispatchLocation: dispatchLocation(subject, place, graph),
-    upstream: [],
-    subject,
-    reason,
-  };
+  const id = kind === "semantic_refresh" ? `load:${place}` : `load:${place}/${nameInItem(key)}`;
+  return { id, kind, dispatchLocation: dispatchLocation(subject, place, graph) };
 }
+
+/** By index, filled in as objects are first selected. */
+const namingsOf = derived(({ objects }: InstalledGraph) =>
+  new Array<Naming | undefined>(objects.length).fill(undefined),
+);
 
 /** One refresh serves a whole Lakehouse, and one publication serves one upstream load. */
 function barrierNode(kind: BarrierKind, read: EstateObject, load: EstateObject): DraftBarrier {
@@ -65,17 +65,32 @@ function compareNodes(left: DraftNode, right: DraftNode): number {
 
 /** The selected loads alone, in the order in which ties break. */
 export function unlinkedNodes(selection: Selection, graph: InstalledGraph): DraftLoad[] {
-  return Array.from(Int32Array.from(selection.keys()).sort(), (index) =>
-    loadNode(objectAt(graph, index), selection.get(index) ?? "selected", graph),
-  );
+  const namings = namingsOf(graph);
+  return selection.indexes.map((index) => {
+    const subject = objectAt(graph, index);
+    namings[index] ??= namingOf(subject, graph);
+    const { id, kind, dispatchLocation } = namings[index];
+    return {
+      id,
+      kind,
+      target: subject.target,
+      dispatchLocation,
+      upstream: [],
+      subject,
+      reason: selection.reasonFor(index),
+    };
+  });
 }
 
 /** The loads with their edges and barriers, in the order in which ties break. */
 export function linkedNodes(selection: Selection, lineage: Lineage, { graph, installedBy }: Estate): DraftNode[] {
   const loads = unlinkedNodes(selection, graph);
   const nodes: DraftNode[] = [...loads];
-  const positionOf = new Int32Array(graph.objects.length);
-  for (const [position, { subject }] of loads.entries()) positionOf[subject.index] = position;
+  const positions = new Int32Array(graph.objects.length);
+  selection.indexes.forEach((index, position) => {
+    positions[index] = position;
+  });
+  const positionOf = (index: number): number => positions[index] ?? 0;
 
   const barriers = new Map<string, { readonly node: DraftBarrier; readonly position: number }>();
   const barrierAfter = (load: number, kind: BarrierKind, { producer, through }: Read): number => {
@@ -83,17 +98,22 @@ export function linkedNodes(selection: Selection, lineage: Lineage, { graph, ins
     const node = barrierNode(kind, read, objectAt(graph, load));
     const barrier = barriers.get(node.id) ?? { node, position: nodes.push(node) - 1 };
     barriers.set(node.id, barrier);
-    barrier.node.upstream.push(positionOf[load] ?? 0);
+    barrier.node.upstream.push(positionOf(load));
     barrier.node.crossings.push({ producer: read, through });
     return barrier.position;
   };
 
-  for (const { subject, upstream } of loads) {
-    for (const { producer, crossing } of lineage.linksOf(subject.index)) {
-      const kind = installedBy === "weaver" && crossing?.barrier;
-      upstream.push(kind ? barrierAfter(producer, kind, crossing) : (positionOf[producer] ?? 0));
-    }
+  const waitFor = ({ producer, crossing }: Link): number =>
+    installedBy === "weaver" && crossing?.barrier
+      ? barrierAfter(producer, crossing.barrier, crossing)
+      : positionOf(producer);
+  for (const load of loads) {
+    const { subject } = load;
+    load.upstream = lineage.readsDirectly(subject)
+      ? subject.upstream.map(positionOf)
+      : [...new Set(lineage.linksOf(subject.index).map(waitFor))];
   }
+  for (const { node } of barriers.values()) node.upstream = [...new Set(node.upstream)];
   // A model that records no source may read anything, so it waits for everything.
   for (const model of loads.filter(({ kind, subject }) => kind === "semantic_refresh" && subject.reads.length === 0)) {
     model.upstream = nodes.flatMap(({ kind }, position) => (kind === "semantic_refresh" ? [] : [position]));
@@ -106,15 +126,17 @@ export function linkedNodes(selection: Selection, lineage: Lineage, { graph, ins
   );
 }
 
-/** Puts nodes in a new order, given as their old positions. Each `upstream` follows, sorted and without repeats. */
+/** Puts nodes in a new order, given as their old positions, and renumbers what each waits for. */
 export function rearranged(nodes: readonly DraftNode[], order: readonly number[]): DraftNode[] {
   const movedTo = new Int32Array(nodes.length);
-  for (const [position, from] of order.entries()) movedTo[from] = position;
-  const moved = [...nodes];
-  for (const [from, node] of nodes.entries()) {
-    const upstream = node.upstream.map((position) => movedTo[position] ?? 0).sort((left, right) => left - right);
-    node.upstream = upstream.filter((position, at) => position !== upstream[at - 1]);
+  order.forEach((from, position) => {
+    movedTo[from] = position;
+  });
+  const moved = nodes.slice();
+  nodes.forEach((node, from) => {
+    const { upstream } = node;
+    for (let at = 0; at < upstream.length; at++) upstream[at] = movedTo[upstream[at] ?? 0] ?? 0;
     moved[movedTo[from] ?? 0] = node;
-  }
+  });
   return moved;
 }

@@ -81,7 +81,8 @@ export function unresolvedReads(
   request: LoadRequest,
   graph: InstalledGraph,
 ): PlanMessage[] {
-  return [...selection.keys(), ...omitted]
+  return selection.indexes
+    .concat([...omitted])
     .filter((index) => objectAt(graph, index).unresolved.length > 0)
     .flatMap((index): PlanMessage[] => {
       const { key, unresolved } = objectAt(graph, index);

@@ -10,8 +10,34 @@ import type { Pattern } from "./pattern";
 import type { LoadNode, PlanMessage } from "./plan";
 import type { LoadRequest } from "./request";
 
-/** Why each selected loadable runs, by its index. */
-export type Selection = ReadonlyMap<number, LoadNode["reason"]>;
+const REASONS = ["selected", "ancestor", "descendant"] as const;
+
+/** The loadables that run, by index, and why each does. */
+export class Selection {
+  /** Ascending. */
+  readonly indexes: readonly number[];
+  readonly #reasons: Uint8Array;
+
+  /** A loadable that is in several of the lists runs for the first one's reason. */
+  constructor(graph: InstalledGraph, lists: Readonly<Record<LoadNode["reason"], readonly number[]>>) {
+    const reasons = new Uint8Array(graph.objects.length);
+    REASONS.forEach((reason, at) => {
+      for (const index of lists[reason]) reasons[index] ||= at + 1;
+    });
+    const indexes: number[] = [];
+    for (let index = 0; index < reasons.length; index++) if (reasons[index]) indexes.push(index);
+    this.indexes = indexes;
+    this.#reasons = reasons;
+  }
+
+  has(index: number): boolean {
+    return this.#reasons[index] !== 0;
+  }
+
+  reasonFor(index: number): LoadNode["reason"] {
+    return REASONS[(this.#reasons[index] ?? 0) - 1] ?? "selected";
+  }
+}
 
 /** The indexes of the loadables that the patterns match. With no pattern, those of every loadable. */
 export function namedLoadables(
@@ -47,14 +73,17 @@ export function isStale(estate: Estate, index: number, asOf: Instant): boolean {
   return assessLoad(estate, objectAt(estate.graph, index), asOf).severity !== "green";
 }
 
-/** The loadables upstream or downstream of some objects, by paths that stay within the boundary. */
+/** The other loadables upstream or downstream of some seeds, by paths that stay within the boundary. */
 export function relatives(
   seeds: readonly number[],
   direction: "upstream" | "downstream",
   boundary: Boundary,
   graph: InstalledGraph,
 ): number[] {
-  const reached = reachable(seeds, (index) => objectAt(graph, index)[direction], boundary.holds);
+  const isSeed = new Uint8Array(graph.objects.length);
+  for (const seed of seeds) isSeed[seed] = 1;
+  const admits = (index: number): boolean => !isSeed[index] && boundary.holds(index);
+  const reached = reachable(seeds, (index) => objectAt(graph, index)[direction], admits);
   return [...reached].filter((index) => isLoadable(objectAt(graph, index)));
 }
 
@@ -65,12 +94,9 @@ export function expand(
   boundary: Boundary,
   graph: InstalledGraph,
 ): Selection {
-  const selection = new Map<number, LoadNode["reason"]>();
-  const add = (indexes: readonly number[], reason: LoadNode["reason"]): void => {
-    for (const index of indexes) if (!selection.has(index)) selection.set(index, reason);
-  };
-  add(seeds, "selected");
-  if (request.ancestors) add(relatives(seeds, "upstream", boundary, graph), "ancestor");
-  if (request.descendants) add(relatives(seeds, "downstream", boundary, graph), "descendant");
-  return selection;
+  return new Selection(graph, {
+    selected: seeds,
+    ancestor: request.ancestors ? relatives(seeds, "upstream", boundary, graph) : [],
+    descendant: request.descendants ? relatives(seeds, "downstream", boundary, graph) : [],
+  });
 }

@@ -15,20 +15,19 @@ const NAMES_SHOWN = 3;
 /** `Loads 4 tables in dependency order (1 selected and 3 descendants): Flight.Delay, Flight.Daily, … and 1 more.` */
 export function summaryOf({ request, nodes }: Plan): string {
   if (nodes.length === 0) return request.stale ? "Nothing is stale." : "There is nothing to load.";
-  const tally = new Map<string, number>();
-  const count = (word: string): unknown => tally.set(word, (tally.get(word) ?? 0) + 1);
-  const names: string[] = [];
+  const tally = { table: 0, folder: 0, "semantic model": 0, barrier: 0, selected: 0, ancestor: 0, descendant: 0 };
   for (const node of nodes) {
-    count(nounOf(node));
-    if (node.subject) count(node.reason);
-    names.push(node.subject ? bareName(node.subject) : node.id);
+    tally[nounOf(node)]++;
+    if (node.subject) tally[node.reason]++;
   }
-  const phrases = (words: readonly string[]): string[] =>
-    words.filter((word) => tally.has(word)).map((word) => counted(tally.get(word) ?? 0, word));
+  const names = nodes.slice(0, NAMES_SHOWN).map(({ id, subject }) => (subject ? bareName(subject) : id));
+  if (nodes.length > NAMES_SHOWN) names.push(`${grouped(nodes.length - NAMES_SHOWN)} more`);
+  const phrases = (words: readonly (keyof typeof tally)[]): string[] =>
+    words.filter((word) => tally[word] > 0).map((word) => counted(tally[word], word));
 
   const added = phrases(["ancestor", "descendant"]);
-  const seeds = `${grouped(tally.get("selected") ?? 0)} ${request.stale ? "stale" : "selected"}`;
-  const why = added.length > 0 && tally.has("selected") ? ` (${listed([seeds, ...added])})` : "";
+  const seeds = `${grouped(tally.selected)} ${request.stale ? "stale" : "selected"}`;
+  const why = added.length > 0 && tally.selected > 0 ? ` (${listed([seeds, ...added])})` : "";
   const order = nodes.some(({ upstream }) => upstream.length > 0) ? " in dependency order" : "";
-  return `${request.reload ? "Reloads" : "Loads"} ${listed(phrases(NOUNS))}${order}${why}: ${listed(names, NAMES_SHOWN)}.`;
+  return `${request.reload ? "Reloads" : "Loads"} ${listed(phrases(NOUNS))}${order}${why}: ${listed(names)}.`;
 }
