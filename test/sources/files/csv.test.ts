@@ -163,9 +163,9 @@ it("gives any text the same rows, or an error, whether DuckDB or the tidy copy r
   });
   await fc.assert(
     fc.asyncProperty(body, async (text) => {
-      const files = { "a.csv": `a,b\n${text}` };
-      const direct = await reader.read(files, { delimiter: "," });
-      expect(direct).toEqual(await reader.read(files, { delimiter: ",", encoding: "latin1" }));
+      const after = (title: string) => reader.read({ "a.csv": `${title}\na,b\n${text}` }, { delimiter: ",", skip: 1 });
+      // A quote in a skipped line sends a file to the tidy copy.
+      expect(await after("title")).toEqual(await after('"title'));
     }),
     { numRuns: 100 },
   );

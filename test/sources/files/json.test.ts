@@ -61,11 +61,9 @@ it("reads any keys and strings as they are, beside a fraction", async () => {
     fc.asyncProperty(
       fc.uniqueArray(fc.tuple(key, text), { selector: ([name]) => name }),
       fc.boolean(),
-      async (pairs, tidy) => {
+      async (pairs, lastComma) => {
         const members = pairs.map((pair) => `${pair.map((each) => JSON.stringify(each)).join(":")},`);
-        expect(
-          await reader.read({ "a.json": `[{${members.join("")}"n":1.50}]` }, tidy ? { encoding: "latin1" } : {}),
-        ).toEqual([
+        expect(await reader.read({ "a.json": `[{${members.join("")}"n":1.50}${lastComma ? "," : ""}]` })).toEqual([
           [...pairs.map(([name]) => name), "n"],
           [...pairs.map(([, value]) => value), "1.50"],
         ]);
@@ -73,4 +71,13 @@ it("reads any keys and strings as they are, beside a fraction", async () => {
     ),
     { numRuns: 60 },
   );
+});
+
+it("gives any number back as it was written", async () => {
+  const digits = fc
+    .stringMatching(/^-?(0|[1-9]\d{0,20})(\.0{0,5}\d{1,12})?([eE][+-]?\d)?$/)
+    .filter((each) => each !== "-0");
+  const numbers = fc.sample(digits, 3000);
+  const rows = await read({ "a.jsonl": numbers.map((number) => `{"n": ${number}}`).join("\n") });
+  expect(rows.slice(1).flat()).toEqual(numbers);
 });

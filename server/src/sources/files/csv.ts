@@ -4,8 +4,9 @@ import { groupsOf } from "../../estate/group-by";
 import { quoteText } from "../duckdb-text";
 import { type CsvLayout, checkRow, csvLayout } from "./csv-layout";
 import { type CsvRecord, isBlank, isSpace, RecordSplitter } from "./csv-records";
-import { exactly, type InputFile, type Scan, type ScanContext, spool } from "./scan";
-import { bytesOf, isUtf8, textOf } from "./text";
+import type { FoundFile } from "./listing";
+import { exactly, type InputFile, inUtf8, type Scan, type ScanContext, spool } from "./scan";
+import { bytesOf, textOf } from "./text";
 
 /** The most that one row of a tidy copy can take in UTF-8. */
 const LONGEST_ROW_BYTES = 2 ** 26;
@@ -13,37 +14,43 @@ const LONGEST_ROW_BYTES = 2 ** 26;
 interface CsvFile {
   readonly file: InputFile;
   readonly layout: CsvLayout;
-  /** A tidy copy, with no header, to read in the file's place. */
-  readonly copy?: { readonly path: string; readonly hasLongRow: boolean };
+  /** What DuckDB reads: the file, or a copy in UTF-8. */
+  readonly path: string;
+  /** Set for a tidy copy, which has commas and no header. */
+  readonly tidy?: { readonly hasLongRow: boolean };
 }
 
 /** A wary scan tries each file first, and so costs one more pass. */
 export async function scanCsv(files: readonly InputFile[], context: ScanContext, wary: boolean): Promise<Scan[]> {
   const prepared: CsvFile[] = [];
-  for (const file of files) {
-    const layout = csvLayout(file, context.format);
-    const usable =
-      (await isPlain({ file, layout }, context)) && (!wary || (await isReadable({ file, layout }, context)));
-    prepared.push(usable ? { file, layout } : await tidied({ file, layout }, context));
-  }
-  return groupsOf(prepared, ({ layout, copy }) => JSON.stringify([layout, copy?.hasLongRow])).map((group) =>
-    scanOf(group, context),
-  );
+  for (const file of files) prepared.push(await prepare(file, context, wary));
+  const groups = groupsOf(prepared, ({ layout, tidy }) => JSON.stringify([layout, tidy]));
+  return groups.map((group) => scanOf(group, context));
+}
+
+async function prepare(file: InputFile, context: ScanContext, wary: boolean): Promise<CsvFile> {
+  const layout = csvLayout(file, context.format);
+  if (file.linesLoaded || layout.padded || layout.skipsQuote || layout.names.includes(null))
+    return tidied(file, layout, context);
+  const utf8 = await inUtf8(file, context);
+  const csv = { file, layout, path: utf8.path };
+  const usable = !(await hasLoneReturn(utf8, context.signal)) && (!wary || (await isReadable(csv, context)));
+  return usable ? csv : tidied(file, layout, context);
 }
 
 function scanOf(group: readonly [CsvFile, ...CsvFile[]], context: ScanContext): Scan {
-  const [{ layout, copy }] = group;
+  const [{ layout, tidy }] = group;
   const columns = layout.names
     .filter((name) => name !== null)
     .map((name, at) => ({ name, type: "VARCHAR", value: `c${at}` }));
   const options = [
-    exactly(group.map(({ file, copy }) => copy?.path ?? file.path)),
+    exactly(group.map(({ path }) => path)),
     `auto_detect = false, strict_mode = true, compression = 'none', quote = '"', escape = '"', allow_quoted_nulls = false`,
     `columns = {${columns.map(({ value }) => `${value}: 'VARCHAR'`).join(", ")}}`,
-    copy
+    tidy
       ? "header = false, delim = ',', new_line = '\\n', parallel = false"
       : `header = true, delim = ${quoteText(layout.delimiter)}, skip = ${layout.skip}`,
-    ...(copy?.hasLongRow ? [`max_line_size = ${LONGEST_ROW_BYTES}, buffer_size = ${LONGEST_ROW_BYTES}`] : []),
+    ...(tidy?.hasLongRow ? [`max_line_size = ${LONGEST_ROW_BYTES}, buffer_size = ${LONGEST_ROW_BYTES}`] : []),
   ];
   const anyValue = `coalesce(${columns.map(({ value }) => value).join(", ")}) is not null`;
   return {
@@ -51,29 +58,20 @@ function scanOf(group: readonly [CsvFile, ...CsvFile[]], context: ScanContext): 
     from: `read_csv(${options.join(", ")}) where ${anyValue}`,
     columns,
     pointMayGroup: layout.delimiter === ";",
-    async lineOf(file, row) {
-      let left = row;
-      for await (const records of rowsOf({ file, layout }, context)) {
-        if (left <= records.length) return records[left - 1]?.line;
-        left -= records.length;
-      }
-      return undefined;
-    },
+    records: (file) => rowsOf(file, layout, context),
   };
 }
 
-async function isPlain({ file, layout }: CsvFile, { format, signal }: ScanContext): Promise<boolean> {
-  if (!isUtf8(format.encoding) || file.linesLoaded || layout.padded || layout.skipsQuote || layout.names.includes(null))
-    return false;
-  // Among other line ends, DuckDB may take a lone carriage return for one and still lose the space after it.
+/** Among other line ends, DuckDB may take a lone carriage return for one and still lose the space after it. */
+async function hasLoneReturn(file: FoundFile, signal: AbortSignal): Promise<boolean> {
   let carried = "";
   for await (const bytes of bytesOf(file, signal)) {
     if (!carried && !bytes.includes("\r")) continue;
     const text = carried + bytes.toString("latin1");
-    if (/\r[^\n]/.test(text)) return false;
+    if (/\r[^\n]/.test(text)) return true;
     carried = text.endsWith("\r") ? "\r" : "";
   }
-  return true;
+  return false;
 }
 
 function isReadable(file: CsvFile, context: ScanContext): Promise<boolean> {
@@ -83,8 +81,7 @@ function isReadable(file: CsvFile, context: ScanContext): Promise<boolean> {
   );
 }
 
-async function tidied(csv: CsvFile, context: ScanContext): Promise<CsvFile> {
-  const { file, layout } = csv;
+async function tidied(file: InputFile, layout: CsvLayout, context: ScanContext): Promise<CsvFile> {
   let hasLongRow = false;
   const lineOf = (record: CsvRecord): string => {
     checkRow(file, layout, record);
@@ -94,14 +91,18 @@ async function tidied(csv: CsvFile, context: ScanContext): Promise<CsvFile> {
     return `${line}\n`;
   };
   async function* text(): AsyncGenerator<string> {
-    for await (const records of rowsOf(csv, context)) yield records.map(lineOf).join("");
+    for await (const records of rowsOf(file, layout, context)) yield records.map(lineOf).join("");
   }
   const path = await spool(context.scratch, text());
-  return { ...csv, copy: { path, hasLongRow } };
+  return { file, layout, path, tidy: { hasLongRow } };
 }
 
 /** The records that are rows of data, a piece of the file at a time. */
-async function* rowsOf({ file, layout }: CsvFile, { format, signal }: ScanContext): AsyncGenerator<CsvRecord[]> {
+async function* rowsOf(
+  file: InputFile,
+  layout: CsvLayout,
+  { format, signal }: ScanContext,
+): AsyncGenerator<CsvRecord[]> {
   const splitter = new RecordSplitter(file.name, { ...layout, skip: Math.max(layout.skip, file.linesLoaded ?? 0) });
   const isRow = (record: CsvRecord): boolean =>
     record.line > layout.skip + 1 && !isBlank(record) && !(layout.names.length > 1 && isSpace(record));

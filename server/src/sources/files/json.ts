@@ -1,11 +1,11 @@
-// JSON and JSON Lines, as text. DuckDB parses a number with a point into a double, so each record is read raw and
-// its numbers are put in quotes before it is parsed.
+// JSON and JSON Lines, as text. DuckDB parses a number with a point into a double, so each record is read raw and,
+// where that could change one, its numbers are put in quotes before it is parsed.
 import { groupsOf } from "../../estate/group-by";
 import { grouped } from "../../estate/wording";
 import { quoteText } from "../duckdb-text";
 import { checkRecord, jsonRecords } from "./json-records";
-import { columnKey, exactly, type InputFile, malformed, type Scan, type ScanContext, spool } from "./scan";
-import { bytesAt, isUtf8 } from "./text";
+import { columnKey, exactly, type InputFile, inUtf8, malformed, type Scan, type ScanContext, spool } from "./scan";
+import { bytesAt } from "./text";
 
 const MOST_KEYS = 4096;
 
@@ -17,7 +17,9 @@ const MARK = "\uFDD0";
  * at the end gives the last stretch a number too.
  */
 const NUMBERS_QUOTED = String.raw`regexp_replace('[' || json || ',0]', '((?:"(?:[^"\\]|\\.)*"|[^"\d-])*)(-?\d[\d.eE+-]*|-Inf[a-z]*)', '\1"${MARK}\2"', 'g')`;
-const HAS_FRACTION = String.raw`regexp_matches(json, '[:,\[]\s*-?\d+[.eE]')`;
+
+/** Whether a double might print one of the record's numbers otherwise: it is long, tiny, scientific or ends in 0. */
+const AT_RISK = String.raw`regexp_matches(json, '[:,\[]\s*-?(\d{8,}\.|\d+\.\d{9}|0\.0000|[\d.]+[eE]|\d+\.\d+0\b)')`;
 
 interface JsonFile {
   readonly file: InputFile;
@@ -28,8 +30,9 @@ interface JsonFile {
 export async function scanJson(files: readonly InputFile[], context: ScanContext, wary: boolean): Promise<Scan[]> {
   const prepared: JsonFile[] = [];
   for (const file of files) {
-    const layout = wary || file.linesLoaded || !isUtf8(context.format.encoding) ? undefined : layoutOf(file);
-    prepared.push(layout ? { file, path: file.path, layout } : await tidied(file, context));
+    const utf8 = wary || file.linesLoaded ? undefined : await inUtf8(file, context);
+    const layout = utf8 && layoutOf(utf8);
+    prepared.push(utf8 && layout ? { file, path: utf8.path, layout } : await tidied(file, context));
   }
   const scans: Scan[] = [];
   for (const group of groupsOf(prepared, ({ layout }) => layout)) scans.push(await scanOf(group, context));
@@ -63,31 +66,24 @@ async function tidied(file: InputFile, context: ScanContext): Promise<JsonFile> 
 async function scanOf(group: readonly [JsonFile, ...JsonFile[]], context: ScanContext): Promise<Scan> {
   const files = group.map(({ file }) => file);
   const records = `read_json_objects(${exactly(group.map(({ path }) => path))}, format = '${group[0].layout}', compression = 'none')`;
-  const lineOf: Scan["lineOf"] = async (file, row) => {
-    let left = row;
-    for await (const piece of jsonRecords(file, context)) {
-      if (left <= piece.length) return piece[left - 1]?.line;
-      left -= piece.length;
-    }
-    return undefined;
+  const { keys, atRisk } = await survey(records, files, context);
+  const extract = (json: string, top: string): string => {
+    const pointers = keys.map((key) => quoteText(`${top}/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`));
+    return keys.length > 0 ? `json_extract_string(${json}, [${pointers.join(", ")}])` : "null";
   };
-
-  const { keys, hasFractions } = await survey(records, files, context);
-  const pointers = keys.map((key) => `${hasFractions ? "/0" : ""}/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`);
-  const cells =
-    keys.length > 0
-      ? `json_extract_string(${hasFractions ? NUMBERS_QUOTED : "json"}, [${pointers.map(quoteText).join(", ")}])`
-      : "null";
+  const cells = atRisk
+    ? `if(${AT_RISK}, ${extract(NUMBERS_QUOTED, "/0")}, ${extract("json", "")})`
+    : extract("json", "");
   const spellings = groupsOf(keys.entries(), ([, key]) => columnKey(key));
   return {
     files,
     from: `(select file_index, ${cells} as cells from ${records})`,
     columns: spellings.map((same) => {
       const cell = `coalesce(${same.map(([at]) => `cells[${at + 1}]`).join(", ")})`;
-      return { name: same[0][1].trim().normalize(), type: "VARCHAR", value: hasFractions ? unmarked(cell) : cell };
+      return { name: same[0][1].trim().normalize(), type: "VARCHAR", value: atRisk ? unmarked(cell) : cell };
     }),
     sparse: true,
-    lineOf,
+    records: (file) => jsonRecords(file, context),
     async quotedColumns() {
       const values = `select unnest(json_keys(json)) as key, unnest(json_type(json, '$.*')) as type from ${records}`;
       const rows = await context.scratch.rows(`select distinct key from (${values}) where type = 'VARCHAR'`);
@@ -107,17 +103,17 @@ async function survey(
   records: string,
   files: readonly InputFile[],
   { scratch }: ScanContext,
-): Promise<{ keys: string[]; hasFractions: boolean }> {
+): Promise<{ keys: string[]; atRisk: boolean }> {
   const rows = await scratch.rows(`
     with shapes as (
       select if(starts_with(json, '{'), json_keys(json), error('Malformed JSON: a record is not an object')) as keys,
-        bool_or(${HAS_FRACTION}) as fractions, min(file_index) as file
+        bool_or(${AT_RISK}) as risky, min(file_index) as file
       from ${records} group by all),
     used as (
-      select unnest(keys) as key, generate_subscripts(keys, 1) as place, fractions, file,
+      select unnest(keys) as key, generate_subscripts(keys, 1) as place, risky, file,
         list_transform(keys, lambda other: lower(trim(other))) as folded
       from shapes)
-    select key, bool_or(fractions), min(file) filter (where trim(key) = '' or list_position(folded, folded[place]) < place)
+    select key, bool_or(risky), min(file) filter (where trim(key) = '' or list_position(folded, folded[place]) < place)
     from used group by key order by max(place), key limit ${MOST_KEYS + 1}`);
   const place = (file: string | null = null): { file: string } => ({ file: files[Number(file)]?.name ?? "" });
   if (rows.length > MOST_KEYS) {
@@ -133,5 +129,5 @@ async function survey(
       : "A record has an empty key.";
     throw malformed(place(file), message, "Give each value its own name.");
   }
-  return { keys: rows.map(([key]) => key ?? ""), hasFractions: rows.some(([, fractions]) => fractions === "true") };
+  return { keys: rows.map(([key]) => key ?? ""), atRisk: rows.some(([, risky]) => risky === "true") };
 }

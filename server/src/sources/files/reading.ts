@@ -150,7 +150,12 @@ export class FileReading {
     const line = await readFiles([file], this.context, async (alone) => {
       const numbered = `select *, row_number() over () as _heddle_row from (${alone.rows([column])})`;
       const [[row] = []] = await scratch.rows(`select min(_heddle_row) from (${numbered}) where ${isIt}`);
-      return row ? alone.scans[0]?.lineOf?.(file, Number(row)) : undefined;
+      let left = Number(row);
+      for await (const records of alone.scans[0]?.records?.(file) ?? []) {
+        if (left <= records.length) return records[left - 1]?.line;
+        left -= records.length;
+      }
+      return undefined;
     });
     return { file: file.name, line };
   }

@@ -1,6 +1,6 @@
 // What every file format gives the reading that joins them.
 import { randomUUID } from "node:crypto";
-import { createWriteStream } from "node:fs";
+import { createWriteStream, statSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
@@ -10,6 +10,7 @@ import type { FileFormat } from "../../estate/source";
 import { quoteText } from "../duckdb-text";
 import type { Scratch } from "../source";
 import type { FoundFile } from "./listing";
+import { isUtf8, textOf } from "./text";
 
 export interface InputFile extends FoundFile {
   /** Of a file that has grown, how many lines an earlier load read. */
@@ -37,8 +38,8 @@ export interface Scan {
   readonly pointMayGroup?: boolean;
   /** Text columns that the format itself calls text, so that they are never inferred to be numbers. */
   quotedColumns?(): Promise<string[]>;
-  /** The line on which a file's row starts. Rows count from 1. */
-  lineOf?(file: InputFile, row: number): Promise<number | undefined>;
+  /** The line of each of a file's rows, a piece of the file at a time. */
+  records?(file: InputFile): AsyncIterable<readonly { readonly line: number }[]>;
 }
 
 export function malformed(place: Place, message: string, help?: string): HeddleError {
@@ -60,4 +61,11 @@ export async function spool(scratch: Scratch, text: AsyncIterable<string>): Prom
   const path = join(scratch.directory(), randomUUID());
   await pipeline(Readable.from(text, { highWaterMark: 1 }), createWriteStream(path));
   return path;
+}
+
+/** DuckDB reads few other encodings, and not the commonest. */
+export async function inUtf8(file: FoundFile, { scratch, format, signal }: ScanContext): Promise<FoundFile> {
+  if (isUtf8(format.encoding)) return file;
+  const path = await spool(scratch, textOf(file, format.encoding, signal));
+  return { ...file, path, size: statSync(path).size };
 }
