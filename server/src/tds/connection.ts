@@ -127,17 +127,18 @@ export class TdsConnection {
     }
   }
 
-  /** Sends rows to a table whose named columns are all `nvarchar(max)`, by the bulk copy protocol. */
+  /** Sends rows to a table whose named columns are all `nvarchar`, by the bulk copy protocol. */
   bulkLoad(
     table: string,
-    columns: readonly string[],
-    rows: Iterable<(string | null)[]>,
+    columns: readonly { readonly name: string; readonly length: number | "max" }[],
+    rows: AsyncIterable<(string | null)[]>,
     signal?: AbortSignal,
   ): Promise<void> {
     return this.exchange(signal, (done) => {
       const load = this.wire.newBulkLoad(table, { keepNulls: true }, done);
-      for (const name of columns)
-        load.addColumn(name, this.driver.TYPES.NVarChar, { length: Infinity, nullable: true });
+      for (const { name, length } of columns) {
+        load.addColumn(name, this.driver.TYPES.NVarChar, { length: length === "max" ? Infinity : length, nullable: true });
+      }
       this.wire.execBulkLoad(load, rows);
     });
   }
@@ -145,6 +146,16 @@ export class TdsConnection {
   /** Forgets what earlier batches left in the session: settings, `#temp` tables and the current database. */
   reset(): Promise<void> {
     return this.exchange(undefined, (done) => this.wire.reset(done));
+  }
+
+  /** The SET statements with which every session starts. */
+  get settings(): string {
+    return this.wire.getInitialSql();
+  }
+
+  /** Ends any transaction. If it cannot, it closes the connection, which does. */
+  async rollBack(): Promise<void> {
+    await this.query("if @@trancount > 0 rollback transaction").catch(() => this.close());
   }
 
   /** The server rolls back whatever was not committed. */

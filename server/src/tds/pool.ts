@@ -7,6 +7,11 @@ import type { TdsLogin } from "./login";
 
 export type Work<Result> = (connection: TdsConnection) => Promise<Result>;
 
+export interface Loan {
+  readonly connection: TdsConnection;
+  giveBack(): Promise<void>;
+}
+
 export interface TransactionOptions {
   readonly signal?: AbortSignal;
   /**
@@ -82,6 +87,16 @@ export class TdsPool {
     return repeating(attempt, signal, () => repeatable || !begun);
   }
 
+  /** Lends a connection for as long as it is wanted. Its session is wiped when it comes back. */
+  async lend(signal: AbortSignal): Promise<Loan> {
+    const connection = await repeating(() => this.pool.acquire().promise, signal);
+    const giveBack = async (): Promise<void> => {
+      await connection.reset().catch(() => connection.close());
+      this.pool.release(connection);
+    };
+    return { connection, giveBack };
+  }
+
   /** A connection that is never lent again, for SQL that may leave anything in its session. */
   async dedicated(signal?: AbortSignal): Promise<TdsConnection> {
     const connection = await repeating(() => this.connect(), signal);
@@ -101,8 +116,23 @@ export class TdsPool {
   }
 }
 
+/** A transaction on a connection whose `#temp` tables it needs. So it is repeated only after a conflict. */
+export function transactionOn(connection: TdsConnection, signal: AbortSignal, work: () => Promise<void>): Promise<void> {
+  const attempt = async (): Promise<void> => {
+    try {
+      await connection.query("begin transaction", { signal });
+      await work();
+      await commit(connection);
+    } catch (error) {
+      await connection.rollBack();
+      throw error;
+    }
+  };
+  return repeating(attempt, signal, () => false);
+}
+
 /** It cannot be cancelled, as that would leave the outcome unknown. */
-export async function commit(connection: TdsConnection): Promise<void> {
+async function commit(connection: TdsConnection): Promise<void> {
   const wasOpen = connection.isOpen;
   try {
     await connection.query("commit transaction");

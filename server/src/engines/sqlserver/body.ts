@@ -1,0 +1,90 @@
+// Authored T-SQL as a batch. A body must be one batch, as its variables last no longer. Each statement stays on its
+// line of the document, so the server's line numbers are the author's.
+import type { Statement } from "../../estate/definition";
+import type { ObjectName } from "../../estate/identity";
+import { TokenList } from "../../project/sql/token-list";
+import { isName, tokenize } from "../../project/sql/tokens";
+import { identifier } from "../../tds/text";
+
+/** A query in the parts that T-SQL allows only outside brackets, and the part that may go inside. */
+export interface QueryParts {
+  readonly commonTables: string;
+  readonly query: string;
+  readonly options: string;
+}
+
+const tokensOf = (text: string): TokenList => new TokenList(tokenize(text, "tsql").tokens);
+const lineBreaksOf = (text: string): string => text.replace(/[^\n]/g, "");
+
+/** An ORDER BY that picks no rows is left out. A table has no order, and T-SQL refuses one in brackets or in a view. */
+export function partsOf(text: string): QueryParts {
+  const list = tokensOf(text);
+  const from = list.pastCommonTables({ from: 0, to: list.length });
+  const to = list.find({ from, to: list.length }, "option");
+  const order = list.find({ from, to }, "order");
+  const isUnion = list.find({ from, to }, "union", "except", "intersect") < to;
+  const picksRows =
+    (!isUnion && list.find({ from, to }, "top") < to) || list.find({ from: order, to }, "offset") < to;
+  const startOf = (at: number): number => list.tokens[at]?.start ?? text.length;
+  const end = list.tokens[(picksRows ? to : order) - 1]?.end ?? text.length;
+  return {
+    commonTables: text.slice(0, startOf(from)),
+    query: text.slice(startOf(from), end) + lineBreaksOf(text.slice(end, startOf(to))),
+    options: text.slice(startOf(to)),
+  };
+}
+
+/** A statement that yields a query's columns and reads no row. `into` is an INTO clause. */
+function emptied({ commonTables, query, options }: QueryParts, into = ""): string {
+  return `${commonTables}select top 0 * ${into} from (${query}) as _q ${options}`;
+}
+
+/** The setup that can bear on a query's columns. The rest, such as INSERT and EXEC, is left out of a rehearsal. */
+const SHAPING_VERBS = new Set(["declare", "set", "create", "alter", "drop"]);
+
+/** A statement as a rehearsal runs it, if at all. */
+export function rehearsed({ role, verb }: Statement, text: string): string {
+  if (role !== "setup") return emptied(partsOf(text));
+  if (SHAPING_VERBS.has(verb)) return text;
+  const list = tokensOf(text);
+  const from = list.pastCommonTables({ from: 0, to: list.length });
+  const into = list.find({ from, to: list.length }, "into");
+  if (list.keyword(from) !== "select" || into === list.length) return "";
+  let last = into + 1;
+  while (list.keyword(last + 1) === ".") last += 2;
+  const [start, end] = [list.tokens[into]?.start, list.tokens[last]?.end];
+  return emptied(partsOf(text.slice(0, start) + text.slice(end)), text.slice(start, end));
+}
+
+/** Reserved words that can follow a table which has no alias. */
+const NOT_ALIASES = new Set(
+  `where join inner left right full cross outer on group order having union except intersect option with pivot
+  unpivot for tablesample end else select insert update delete set if begin declare`.split(/\s+/),
+);
+
+/** The statement's text, reading other tables in place of some. Each keeps its own name as its alias. */
+export function redirected({ text, references }: Statement, standInOf: (name: ObjectName) => string | undefined): string {
+  return references.reduceRight((rewritten, reference) => {
+    const standIn = standInOf(reference);
+    if (!standIn) return rewritten;
+    const { start, end } = reference.span;
+    const [next] = tokenize(text, "tsql", end).tokens;
+    const hasAlias = isName(next) && !NOT_ALIASES.has(next.keyword);
+    const isWritten = /\b(into|insert|update|merge|table|delete(\s+from)?)\s*$/i.test(text.slice(0, start));
+    const alias = hasAlias || isWritten ? "" : ` as ${identifier(reference.object)}`;
+    return `${rewritten.slice(0, start)}${standIn}${alias}${rewritten.slice(end)}`;
+  }, text);
+}
+
+export function batchOf(statements: readonly Statement[], write: (statement: Statement) => string): string {
+  let batch = "";
+  let line = 1;
+  for (const statement of statements) {
+    const text = write(statement);
+    if (text === "") continue;
+    const placed = `${"\n".repeat(Math.max(0, statement.line - line))}${text};`;
+    batch += placed;
+    line += lineBreaksOf(placed).length;
+  }
+  return batch;
+}

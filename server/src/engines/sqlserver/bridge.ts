@@ -1,0 +1,82 @@
+// Carries a source's rows from DuckDB to the server. They travel as text, so no value passes through a double.
+import type { Column } from "../../estate/definition";
+import type { Relation, SourceBridge } from "../../load/session";
+import { quoteName } from "../../sources/duckdb-text";
+import type { Cell } from "../../sources/source";
+import type { TdsConnection } from "../../tds/connection";
+import { identifier, textLiteral } from "../../tds/text";
+import { duckDbTypeOf } from "../../tds/types";
+import type { DuckDbScratch } from "../duckdb/scratch";
+import { FABRIC_WAREHOUSE, type Platform } from "../tds/platform";
+import { columnTypeOf, counterpartOf } from "./types";
+import type { WorkTables } from "./work-tables";
+
+/** Room for the text of any number or time. */
+const SHORT_TEXT = 64;
+const ROWS_IN_AN_INSERT = 1000;
+
+export interface BridgeParts {
+  readonly scratch: DuckDbScratch;
+  readonly connection: TdsConnection;
+  readonly platform: Platform;
+  readonly work: WorkTables;
+  readonly signal: AbortSignal;
+}
+
+/** DuckDB's expression for the text from which the server reads the same value. */
+function textOf({ name, type }: Column): string {
+  const value = quoteName(name);
+  if (type === "BLOB") return `'0x' || hex(${value})`;
+  if (type === "TIMESTAMP WITH TIME ZONE") return `cast(cast(${value} as TIMESTAMP) as VARCHAR)`;
+  return /\]$|^(STRUCT|MAP)\(/.test(type) ? `cast(to_json(${value}) as VARCHAR)` : `cast(${value} as VARCHAR)`;
+}
+
+/** Bulk copy is only a preview on Fabric, so there the rows go in INSERTs. */
+async function insertRows({ connection, signal }: BridgeParts, table: string, chunks: AsyncIterable<Cell[][]>): Promise<void> {
+  for await (const chunk of chunks) {
+    const lists = chunk.map((row) => `(${row.map((cell) => (cell === null ? "null" : textLiteral(cell))).join(", ")})`);
+    for (let at = 0; at < lists.length; at += ROWS_IN_AN_INSERT) {
+      await connection.query(`insert into ${table} values ${lists.slice(at, at + ROWS_IN_AN_INSERT).join(", ")}`, { signal });
+    }
+  }
+}
+
+async function* rowsIn(chunks: AsyncIterable<Cell[][]>): AsyncGenerator<Cell[]> {
+  for await (const chunk of chunks) yield* chunk;
+}
+
+async function carry(parts: BridgeParts, rows: Relation): Promise<Relation> {
+  const { scratch, connection, platform, work, signal } = parts;
+  const carried = rows.columns.map((column, at) => {
+    const type = counterpartOf(column.type, platform);
+    const length = type && column.type !== "BLOB" ? SHORT_TEXT : ("max" as const);
+    return { column, type, name: `c${at}`, length } as const;
+  });
+  const table = work.name();
+  const wire = carried.map(({ name, length }) => ({ name, type: `${platform.textType(length)} collate ${platform.exactCollation}` }));
+  await connection.query(work.create(table, wire), { signal });
+
+  const chunks = scratch.stream(`select ${rows.columns.map(textOf).join(", ")} from ${rows.from} as _s`);
+  if (platform === FABRIC_WAREHOUSE) await insertRows(parts, table, chunks);
+  else await connection.bulkLoad(table, carried, rowsIn(chunks), signal);
+
+  // A type with no counterpart stays text, which the table contract then converts value by value, or refuses.
+  const values = carried.map(({ column, type, name }) => {
+    const value = !type ? name : column.type === "BLOB" ? `convert(${type}, ${name}, 1)` : `cast(${name} as ${type})`;
+    return `${value} as ${identifier(column.name)}`;
+  });
+  return {
+    from: `(select ${values.join(", ")} from ${table})`,
+    columns: carried.map(({ column, type }) => ({ name: column.name, type: type ?? platform.textType("max") })),
+    stored: true,
+  };
+}
+
+export function bridgeOf(parts: BridgeParts): SourceBridge {
+  return {
+    scratch: parts.scratch,
+    scratchType: duckDbTypeOf,
+    columnType: (type) => columnTypeOf(type, parts.platform),
+    carry: (rows) => carry(parts, rows),
+  };
+}

@@ -1,0 +1,60 @@
+// Schema `_` for authored SQL. Where the catalogue is another database, each of its tables is a view onto it.
+import { RUN } from "../../catalogue/copies";
+import { WEAVER_TABLES } from "../../catalogue/format";
+import { HeddleError } from "../../estate/problem";
+import type { CatalogueCopy } from "../../load/session";
+import type { TdsConnection } from "../../tds/connection";
+import { createSchema, identifier, qualified, textLiteral } from "../../tds/text";
+import type { Platform } from "../tds/platform";
+import { columnType } from "../tds/store-statements";
+import { VIEW_VARIABLE, viewStatement } from "./schema-changes";
+
+const contextKey = (field: string): string => textLiteral(`heddle.${field}`);
+
+/** Runs side by side each see their own row in `_.Run`, as it is read from the session. */
+function runQuery(platform: Platform): string {
+  const values = Object.entries(RUN.columns).map(([field, { name, type }]) => {
+    const text = `cast(session_context(${contextKey(field)}) as nvarchar(128))`;
+    return `cast(${text} as ${columnType(type, platform)}) as ${identifier(name)}`;
+  });
+  return `select ${values.join(", ")}`;
+}
+
+/** Statements that tell a session its run, if its SQL reads `_.Run`. */
+export function runContext(copies: readonly CatalogueCopy[]): string {
+  const [run = {}] = copies.find(({ table }) => table === RUN)?.journal ?? [];
+  return Object.entries(run)
+    .map(([field, value]) => `exec sp_set_session_context ${contextKey(field)}, ${textLiteral(String(value))};`)
+    .join("");
+}
+
+/** Makes the views that are missing or point elsewhere. `catalogue` is left out in the catalogue's own database. */
+export async function showCatalogue(
+  connection: TdsConnection,
+  platform: Platform,
+  catalogue: string | undefined,
+): Promise<void> {
+  const views = [
+    { name: RUN.name, query: runQuery(platform) },
+    ...(catalogue ? WEAVER_TABLES : []).map(({ name }) => ({
+      name,
+      query: `select * from ${qualified(catalogue ?? "", "_", name)}`,
+    })),
+  ];
+  const found = await connection.query(
+    views
+      .map(({ name }) => textLiteral(qualified("_", name)))
+      .map((view) => `select object_id(${view}, 'U'), object_definition(object_id(${view}, 'V'));`)
+      .join(""),
+  );
+  const statements = views.flatMap(({ name, query }, at) => {
+    const [table = null, definition] = found[at]?.rows[0] ?? [];
+    if (table === null) return String(definition).includes(query) ? [] : [viewStatement({ schema: "_", object: name }, query)];
+    throw new HeddleError({
+      code: "target_holds_catalogue",
+      message: `A target database has its own table _.${name}, so it holds another estate's catalogue.`,
+      help: "Make that database this estate's `catalogue`, or give the item another target.",
+    });
+  });
+  if (statements.length > 0) await connection.query([VIEW_VARIABLE, createSchema("_"), ...statements].join("\n"));
+}

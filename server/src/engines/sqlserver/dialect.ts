@@ -1,0 +1,47 @@
+import type { Dialect } from "../../load/dialect";
+import { identifier, instantLiteral } from "../../tds/text";
+import { parseType } from "../../tds/types";
+import type { Platform } from "../tds/platform";
+import { conversion } from "./conversion";
+import { asText, byCodePoint, exact, literal } from "./expressions";
+
+/** Tab, line feed, form feed and carriage return. */
+const WHITE_SPACE = [9, 10, 12, 13];
+
+/**
+ * Columns keep their database's collation, so authored SQL joins them to any other table there.
+ * It is Heddle's own comparisons that are exact.
+ */
+export function tsqlDialect(platform: Platform): Dialect {
+  /** Terms that are all equal only for the same values, and that sort sensibly. */
+  const terms = (value: string, type: string): string[] => {
+    const { name, family } = parseType(type);
+    if (family === "text") return [byCodePoint(value, type, platform), `datalength(${value})`];
+    // The server pads binary values with zeros to compare them, and compares a `datetimeoffset` as an instant.
+    if (family === "binary") return [value, `datalength(${value})`];
+    return name === "datetimeoffset" ? [value, asText(value, type, platform)] : [value];
+  };
+
+  return {
+    name: "tsql",
+    types: { instant: "datetime2(6)", identity: "bigint", text: platform.textType("max") },
+    quote: identifier,
+    text: (value) => literal(value, platform),
+    instant: instantLiteral,
+    asText: (value, type) => asText(value, type, platform),
+    exact: (value, type) => exact(value, type, platform),
+    isBlank(value, type) {
+      if (parseType(type).family !== "text") return `${value} is null`;
+      const text = byCodePoint(value, type, platform);
+      return `(${value} is null or ${WHITE_SPACE.reduce((all, code) => `replace(${all}, char(${code}), ' ')`, text)} = '')`;
+    },
+    differs(left, right, type) {
+      const others = terms(right, type);
+      const same = terms(left, type).map((term, at) => `${term} = ${others[at]}`);
+      return `case when (${same.join(" and ")}) or (${left} is null and ${right} is null) then 0 else 1 end = 1`;
+    },
+    ordering: (value, type) => terms(value, type).join(", "),
+    conversion: (value, from, to) => conversion(value, from, to, platform),
+    first: (count, query) => `${query} offset 0 rows fetch next ${count} rows only`,
+  };
+}

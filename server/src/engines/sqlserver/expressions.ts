@@ -1,0 +1,44 @@
+// Text in T-SQL, whose own `=` ignores trailing spaces and, in most databases, letter case.
+import { textLiteral } from "../../tds/text";
+import { parseType } from "../../tds/types";
+import { FABRIC_WAREHOUSE, type Platform } from "../tds/platform";
+
+/** CONVERT styles that lose nothing. The default ones give a float six digits, and a `datetime` no seconds. */
+const STYLES: Readonly<Record<string, number>> = {
+  real: 3,
+  float: 3,
+  smalldatetime: 120,
+  datetime: 121,
+  binary: 1,
+  varbinary: 1,
+};
+
+/** Fabric cannot keep an `nvarchar` in a table, and its plain literals are Unicode already. */
+export function literal(text: string, platform: Platform): string {
+  const written = textLiteral(text);
+  if (platform !== FABRIC_WAREHOUSE) return written;
+  return `cast(${written} as ${platform.textType(Buffer.byteLength(text) || 1)})`;
+}
+
+export function asText(value: string, type: string, platform: Platform): string {
+  const { name, family } = parseType(type);
+  const text = platform.textType(["text", "binary", "other"].includes(family) ? "max" : 100);
+  if (name.endsWith("money")) return `cast(cast(${value} as decimal(19,4)) as ${text})`;
+  return name in STYLES ? `convert(${text}, ${value}, ${STYLES[name]})` : `cast(${value} as ${text})`;
+}
+
+/** Text that compares by code point, whichever collation its column has. */
+export function byCodePoint(value: string, type: string, platform: Platform): string {
+  // A change of collation would also change the code page of a `varchar`, and lose characters.
+  const unicode = platform === FABRIC_WAREHOUSE || /^n(var)?char/.test(type) ? value : asText(value, type, platform);
+  return `(${unicode}) collate ${platform.exactCollation}`;
+}
+
+/** An expression that is equal only for the same values. A full stop after text makes its trailing spaces count. */
+export function exact(value: string, type: string, platform: Platform): string {
+  const { family, size } = parseType(type);
+  if (family !== "text") return value;
+  // A longer result would be cut at 8,000 bytes, and lose its full stop.
+  const roomy = size < 4000 ? value : asText(value, type, platform);
+  return `((${roomy} + ${platform === FABRIC_WAREHOUSE ? "'.'" : "N'.'"}) collate ${platform.exactCollation})`;
+}

@@ -1,0 +1,79 @@
+// The T-SQL that changes an item's tables and views. It alters them in place, so that grants and indexes survive.
+import type { ObjectName } from "../../estate/identity";
+import { findColumn } from "../../load/columns";
+import type { SchemaChange } from "../../load/session";
+import { createSchema, identifier, qualified, textLiteral } from "../../tds/text";
+import { partsOf } from "./body";
+import { columnDefinitions, type WorkTables } from "./work-tables";
+
+export const twoPartName = ({ schema, object }: ObjectName): string => qualified(schema, object);
+
+/** CREATE VIEW must be a batch of its own, which EXEC makes it. Babelfish has no ALTER VIEW. */
+export function viewStatement(name: ObjectName, select: string): string {
+  const view = twoPartName(name);
+  const isNew = `object_id(${textLiteral(view)}, 'V') is null`;
+  const verb = `cast(case when ${isNew} then N'create' else N'alter' end as nvarchar(max))`;
+  return `if serverproperty('Babelfish') is not null and not ${isNew} exec(${textLiteral(`drop view ${view}`)});
+    set @view = ${verb} + ${textLiteral(` view ${view} as ${select}`)}; exec(@view);`;
+}
+
+/** What a batch of view statements starts with. */
+export const VIEW_VARIABLE = "declare @view nvarchar(max);";
+
+/** A statement is compiled against the columns that there were when its batch began, so a reshape is several. */
+function reshaping({ name, from, to }: SchemaChange & { action: "reshape" }, work: WorkTables): string[] {
+  const table = twoPartName(name);
+  const kept = to.filter((column) => from.some((old) => old.name === column.name && old.type === column.type));
+  const dropped = from.filter((old) => !kept.some((column) => column.name === old.name));
+  const added = to.filter((column) => !kept.includes(column));
+  const alterations = [
+    ...dropped.map((column) => `alter table ${table} drop column ${identifier(column.name)};`),
+    ...added.map((column) => `alter table ${table} add ${columnDefinitions([column])};`),
+  ];
+  const filled = to.filter((column) => column.value !== undefined || findColumn(from, column.name));
+  if (filled.every((column) => column.value === undefined && kept.includes(column))) return alterations;
+
+  const copy = work.name();
+  const names = filled.map((column) => identifier(column.name)).join(", ");
+  const values = filled.map((column) => {
+    const value = column.value ?? identifier(findColumn(from, column.name)?.name ?? column.name);
+    return `${value} as ${identifier(column.name)}`;
+  });
+  return [
+    work.createAs(copy, partsOf(`select ${values.join(", ")} from ${table}`)),
+    `delete from ${table};`,
+    ...alterations,
+    `insert into ${table} (${names}) select ${names} from ${copy};`,
+  ];
+}
+
+const STATEMENTS_IN_A_BATCH = 200;
+
+/** Batches to run in order, in one transaction. */
+export function batchesOf(changes: readonly SchemaChange[], work: WorkTables): string[] {
+  const batches: string[] = [];
+  let waiting = [...new Set(changes.filter(({ action }) => action.startsWith("create")).map(({ name }) => name.schema))].map(
+    createSchema,
+  );
+  const send = (): void => {
+    if (waiting.length > 0) batches.push(`${VIEW_VARIABLE}\n${waiting.join("\n")}`);
+    waiting = [];
+  };
+  for (const change of changes) {
+    const name = twoPartName(change.name);
+    if (change.action === "reshape") {
+      send();
+      batches.push(...reshaping(change, work));
+    } else if (change.action === "create view") {
+      const { commonTables, query } = partsOf(change.query);
+      waiting.push(viewStatement(change.name, commonTables + query));
+    } else if (change.action === "create table") {
+      waiting.push(`create table ${name} (${columnDefinitions(change.columns)});`);
+    } else {
+      waiting.push(change.action === "drop" ? `drop ${change.kind} ${name};` : `delete from ${name};`);
+    }
+    if (waiting.length >= STATEMENTS_IN_A_BATCH) send();
+  }
+  send();
+  return batches;
+}

@@ -1,0 +1,205 @@
+import type { Column } from "../../estate/definition";
+import { dottedName, type ItemKey, type ObjectName } from "../../estate/identity";
+import { HeddleError } from "../../estate/problem";
+import type { Dialect } from "../../load/dialect";
+import { type Publication, plainStatements } from "../../load/publication";
+import type { Body, Relation, SchemaChange, Session, Shape, SourceBridge } from "../../load/session";
+import type { Cell } from "../../sources/source";
+import type { ResultSet, TdsConnection } from "../../tds/connection";
+import { failedWith } from "../../tds/errors";
+import { type Loan, transactionOn } from "../../tds/pool";
+import { qualified, textLiteral } from "../../tds/text";
+import type { DuckDbScratch } from "../duckdb/scratch";
+import { FABRIC_WAREHOUSE, type Platform } from "../tds/platform";
+import { columnType } from "../tds/store-statements";
+import { batchOf, partsOf, redirected, rehearsed } from "./body";
+import { runContext } from "./catalogue-views";
+import { tsqlDialect } from "./dialect";
+import { batchesOf, twoPartName } from "./schema-changes";
+import { declaredType, storedType } from "./types";
+import { WorkTables } from "./work-tables";
+
+const NAMES_IN_A_BATCH = 500;
+
+export interface SessionParts {
+  readonly platform: Platform;
+  readonly database: string;
+  readonly signal: AbortSignal;
+  databaseOf(item: ItemKey): string;
+  /** Makes schema `_` readable in this database. */
+  showCatalogue(): Promise<void>;
+  openScratch(): Promise<DuckDbScratch>;
+}
+
+const columnsOf = (result: ResultSet | undefined): Column[] =>
+  (result?.columns ?? []).map(({ name, type }) => ({ name, type }));
+
+export class SqlServerSession implements Session {
+  readonly dialect: Dialect;
+  readonly #connection: TdsConnection;
+  readonly #work: WorkTables;
+  #scratch: DuckDbScratch | undefined;
+
+  constructor(
+    private readonly loan: Loan,
+    private readonly parts: SessionParts,
+  ) {
+    this.dialect = tsqlDialect(parts.platform);
+    this.#connection = loan.connection;
+    this.#work = new WorkTables(parts.platform);
+  }
+
+  nameOf(name: ObjectName, item?: ItemKey): string {
+    const database = item ? this.parts.databaseOf(item) : this.parts.database;
+    return database === this.parts.database ? twoPartName(name) : qualified(database, name.schema, name.object);
+  }
+
+  async rows(query: string): Promise<Cell[][]> {
+    const { rows } = await this.#connection.last(query, this.parts);
+    return rows.map((row) => row.map((value) => (value === null ? null : String(value))));
+  }
+
+  async store(query: string): Promise<string> {
+    const name = this.#work.name();
+    await this.#run(this.#work.createAs(name, { commonTables: "", query, options: "" }));
+    return name;
+  }
+
+  async discardWork(): Promise<void> {
+    if (this.#connection.isOpen) await this.#run(this.#work.dropAll());
+  }
+
+  async runBody(body: Body): Promise<Relation[]> {
+    const standInOf = await this.#createStandIns(body, body.standIns);
+    const results: string[] = [];
+    const batch = batchOf(body.statements, (statement) => {
+      const text = redirected(statement, standInOf);
+      if (statement.role === "setup") return text;
+      const name = this.#work.name();
+      results.push(name);
+      return this.#work.createAs(name, partsOf(text));
+    });
+    await this.#connection.last(runContext(body.catalogue) + batch, this.parts).catch((error) => {
+      throw placedIn(body, error);
+    });
+    if (body.statements.some(({ role }) => role === "setup")) await this.#regainControl(body);
+    const shapes = await this.#run(results.map((name) => `select top 0 * from ${name};`).join(""));
+    return results.map((from, at) => ({ from, columns: columnsOf(shapes[at]), stored: true }));
+  }
+
+  async describeBody(body: Body): Promise<Column[][]> {
+    const { platform } = this.parts;
+    // Before the first build there is no schema `_` to read.
+    const catalogue = body.catalogue.map(({ table }) => ({
+      name: { schema: table.schema, object: table.name },
+      columns: Object.values(table.columns).map(({ name, type }) => ({ name, type: columnType(type, platform) })),
+    }));
+    await this.#run("begin transaction");
+    try {
+      const standInOf = await this.#createStandIns(body, [...body.standIns, ...catalogue]);
+      const results = await this.#run(batchOf(body.statements, (each) => rehearsed(each, redirected(each, standInOf))));
+      return results.map((result) =>
+        columnsOf(result).map(({ name, type }) => ({ name, type: storedType(type, platform) })),
+      );
+    } catch (error) {
+      throw placedIn(body, error);
+    } finally {
+      await this.#connection.rollBack();
+      if (body.statements.some(({ role }) => role === "setup")) await this.#connection.reset();
+    }
+  }
+
+  async resolveType(declared: string): Promise<string> {
+    return declaredType(declared, this.parts.platform);
+  }
+
+  async shapesOf(names: readonly ObjectName[]): Promise<(Shape | undefined)[]> {
+    const shapes: (Shape | undefined)[] = [];
+    for (let at = 0; at < names.length; at += NAMES_IN_A_BATCH) {
+      const objects = names.slice(at, at + NAMES_IN_A_BATCH).map(twoPartName);
+      const probes = objects.map((name) => {
+        const id = (kind: string): string => `object_id(${textLiteral(name)}, '${kind}')`;
+        return `select ${id("U")}, ${id("V")}; if ${id("U")} is null select 0; else select top 0 * from ${name};`;
+      });
+      const results = await this.#run(probes.join("\n"));
+      for (const [position, name] of objects.entries()) {
+        const [table, view] = results[position * 2]?.rows[0] ?? [];
+        if (table !== null) shapes.push({ kind: "table", columns: columnsOf(results[position * 2 + 1]) });
+        else shapes.push(view === null ? undefined : { kind: "view", columns: await this.#viewColumns(name) });
+      }
+    }
+    return shapes;
+  }
+
+  async alter(changes: readonly SchemaChange[]): Promise<void> {
+    await this.parts.showCatalogue();
+    await this.#transaction(() => batchesOf(changes, this.#work));
+  }
+
+  publish(publication: Publication): Promise<void> {
+    return this.#transaction(() => [plainStatements(publication, this.dialect, twoPartName).join(";\n")]);
+  }
+
+  async openBridge(): Promise<SourceBridge> {
+    const { bridgeOf } = await import("./bridge");
+    this.#scratch ??= await this.parts.openScratch();
+    return bridgeOf({ ...this.parts, scratch: this.#scratch, connection: this.#connection, work: this.#work });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#scratch?.close(), this.loan.giveBack()]);
+  }
+
+  async #run(sql: string): Promise<ResultSet[]> {
+    return sql === "" ? [] : this.#connection.query(sql, this.parts);
+  }
+
+  #transaction(batches: () => readonly string[]): Promise<void> {
+    return transactionOn(this.#connection, this.parts.signal, async () => {
+      for (const batch of batches()) await this.#run(batch);
+    });
+  }
+
+  /** A view stays when what it reads has gone. */
+  async #viewColumns(view: string): Promise<Column[]> {
+    try {
+      return columnsOf((await this.#run(`select top 0 * from ${view}`))[0]);
+    } catch (error) {
+      if (failedWith(error, "refused")) return [];
+      throw error;
+    }
+  }
+
+  /** Makes a work table for each stand-in that the body names. */
+  async #createStandIns(body: Body, standIns: Body["standIns"]): Promise<(name: ObjectName) => string | undefined> {
+    const folded = (name: ObjectName): string => dottedName(name).toLowerCase();
+    const named = new Set(body.statements.flatMap(({ references }) => references.map(folded)));
+    const tables = standIns.filter(({ name }) => named.has(folded(name))).map((each) => ({ ...each, table: this.#work.name() }));
+    // Text in a work table would otherwise take the server's collation, which may clash with the database's.
+    const collated = ({ name, type }: Column): Column => ({ name, type: /char/.test(type) ? `${type} collate database_default` : type });
+    await this.#run(tables.map(({ table, columns }) => `${this.#work.create(table, columns.map(collated))};`).join(""));
+    return (name) => tables.findLast((each) => folded(each.name) === folded(name))?.table;
+  }
+
+  /** Setup shares the session, so what it left behind could cut the load short, misdirect it or undo its commit. */
+  async #regainControl({ path }: Body): Promise<void> {
+    const unlimited = this.parts.platform === FABRIC_WAREHOUSE ? "" : "set rowcount 0;";
+    const check = `${unlimited} ${this.#connection.settings}; select @@trancount, db_name()`;
+    const [[open, database] = []] = await this.rows(check);
+    const moved = database?.toLowerCase() !== this.parts.database.toLowerCase();
+    if (open === "0" && !moved) return;
+    throw new HeddleError({
+      code: "session_changed",
+      message: moved ? `The body moved its session to the database ${database}.` : "The body left a transaction open.",
+      help: moved ? "Name that database's tables in three parts, in place of USE." : "Commit it before the body ends.",
+      place: { file: path },
+    });
+  }
+}
+
+/** The line of an error inside a procedure or a view is that object's, not the document's. */
+function placedIn({ path }: Body, error: unknown): unknown {
+  if (!failedWith(error, "refused")) return error;
+  const line = error.sent && !error.sent.procName ? error.sent.lineNumber : undefined;
+  return error.reworded({ place: { file: path, line } });
+}

@@ -1,0 +1,41 @@
+import type { Column } from "../../estate/definition";
+import { identifier } from "../../tds/text";
+import { FABRIC_WAREHOUSE, type Platform } from "../tds/platform";
+import type { QueryParts } from "./body";
+
+/** Fabric's other kind of `#temp` table stays on one node, and cannot be filled from a real table. */
+const DISTRIBUTED = "with (distribution = round_robin)";
+
+export function columnDefinitions(columns: readonly Column[]): string {
+  return columns.map(({ name, type }) => `${identifier(name)} ${type} null`).join(", ");
+}
+
+/** The `#temp` tables of one session. Each method but `name` gives a statement. */
+export class WorkTables {
+  #held: string[] = [];
+  #named = 0;
+
+  constructor(private readonly platform: Platform) {}
+
+  name(): string {
+    const name = `#heddle_${++this.#named}`;
+    this.#held.push(name);
+    return name;
+  }
+
+  create(name: string, columns: readonly Column[]): string {
+    return `create table ${name} (${columnDefinitions(columns)}) ${this.platform === FABRIC_WAREHOUSE ? DISTRIBUTED : ""}`;
+  }
+
+  createAs(name: string, { commonTables, query, options }: QueryParts): string {
+    return this.platform === FABRIC_WAREHOUSE
+      ? `create table ${name} ${DISTRIBUTED} as ${commonTables}${query} ${options}`
+      : `${commonTables}select * into ${name} from (${query}) as _q ${options}`;
+  }
+
+  dropAll(): string {
+    const drops = this.#held.map((name) => `drop table if exists ${name};`);
+    this.#held = [];
+    return drops.join("");
+  }
+}
