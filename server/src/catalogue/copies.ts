@@ -11,7 +11,7 @@ export interface CatalogueCopy {
 }
 
 /** `_.Run` is in no catalogue. It has one row, for the run that reads it. */
-const RUN: AnyTable = {
+export const RUN: AnyTable = {
   schema: "_",
   name: "Run",
   key: [],

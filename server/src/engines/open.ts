@@ -1,4 +1,3 @@
-import { HeddleError } from "../estate/problem";
 import type { Site } from "../project/estate-settings";
 import type { Host } from "../run/host";
 import type { Engine } from "./engine";
@@ -12,7 +11,7 @@ export async function openEngine(site: Site, host: Host): Promise<Engine> {
       return (await import("./spark/engine")).openSpark({ ...site, settings: site.settings }, host);
     case "fabric":
       return new (await import("./fabric/engine")).FabricEngine({ ...site, settings: site.settings }, host);
-    default:
-      throw new HeddleError({ code: "engine", message: `The ${site.settings.engine} engine is not available.` });
+    case "sqlserver":
+      return (await import("./sqlserver/engine")).openSqlServer({ ...site, settings: site.settings }, host);
   }
 }

@@ -3,7 +3,7 @@ import type { Column } from "../estate/definition";
 import { auditColumnsOf } from "./columns";
 import type { Matching } from "./publication";
 import type { Sorting } from "./rejects";
-import { allOf, anyOf, columnList, countOf, countsOf, equalOn } from "./sql";
+import { allOf, anyOf, columnList, countOf, countsOf, equalOn, keyList } from "./sql";
 import type { TargetTable } from "./target-table";
 
 export interface Changes {
@@ -38,12 +38,16 @@ export async function partialReplacement(
   key: readonly Column[],
 ): Promise<Changes> {
   const { session } = table;
-  const names = key.map(({ name }) => session.dialect.quote(name));
+  const { dialect } = session;
+  const names = columnList(dialect, key);
+  const same = (column: Column, t: string, s: string): string => {
+    const name = dialect.quote(column.name);
+    return `(${equalOn(dialect, [column], t, s)} or (${t}.${name} is null and ${s}.${name} is null))`;
+  };
   const deletes: Matching = {
-    query: `select distinct ${names.join(", ")} from ${sorting.survivors} as _v`,
+    query: `select ${names} from ${sorting.survivors} as _v group by ${names}, ${keyList(dialect, key)}`,
     key: key.map(({ name }) => name),
-    condition: (t, s) =>
-      allOf(names.map((n) => `(${t}.${n} = ${s}.${n} or (${t}.${n} is null and ${s}.${n} is null))`)),
+    condition: (t, s) => allOf(key.map((column) => same(column, t, s))),
   };
   const match = `select 1 from (${deletes.query}) as _s where ${deletes.condition("_t", "_s")}`;
   const deleted = await countOf(session, `${table.sqlName} as _t where exists (${match})`);

@@ -21,6 +21,8 @@ export interface Dialect {
   instant(value: Instant): string;
   /** Any value as text, for a message. */
   asText(value: string, type: string): string;
+  /** A value as a key. Left out where the engine's `=` already tells letter case and trailing spaces apart. */
+  exact?(value: string, type: string): string;
   /** A condition: the value is null, or is text with nothing but white space. */
   isBlank(value: string, type: string): string;
   /** A condition that is never unknown. Null, empty text, letter case and trailing spaces all differ. */

@@ -4,7 +4,7 @@ import { dottedName } from "../estate/identity";
 import { grouped, listed } from "../estate/wording";
 import { REASON_COLUMN } from "./evidence";
 import type { Relation } from "./session";
-import { allOf, anyOf, columnList, countsOf, describedValues, excerpt } from "./sql";
+import { allOf, anyOf, columnList, countsOf, describedValues, excerpt, keyList } from "./sql";
 import type { TargetTable } from "./target-table";
 
 export interface Staging {
@@ -117,12 +117,12 @@ function surveyQuery(table: TargetTable, from: string): string {
   const rules = rowRules(table);
   const broken = rules.length > 0 ? [`count(case when ${anyOf(rules.map((rule) => rule.broken))} then 1 end)`] : [];
   const repeats = keyRules(table).map(({ columns }) => {
-    const list = columnList(dialect, columns);
+    const list = keyList(dialect, columns);
     const hash = dialect.fingerprint?.(columns.map(({ name }) => dialect.quote(name)));
     const where = filled(table, columns);
     return hash
       ? `count(case when ${where} then 1 end) - count(distinct case when ${where} then ${hash} end)`
-      : `(select count(*) from (select ${list} from ${from} as _r where ${where} group by ${list} having count(*) > 1) as _d)`;
+      : `(select count(*) from (select 1 as _one from ${from} as _r where ${where} group by ${list} having count(*) > 1) as _d)`;
   });
   const counts = ["count(*)", `(select count(*) from ${table.sqlName})`, ...broken, ...repeats];
   return `select ${counts.map((count, at) => `${count} as _${at}`).join(", ")} from ${from} as _s`;
@@ -140,7 +140,7 @@ function judgingQuery(table: TargetTable, { rows, latestBy }: Staging): string {
   if (latestBy && table.primaryKey.length > 0) {
     const latest = dialect.quote(latestBy);
     const order = `case when ${latest} is null then 1 else 0 end, ${latest} desc`;
-    const rank = `rank() over (partition by ${columnList(dialect, table.primaryKey)} order by ${order})`;
+    const rank = `rank() over (partition by ${keyList(dialect, table.primaryKey)} order by ${order})`;
     const ranked = `select ${all}, ${rank} as _heddle_rank from ${from} as _s`;
     from = `(select ${all} from (${ranked}) as _s where _heddle_rank = 1 or ${blankKey(table)})`;
   }
@@ -148,7 +148,7 @@ function judgingQuery(table: TargetTable, { rows, latestBy }: Staging): string {
   const first = cases.length > 0 ? `case ${cases.join(" ")} end` : `nullif(${dialect.text("")}, ${dialect.text("")})`;
   let query = `select ${all}, ${first} as ${reason} from ${from} as _s`;
   for (const rule of keyRules(table)) {
-    const partition = `${columnList(dialect, rule.columns)}, case when ${reason} is null then 0 else 1 end`;
+    const partition = `${keyList(dialect, rule.columns)}, case when ${reason} is null then 0 else 1 end`;
     const rank = `row_number() over (partition by ${partition} order by ${ordered(rule.order)})`;
     const repeated = `case when ${filled(table, rule.columns)} and ${rank} > 1 then ${dialect.text(rule.reason)} end`;
     query = `select ${all}, coalesce(${reason}, ${repeated}) as ${reason} from (${query}) as _s`;

@@ -11,9 +11,19 @@ export function columnList({ quote }: Dialect, columns: readonly Column[], quali
   return columns.map(({ name }) => (qualifier ? `${qualifier}.${quote(name)}` : quote(name))).join(", ");
 }
 
-/** Equal by the engine's own `=`, so a null matches nothing. */
-export function equalOn({ quote }: Dialect, columns: readonly Column[], left: string, right: string): string {
-  return allOf(columns.map(({ name }) => `${left}.${quote(name)} = ${right}.${quote(name)}`));
+function keyOf({ quote, exact }: Dialect, { name, type }: Column, qualifier?: string): string {
+  const value = qualifier ? `${qualifier}.${quote(name)}` : quote(name);
+  return exact?.(value, type) ?? value;
+}
+
+/** Terms for GROUP BY or PARTITION BY that keep `abc` and `ABC` apart. */
+export function keyList(dialect: Dialect, columns: readonly Column[]): string {
+  return columns.map((column) => keyOf(dialect, column)).join(", ");
+}
+
+/** Equal as keys, so a null matches nothing. */
+export function equalOn(dialect: Dialect, columns: readonly Column[], left: string, right: string): string {
+  return allOf(columns.map((column) => `${keyOf(dialect, column, left)} = ${keyOf(dialect, column, right)}`));
 }
 
 /** An expression for `id = 7, bay = null`, to name a row in a message. */

@@ -137,7 +137,10 @@ export class TdsConnection {
     return this.exchange(signal, (done) => {
       const load = this.wire.newBulkLoad(table, { keepNulls: true }, done);
       for (const { name, length } of columns) {
-        load.addColumn(name, this.driver.TYPES.NVarChar, { length: length === "max" ? Infinity : length, nullable: true });
+        load.addColumn(name, this.driver.TYPES.NVarChar, {
+          length: length === "max" ? Infinity : length,
+          nullable: true,
+        });
       }
       this.wire.execBulkLoad(load, rows);
     });

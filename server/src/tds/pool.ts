@@ -117,7 +117,11 @@ export class TdsPool {
 }
 
 /** A transaction on a connection whose `#temp` tables it needs. So it is repeated only after a conflict. */
-export function transactionOn(connection: TdsConnection, signal: AbortSignal, work: () => Promise<void>): Promise<void> {
+export function transactionOn(
+  connection: TdsConnection,
+  signal: AbortSignal,
+  work: () => Promise<void>,
+): Promise<void> {
   const attempt = async (): Promise<void> => {
     try {
       await connection.query("begin transaction", { signal });

@@ -26,6 +26,17 @@ export class DuckDbScratch implements Scratch, Workspace {
     return this.connection.rows(query);
   }
 
+  /** Gives the rows of a query of text columns, a few thousand at a time. */
+  async *stream(query: string): AsyncGenerator<Cell[][]> {
+    const { connection } = this;
+    const result = await connection.interruptible(() => connection.native.stream(query));
+    for (;;) {
+      const chunk = await connection.interruptible(() => result.fetchChunk());
+      if (!chunk?.rowCount) return;
+      yield chunk.getRows() as Cell[][];
+    }
+  }
+
   describe(query: string): Promise<Column[]> {
     return this.connection.describe(query);
   }

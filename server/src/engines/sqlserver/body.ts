@@ -23,8 +23,7 @@ export function partsOf(text: string): QueryParts {
   const to = list.find({ from, to: list.length }, "option");
   const order = list.find({ from, to }, "order");
   const isUnion = list.find({ from, to }, "union", "except", "intersect") < to;
-  const picksRows =
-    (!isUnion && list.find({ from, to }, "top") < to) || list.find({ from: order, to }, "offset") < to;
+  const picksRows = (!isUnion && list.find({ from, to }, "top") < to) || list.find({ from: order, to }, "offset") < to;
   const startOf = (at: number): number => list.tokens[at]?.start ?? text.length;
   const end = list.tokens[(picksRows ? to : order) - 1]?.end ?? text.length;
   return {
@@ -63,7 +62,10 @@ const NOT_ALIASES = new Set(
 );
 
 /** The statement's text, reading other tables in place of some. Each keeps its own name as its alias. */
-export function redirected({ text, references }: Statement, standInOf: (name: ObjectName) => string | undefined): string {
+export function redirected(
+  { text, references }: Statement,
+  standInOf: (name: ObjectName) => string | undefined,
+): string {
   return references.reduceRight((rewritten, reference) => {
     const standIn = standInOf(reference);
     if (!standIn) return rewritten;

@@ -32,11 +32,17 @@ function textOf({ name, type }: Column): string {
 }
 
 /** Bulk copy is only a preview on Fabric, so there the rows go in INSERTs. */
-async function insertRows({ connection, signal }: BridgeParts, table: string, chunks: AsyncIterable<Cell[][]>): Promise<void> {
+async function insertRows(
+  { connection, signal }: BridgeParts,
+  table: string,
+  chunks: AsyncIterable<Cell[][]>,
+): Promise<void> {
   for await (const chunk of chunks) {
     const lists = chunk.map((row) => `(${row.map((cell) => (cell === null ? "null" : textLiteral(cell))).join(", ")})`);
     for (let at = 0; at < lists.length; at += ROWS_IN_AN_INSERT) {
-      await connection.query(`insert into ${table} values ${lists.slice(at, at + ROWS_IN_AN_INSERT).join(", ")}`, { signal });
+      await connection.query(`insert into ${table} values ${lists.slice(at, at + ROWS_IN_AN_INSERT).join(", ")}`, {
+        signal,
+      });
     }
   }
 }
@@ -53,7 +59,10 @@ async function carry(parts: BridgeParts, rows: Relation): Promise<Relation> {
     return { column, type, name: `c${at}`, length } as const;
   });
   const table = work.name();
-  const wire = carried.map(({ name, length }) => ({ name, type: `${platform.textType(length)} collate ${platform.exactCollation}` }));
+  const wire = carried.map(({ name, length }) => ({
+    name,
+    type: `${platform.textType(length)} collate ${platform.exactCollation}`,
+  }));
   await connection.query(work.create(table, wire), { signal });
 
   const chunks = scratch.stream(`select ${rows.columns.map(textOf).join(", ")} from ${rows.from} as _s`);
@@ -68,7 +77,7 @@ async function carry(parts: BridgeParts, rows: Relation): Promise<Relation> {
   return {
     from: `(select ${values.join(", ")} from ${table})`,
     columns: carried.map(({ column, type }) => ({ name: column.name, type: type ?? platform.textType("max") })),
-    stored: true,
+    stored: false,
   };
 }
 

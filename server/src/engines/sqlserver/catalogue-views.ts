@@ -49,7 +49,8 @@ export async function showCatalogue(
   );
   const statements = views.flatMap(({ name, query }, at) => {
     const [table = null, definition] = found[at]?.rows[0] ?? [];
-    if (table === null) return String(definition).includes(query) ? [] : [viewStatement({ schema: "_", object: name }, query)];
+    if (table === null)
+      return String(definition).includes(query) ? [] : [viewStatement({ schema: "_", object: name }, query)];
     throw new HeddleError({
       code: "target_holds_catalogue",
       message: `A target database has its own table _.${name}, so it holds another estate's catalogue.`,

@@ -73,7 +73,11 @@ function exactness(text: string, value: string, { name, family, scale }: SqlType
       const meant = name === "datetime" ? tryCast(value, "datetime2(3)") : value;
       const sameInstant = `${tryCast(meant, "datetimeoffset(7)")} = ${tryCast(text, "datetimeoffset(7)")}`;
       // Only with the year first can no day be taken for a month.
-      return [has("[0-9][0-9][0-9][0-9]%"), sameInstant, `(${atMostSevenDigits} or ${has("%[-+][0-9][0-9]:[0-9][0-9]")})`];
+      return [
+        has("[0-9][0-9][0-9][0-9]%"),
+        sameInstant,
+        `(${atMostSevenDigits} or ${has("%[-+][0-9][0-9]:[0-9][0-9]")})`,
+      ];
     }
     case "time":
       return [has("%:%"), lacks("%[^0-9:.]%"), atMostSevenDigits, `${value} = ${tryCast(text, "time(7)")}`];

@@ -27,7 +27,8 @@ async function loginOf({ root, settings }: SqlServerSite, host: Host): Promise<T
   const ca = await optional(settings.ca);
 
   let credentials: Credentials = { kind: "entra", token: () => signIn(host)(SCOPES.sql) };
-  if (user !== undefined) credentials = domain ? { kind: "ntlm", user, password, domain } : { kind: "sql", user, password };
+  if (user !== undefined)
+    credentials = domain ? { kind: "ntlm", user, password, domain } : { kind: "sql", user, password };
   const { trustServerCertificate } = settings;
   return { server, credentials, trustServerCertificate, ca: ca && (await readAuthority(resolve(root, ca))) };
 }

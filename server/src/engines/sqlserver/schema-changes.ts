@@ -52,9 +52,9 @@ const STATEMENTS_IN_A_BATCH = 200;
 /** Batches to run in order, in one transaction. */
 export function batchesOf(changes: readonly SchemaChange[], work: WorkTables): string[] {
   const batches: string[] = [];
-  let waiting = [...new Set(changes.filter(({ action }) => action.startsWith("create")).map(({ name }) => name.schema))].map(
-    createSchema,
-  );
+  let waiting = [
+    ...new Set(changes.filter(({ action }) => action.startsWith("create")).map(({ name }) => name.schema)),
+  ].map(createSchema);
   const send = (): void => {
     if (waiting.length > 0) batches.push(`${VIEW_VARIABLE}\n${waiting.join("\n")}`);
     waiting = [];

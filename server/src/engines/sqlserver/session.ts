@@ -174,9 +174,14 @@ export class SqlServerSession implements Session {
   async #createStandIns(body: Body, standIns: Body["standIns"]): Promise<(name: ObjectName) => string | undefined> {
     const folded = (name: ObjectName): string => dottedName(name).toLowerCase();
     const named = new Set(body.statements.flatMap(({ references }) => references.map(folded)));
-    const tables = standIns.filter(({ name }) => named.has(folded(name))).map((each) => ({ ...each, table: this.#work.name() }));
+    const tables = standIns
+      .filter(({ name }) => named.has(folded(name)))
+      .map((each) => ({ ...each, table: this.#work.name() }));
     // Text in a work table would otherwise take the server's collation, which may clash with the database's.
-    const collated = ({ name, type }: Column): Column => ({ name, type: /char/.test(type) ? `${type} collate database_default` : type });
+    const collated = ({ name, type }: Column): Column => ({
+      name,
+      type: /char/.test(type) ? `${type} collate database_default` : type,
+    });
     await this.#run(tables.map(({ table, columns }) => `${this.#work.create(table, columns.map(collated))};`).join(""));
     return (name) => tables.findLast((each) => folded(each.name) === folded(name))?.table;
   }

@@ -22,7 +22,12 @@ const SYNONYMS: Readonly<Record<string, string>> = {
 const DECLARED = /^\s*\[?([a-z][a-z\d ]*?)\]?\s*(?:\(\s*(max|\d+)\s*(?:,\s*(\d+)\s*)?\))?\s*$/;
 const LONGEST: Readonly<Record<string, number>> = { nchar: 4000, nvarchar: 4000 };
 
-function spelled(name: string, size: string | undefined, scale: string | undefined, platform: Platform): string | undefined {
+function spelled(
+  name: string,
+  size: string | undefined,
+  scale: string | undefined,
+  platform: Platform,
+): string | undefined {
   const within = (least: number, most: number): boolean => Number(size) >= least && Number(size) <= most;
   if (name === "decimal") {
     return size === undefined || (within(1, 38) && Number(scale ?? 0) <= Number(size))
@@ -49,7 +54,8 @@ function spelled(name: string, size: string | undefined, scale: string | undefin
 export function declaredType(declared: string, platform: Platform): string {
   const [, written = "", size, scale] = DECLARED.exec(declared.toLowerCase()) ?? [];
   const synonym = SYNONYMS[written] ?? written;
-  const type = synonym.includes("(") && size === undefined ? synonym : spelled(parseType(synonym).name, size, scale, platform);
+  const type =
+    synonym.includes("(") && size === undefined ? synonym : spelled(parseType(synonym).name, size, scale, platform);
   if (type) return storedType(type, platform);
   throw new HeddleError({
     code: "unknown_type",
