@@ -7,11 +7,12 @@ import type { AnyChange, AnyRow, Filter, Selection, Store, StoredValue, Table } 
 import { AUDIT_COLUMNS } from "./weaver-tables";
 
 type Parameter = string | number | null;
+type TableName = Pick<Table<AnyRow>, "schema" | "name">;
 
 const BUSY_TIMEOUT_MILLISECONDS = 30_000;
 
 const quote = (name: string): string => `"${name}"`;
-const nameOf = (table: Table<AnyRow>): string => quote(`${table.schema}.${table.name}`);
+const nameOf = (table: TableName): string => quote(`${table.schema}.${table.name}`);
 const columnOf = (table: Table<AnyRow>, field: string): string => quote(table.columns[field]?.name ?? field);
 const auditColumns = (table: Table<AnyRow>): string[] =>
   table.schema === "_" ? Object.values(AUDIT_COLUMNS).map(quote) : [];
@@ -46,6 +47,15 @@ export class SqliteStore implements Store {
     return this.#transaction("immediate", () => changes.map((change) => this.#apply(change)));
   }
 
+  /** Text that differs after any change to one of these tables of schema `_`. It costs far less than reading them. */
+  revisionOf(tables: readonly TableName[]): string {
+    if (!existsSync(this.file)) return "";
+    const revision = (table: TableName): unknown =>
+      this.#has(table) &&
+      this.#prepared(`select count(*), max(${quote(AUDIT_COLUMNS.updated)}) from ${nameOf(table)}`).all();
+    return JSON.stringify(this.#transaction("deferred", () => tables.map(revision)));
+  }
+
   async close(): Promise<void> {
     this.#database?.close();
     this.#database = undefined;
@@ -71,7 +81,7 @@ export class SqliteStore implements Store {
     return statement;
   }
 
-  #has(table: Table<AnyRow>): boolean {
+  #has(table: TableName): boolean {
     const name = `${table.schema}.${table.name}`;
     if (this.#tablesSeen.has(name)) return true;
     const found = this.#prepared("select 1 from sqlite_schema where name = ?").all(name).length > 0;

@@ -1,9 +1,11 @@
 // A saved plan is a labelled definition in any `.load` file of a project.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { globSync } from "tinyglobby";
+import { groupBy } from "../estate/group-by";
 import { HeddleError, type Place, type Problem, placeIn, placeText } from "../estate/problem";
 import { listed, nearest } from "../estate/wording";
+import { findProjectRoot } from "../project/configuration";
+import { readText } from "../project/text";
 import type { Argument, LoadCommand, Parsed } from "./command";
 import { type LoadDefinition, readLoadFile } from "./load-file";
 import { ESTATE_FLAGS, OPTIONS } from "./options";
@@ -22,35 +24,65 @@ export function placeOfPlan({ file, text, definition }: SavedPlan): Place {
   return placeIn(file, text, definition.label?.span ?? definition.span);
 }
 
-/** The paths in a saved plan start at the project's root. */
-export function savedPlansIn(root: string, file: string, text: string): SavedPlan[] {
-  return readLoadFile(text, root).flatMap((definition) =>
-    definition.label ? [{ label: definition.label.text, definition, file, text }] : [],
-  );
+/** Each `.load` file's text, or why it cannot be read. */
+export type LoadFiles = ReadonlyMap<string, string | HeddleError>;
+
+export interface SavedPlans {
+  readonly byLabel: ReadonlyMap<string, readonly SavedPlan[]>;
+  /** They matter only when a label is not found. */
+  readonly unreadable: readonly Problem[];
 }
 
-export function readSavedPlans(root: string): SavedPlan[] {
-  return globSync("**/*.load", { cwd: root, ignore: ["**/node_modules"], followSymbolicLinks: false })
-    .sort()
-    .flatMap((file) => savedPlansIn(root, file, readFileSync(join(root, file), "utf8")));
+function textOrError(root: string, file: string): string | HeddleError {
+  try {
+    return readText(root, file);
+  } catch (error) {
+    if (error instanceof HeddleError) return error;
+    throw error;
+  }
+}
+
+/** A project within this one keeps its files to itself. */
+export function readLoadFiles(root: string): LoadFiles {
+  const files = globSync("**/*.load", { cwd: root, ignore: ["**/node_modules"], followSymbolicLinks: false });
+  const own = files.filter((file) => findProjectRoot(join(root, dirname(file))) === findProjectRoot(root));
+  return new Map(own.sort().map((file) => [file, textOrError(root, file)]));
+}
+
+/** The paths in a saved plan start at the project's root. */
+export function savedPlansOf(root: string, files: LoadFiles): SavedPlans {
+  const plans = [...files].flatMap(([file, text]) =>
+    typeof text === "string"
+      ? readLoadFile(text, root).flatMap((definition) =>
+          definition.label ? { label: definition.label.text, definition, file, text } : [],
+        )
+      : [],
+  );
+  const unreadable = [...files.values()].flatMap((text) => (typeof text === "string" ? [] : text.problems));
+  return { byLabel: groupBy(plans, ({ label }) => label), unreadable };
+}
+
+export function readSavedPlans(root: string): SavedPlans {
+  return savedPlansOf(root, readLoadFiles(root));
 }
 
 export function duplicateLabel(label: string, plans: readonly SavedPlan[]): Problem {
-  const places = listed(plans.slice(0, 6).map((plan) => placeText(placeOfPlan(plan))));
+  const places = listed(plans.slice(0, 5).map((plan) => placeText(placeOfPlan(plan))));
   return { code: "duplicate_label", message: `The label ${label} is used at ${places}.`, help: "Rename all but one." };
 }
 
 /** The one sound plan with a label, or else a `HeddleError`. */
-export function savedPlan(label: string, plans: readonly SavedPlan[]): LoadCommand {
-  const labelled = plans.filter((plan) => plan.label === label);
+export function savedPlan(label: string, { byLabel, unreadable }: SavedPlans): LoadCommand {
+  const labelled = byLabel.get(label) ?? [];
   const [plan] = labelled;
   if (labelled.length > 1) throw new HeddleError(duplicateLabel(label, labelled));
   if (!plan) {
-    const labels = [...new Set(plans.map((each) => each.label))];
+    const labels = [...byLabel.keys()];
     const suggestion = nearest(label, labels);
-    const known = labels.length > 0 ? `There is ${listed(labels)}.` : `Write "${label}: load" in a .load file.`;
+    const known = labels.length > 0 ? `Choose from ${listed(labels)}.` : `Write "${label}: load" in a .load file.`;
     const help = suggestion ? `Did you mean ${suggestion}?` : known;
-    throw new HeddleError({ code: "unknown_plan", message: `No saved plan is labelled ${label}.`, help, suggestion });
+    const message = `No saved plan is labelled ${label}.`;
+    throw new HeddleError([{ code: "unknown_plan", message, help, suggestion }, ...unreadable]);
   }
   const { command, problems } = plan.definition;
   if (command && problems.length === 0) return command;

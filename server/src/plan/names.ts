@@ -1,6 +1,7 @@
 // What `--name` patterns select.
 import { derived, type EstateObject, type InstalledGraph, isLoadable } from "../estate/estate";
 import { dottedName, itemId, nameInItem } from "../estate/identity";
+import { Recent } from "../estate/recent";
 import { type Boundary, boundaryOf } from "./items";
 import { compilePattern, matchNames, type Pattern } from "./pattern";
 
@@ -36,19 +37,14 @@ const namesOf = derived(({ objects }: InstalledGraph) => {
   return { names, matches };
 });
 
-/** A keystroke changes one pattern of a file, and the others should not be matched again. */
-const recentMatchings = derived((_: InstalledGraph) => new Map<string, Matching>());
 const PATTERNS_KEPT = 64;
+
+/** A keystroke changes one pattern of a file, and the others should not be matched again. */
+const recentMatchings = derived((_: InstalledGraph) => new Recent<Matching>(PATTERNS_KEPT));
 
 /** Every object that matches, in any item and whether it loads or not, in the graph's order. */
 export function matchObjects(pattern: Pattern, graph: InstalledGraph): Matching {
-  const recent = recentMatchings(graph);
-  const matching = recent.get(pattern.text) ?? matchAfresh(pattern, graph);
-  recent.delete(pattern.text);
-  recent.set(pattern.text, matching);
-  const [oldest = ""] = recent.keys();
-  if (recent.size > PATTERNS_KEPT) recent.delete(oldest);
-  return matching;
+  return recentMatchings(graph).get(pattern.text, () => matchAfresh(pattern, graph));
 }
 
 function matchAfresh(pattern: Pattern, graph: InstalledGraph): Matching {

@@ -1,0 +1,87 @@
+import type { Connection, InitializeParams } from "vscode-languageserver/node";
+import { z } from "zod";
+import { messageOf } from "../estate/problem";
+import type {
+  ClientNotifications,
+  ClientRequests,
+  InitializationOptions,
+  ParamsOf,
+  ResultOf,
+  ServerNotifications,
+  ServerRequests,
+} from "../protocol/messages";
+import type { Host } from "../run/host";
+
+/** Options that cannot be understood grant no trust. */
+const INITIALIZATION_OPTIONS = z
+  .object({
+    trusted: z.boolean().optional(),
+    estates: z.record(z.string(), z.string()).optional(),
+    heddleClient: z.boolean().optional(),
+  })
+  .catch({ trusted: false });
+
+/** The other end of the connection, with Heddle's own messages typed. */
+export class Editor {
+  readonly options: InitializationOptions;
+
+  constructor(
+    readonly connection: Connection,
+    readonly params: InitializeParams,
+  ) {
+    this.options = INITIALIZATION_OPTIONS.parse(params.initializationOptions ?? {});
+  }
+
+  answer<Method extends keyof ClientRequests>(
+    method: Method,
+    handler: (
+      params: ParamsOf<ClientRequests[Method]>,
+    ) => ResultOf<ClientRequests[Method]> | Promise<ResultOf<ClientRequests[Method]>>,
+  ): void {
+    this.connection.onRequest(method, handler);
+  }
+
+  listen<Method extends keyof ClientNotifications>(
+    method: Method,
+    handler: (params: ClientNotifications[Method]) => void,
+  ): void {
+    this.connection.onNotification(method, handler);
+  }
+
+  notify<Method extends keyof ServerNotifications>(method: Method, params: ServerNotifications[Method]): void {
+    if (this.options.heddleClient) this.connection.sendNotification(method, params).catch(this.report);
+  }
+
+  /** Lenses and hints are asked for again only after a keystroke, unless the server says that they are stale. */
+  refreshDecorations(): void {
+    const { codeLens, inlayHint } = this.params.capabilities.workspace ?? {};
+    if (codeLens?.refreshSupport) this.connection.sendRequest("workspace/codeLens/refresh").catch(this.report);
+    if (inlayHint?.refreshSupport) this.connection.languages.inlayHint.refresh().catch(this.report);
+  }
+
+  /** Secrets for a project's connections. Nobody is prompted, as the user did not ask for this connection. */
+  hostFor(root: string): Host {
+    if (!this.options.heddleClient) return { interactive: false, variable: async (name) => process.env[name] };
+    return {
+      interactive: false,
+      variable: async (name) => process.env[name] ?? (await this.ask("heddle/variable", { root, name })) ?? undefined,
+      token: async (scope) => {
+        const token = await this.ask("heddle/token", { scope });
+        if (token === null) throw new Error("You are not signed in.");
+        return token;
+      },
+    };
+  }
+
+  /** Writes a failure to the editor's log, where it interrupts nobody. */
+  readonly report = (error: unknown): void => {
+    this.connection.console.error((error instanceof Error && error.stack) || messageOf(error));
+  };
+
+  private ask<Method extends keyof ServerRequests>(
+    method: Method,
+    params: ParamsOf<ServerRequests[Method]>,
+  ): Promise<ResultOf<ServerRequests[Method]>> {
+    return this.connection.sendRequest(method, params);
+  }
+}

@@ -1,0 +1,107 @@
+// An estate's catalogue on this machine, kept in memory and in step with whatever process writes it.
+import { DEFINITION, type DefinitionRow } from "../catalogue/heddle-tables";
+import { estateOf, readCatalogueRows, readStatusRows, withStatuses } from "../catalogue/read-estate";
+import type { SqliteStore } from "../catalogue/sqlite-store";
+import { from, read, type Store } from "../catalogue/store";
+import * as tables from "../catalogue/weaver-tables";
+import { localStore } from "../engines/local-directory";
+import { snapshotFacts, snapshotStore } from "../engines/snapshot";
+import type { Estate } from "../estate/estate";
+import type { Instant } from "../estate/instant";
+import { messageOf } from "../estate/problem";
+import type { Site } from "../project/estate-settings";
+import { stampOf } from "./file-stamp";
+
+/** By logical ID. An estate that Weaver installed has none. */
+export type BuiltDefinitions = ReadonlyMap<string, Pick<DefinitionRow, "path" | "meaning">>;
+
+export type Reading =
+  | {
+      readonly outcome: "read";
+      readonly estate: Estate;
+      readonly built: BuiltDefinitions;
+      readonly revision: string;
+      /** When a remote catalogue was copied. */
+      readonly takenAt: Instant | undefined;
+    }
+  /** Nothing is installed, or else a remote catalogue has never been copied. */
+  | { readonly outcome: "empty" | "uncopied" }
+  | { readonly outcome: "failed"; readonly reason: string };
+
+/** What only a build writes. While these stand still, the graph and all that is derived from it are kept. */
+const BUILT_TABLES = [tables.INSTALLATION, tables.REGISTRY, tables.DEPENDENCY, tables.SHORTCUT, tables.MIRROR];
+
+/** During a long load, following it takes at most a tenth of the server's time. */
+const REST_FACTOR = 9;
+
+function storeOf(site: Site): SqliteStore {
+  return site.settings.engine === "duckdb" ? localStore(site) : snapshotStore(site);
+}
+
+export function catalogueFile(site: Site): string {
+  return storeOf(site).file;
+}
+
+/** The file is open only while it is read, so that it can be deleted or replaced, on Windows too. */
+export async function withCatalogue<Result>(site: Site, use: (store: SqliteStore) => Promise<Result>): Promise<Result> {
+  const store = storeOf(site);
+  try {
+    return await use(store);
+  } finally {
+    await store.close();
+  }
+}
+
+async function readBuilt(store: Store): Promise<BuiltDefinitions> {
+  const { rows } = await read(store, { rows: from(DEFINITION, { fields: ["id", "path", "meaning"] }) });
+  return new Map(rows.map((row) => [row.id, row]));
+}
+
+export class FollowedCatalogue {
+  reading: Promise<Reading>;
+  private stamp: string;
+  private restsUntil = 0;
+
+  constructor(private readonly site: Site) {
+    this.stamp = this.currentStamp();
+    this.reading = this.read({ outcome: "empty" });
+  }
+
+  /** Reads again if the file has changed, and says whether it had. */
+  async catchUp({ atOnce }: { atOnce: boolean }): Promise<boolean> {
+    const stamp = this.currentStamp();
+    if (stamp === this.stamp || (!atOnce && performance.now() < this.restsUntil)) return false;
+    this.stamp = stamp;
+    this.reading = this.reading.then((previous) => this.read(previous));
+    await this.reading;
+    return true;
+  }
+
+  private currentStamp(): string {
+    const file = catalogueFile(this.site);
+    return stampOf(file, `${file}-wal`);
+  }
+
+  private async read(previous: Reading): Promise<Reading> {
+    try {
+      return await withCatalogue(this.site, async (store): Promise<Reading> => {
+        const { engine } = this.site.settings;
+        const { takenAt, mirrorStatuses } = (await snapshotFacts(store)) ?? {};
+        if (engine !== "duckdb" && !takenAt) return { outcome: "uncopied" };
+        const revision = store.revisionOf(BUILT_TABLES);
+        if (previous.outcome === "read" && previous.revision === revision) {
+          const started = performance.now();
+          const estate = withStatuses(previous.estate, { ...(await readStatusRows(store)), mirrorStatuses });
+          this.restsUntil = performance.now() + (performance.now() - started) * REST_FACTOR;
+          return { ...previous, estate, takenAt };
+        }
+        const rows = { ...(await readCatalogueRows(store)), mirrorStatuses };
+        const estate = estateOf(rows, engine === "fabric" ? "weaver" : "heddle");
+        if (estate.graph.items.size === 0) return { outcome: "empty" };
+        return { outcome: "read", estate, built: await readBuilt(store), revision, takenAt };
+      });
+    } catch (error) {
+      return { outcome: "failed", reason: messageOf(error) };
+    }
+  }
+}

@@ -1,0 +1,98 @@
+// Everything that is known about the load commands in an open file. Each feature shows a part of it.
+import { normalize, sep } from "node:path";
+import type { Argument, LoadCommand, Parsed } from "../../command/command";
+import { findLoadCommands, hostOf } from "../../command/embedded";
+import type { LoadDefinition } from "../../command/load-file";
+import { overlay, savedPlan } from "../../command/saved-plans";
+import { derived } from "../../estate/estate";
+import { HeddleError, type Problem } from "../../estate/problem";
+import { touches } from "../feature";
+import type { OpenFile } from "../open-file";
+import type { EstateView, OpenProject } from "../open-project";
+import { type DryRun, dryRun } from "./dry-run";
+
+export interface AnalysedLoad extends Parsed<LoadCommand> {
+  /** As written. `command` and `problems` are with the saved plan that it names, if any. */
+  readonly definition: LoadDefinition;
+  readonly project?: OpenProject;
+  /** The estate that it would run on, where that is known. */
+  readonly view?: EstateView;
+  /** Why its plan or its estate was not found. */
+  readonly failures: readonly Problem[];
+  readonly hasVariables: boolean;
+  /** Left out where there are problems or failures, and for a resume, whose steps a past run decides. */
+  readonly dryRun?: DryRun;
+}
+
+export const definitionsIn = derived((file: OpenFile): LoadDefinition[] => {
+  const host = hostOf(file.path, file.document.languageId);
+  return host ? findLoadCommands(file.text, host) : [];
+});
+
+/** A script's working folder is not known, so `--project` is believed only where it is how a project's path ends. */
+function projectOf({ choice }: LoadCommand, file: OpenFile): OpenProject | undefined {
+  const named = normalize(choice.project ?? ".").replace(/[/\\]$/, "");
+  if (named === ".") return file.project ?? (file.nearProjects.length === 1 ? file.nearProjects[0] : undefined);
+  const candidates = file.nearProjects.filter(({ root }) => root === named || root.endsWith(sep + named));
+  return candidates.length === 1 ? candidates[0] : undefined;
+}
+
+const DECIDES_ESTATE = /^--(?:project|plan|estate|workspace|workspace-config|catalogue)$/;
+
+async function analyse(definition: LoadDefinition, written: LoadCommand, file: OpenFile): Promise<AnalysedLoad> {
+  const variables = written.arguments.filter(({ variable }) => variable);
+  const isElsewhere = variables.some(({ flag }) => DECIDES_ESTATE.test(flag ?? ""));
+  const project = isElsewhere ? undefined : projectOf(written, file);
+  let known: AnalysedLoad = {
+    definition,
+    command: written,
+    problems: definition.problems,
+    project,
+    failures: [],
+    hasVariables: variables.length > 0,
+  };
+  if (!project) return known;
+  try {
+    if (written.plan !== undefined && definition.problems.length === 0) {
+      known = { ...known, ...overlay(savedPlan(written.plan, project.files.savedPlans()), written) };
+    }
+    const { command, problems } = known;
+    const view = await project.view(command.choice);
+    if (problems.length > 0 || command.resume) return { ...known, view };
+
+    // An item that is a variable may be any item.
+    const anyItem = variables.some(({ flag }) => flag === "--item");
+    const request = anyItem ? { ...command.request, items: [] } : command.request;
+    const installed = dryRun(request, view, project);
+    const isOutdated = installed.outcome === "refused" || installed.needsBuild;
+    if (!command.build || !isOutdated) return { ...known, view, dryRun: installed };
+    const built = project.preview(view);
+    return { ...known, view: built, dryRun: dryRun(request, built, project) };
+  } catch (error) {
+    if (!(error instanceof HeddleError)) throw error;
+    return { ...known, failures: error.problems };
+  }
+}
+
+export const loadsIn = derived((file: OpenFile) =>
+  Promise.all(definitionsIn(file).flatMap((each) => (each.command ? analyse(each, each.command, file) : []))),
+);
+
+/** The load that a cursor is in, or that typing there would add to. */
+export async function loadAt(file: OpenFile, offset: number): Promise<AnalysedLoad | undefined> {
+  const holds = ({ definition: { span } }: AnalysedLoad): boolean =>
+    span.start <= offset && /^[ \t]*$/.test(file.text.slice(span.end, offset));
+  return (await loadsIn(file)).findLast(holds);
+}
+
+/** The written argument whose value is under a cursor. */
+export function valueAt({ definition }: AnalysedLoad, offset: number): (Argument & { value: string }) | undefined {
+  return writtenValues(definition).find(({ span }) => touches(span, offset));
+}
+
+export function writtenValues({ command }: LoadDefinition): (Argument & { value: string })[] {
+  return (
+    command?.arguments.filter((each): each is Argument & { value: string } => each.value !== null && !each.variable) ??
+    []
+  );
+}

@@ -1,0 +1,71 @@
+import type { CodeLens } from "vscode-languageserver/node";
+import type { Flag } from "../../command/options";
+import { argumentWords } from "../../command/write";
+import { grouped } from "../../estate/wording";
+import { clientCommand } from "../feature";
+import type { OpenFile } from "../open-file";
+import { type AnalysedLoad, loadsIn } from "./analysis";
+import { canBuild } from "./quick-fixes";
+
+/** A click must ask whatever a run asks and show its report, and the client names the project. */
+const LEFT_TO_THE_EDITOR: readonly (Flag | null)[] = [
+  "--yes",
+  "--json",
+  "--non-interactive",
+  "--progress",
+  "--events",
+  "--events-file",
+  "--project",
+  "--dry-run",
+  "--build",
+];
+
+/** The command line that the editor runs for a load, with its saved plan spelled out. */
+export function wordsOfLoad({ command }: AnalysedLoad): string[] {
+  return argumentWords(command.arguments.filter(({ flag }) => flag !== "--plan" && !LEFT_TO_THE_EDITOR.includes(flag)));
+}
+
+/** A run by label is recorded under it, and joins the plan's active run. But a label runs the file as it is saved. */
+function labelledWords(load: AnalysedLoad, file: OpenFile): string[] | undefined {
+  const { command, definition, project } = load;
+  const label = definition.label?.text;
+  if (label === undefined || !project || project !== file.project) return undefined;
+  const isPlain = command.arguments.every(({ flag }) => !LEFT_TO_THE_EDITOR.includes(flag));
+  return isPlain && project.files.isOnlyPlanAsSaved(label, file.path) ? ["load", "--plan", label] : undefined;
+}
+
+export function withCount(title: string, loads: number | undefined): string {
+  return loads === undefined ? title : `${title} (${grouped(loads)})`;
+}
+
+function lensesOf(load: AnalysedLoad, file: OpenFile): CodeLens[] {
+  const { command, definition, dryRun, project, view } = load;
+  if (!project || !view || load.hasVariables || load.problems.length > 0) return [];
+  const isUnread = view.state.state === "preview";
+  if (dryRun?.outcome === "refused" && !isUnread) return [];
+  const planned = dryRun?.outcome === "planned" ? dryRun : undefined;
+  const range = file.rangeOf(definition.label?.span ?? definition.words[0]?.span ?? definition.span);
+  const lens = (title: string, words: string[], name: "heddle.run" | "heddle.showPlan" = "heddle.run"): CodeLens => ({
+    range,
+    command: clientCommand(title, name, { root: project.root, arguments: words }),
+  });
+
+  const spelledOut = wordsOfLoad(load);
+  const words = labelledWords(load, file) ?? spelledOut;
+  const mustBuild = command.build || view.state.state === "unbuilt";
+  const mayBuild = canBuild(view) && (mustBuild || planned?.needsBuild === true);
+  // What says --dry-run never runs for real by a click.
+  const runs = !command.dryRun;
+  return [
+    ...(runs && mayBuild
+      ? [lens(withCount("Build and run", mustBuild ? planned?.loads : undefined), [...words, "--build"])]
+      : []),
+    ...(runs && !mustBuild ? [lens(withCount("Run", planned?.loads), words)] : []),
+    ...(view.state.state === "unbuilt" ? [] : [lens("Dry run", [...words, "--dry-run"])]),
+    ...(planned ? [lens("Plan", spelledOut, "heddle.showPlan")] : []),
+  ];
+}
+
+export async function codeLenses(file: OpenFile): Promise<CodeLens[]> {
+  return (await loadsIn(file)).flatMap((load) => lensesOf(load, file));
+}

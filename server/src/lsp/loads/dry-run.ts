@@ -1,0 +1,52 @@
+// A plan, cut down to what the editor shows. A keystroke changes one request, so the others are remembered.
+import { derived, type Estate, type EstateObject } from "../../estate/estate";
+import { Recent } from "../../estate/recent";
+import type { PlanMessage } from "../../plan/plan";
+import { planLoad } from "../../plan/plan-load";
+import type { LoadRequest } from "../../plan/request";
+import { summaryOf } from "../../plan/summary";
+import { now } from "../../run/clock";
+import { expectedMilliseconds } from "../../run/forecast";
+import type { EstateView, OpenProject } from "../open-project";
+
+export type DryRun =
+  | { readonly outcome: "refused"; readonly messages: readonly PlanMessage[] }
+  | {
+      readonly outcome: "planned";
+      readonly messages: readonly PlanMessage[];
+      readonly summary: string;
+      /** How many loadables would run, and the first few of them. */
+      readonly loads: number;
+      readonly first: readonly EstateObject[];
+      readonly milliseconds: number | undefined;
+      /** Whether a document that it would run has changed since it was built. */
+      readonly needsBuild: boolean;
+    };
+
+export const OBJECTS_SHOWN = 15;
+const DRY_RUNS_KEPT = 500;
+
+const rememberedFor = derived((_: Estate) => new Recent<DryRun>(DRY_RUNS_KEPT));
+
+export function dryRun(request: LoadRequest, view: EstateView, project: OpenProject): DryRun {
+  const startedAt = now();
+  const minute = startedAt.slice(0, "2026-01-02 03:04".length);
+  const key = JSON.stringify([request, minute, project.files.version, view.site.settings.lanes]);
+  return rememberedFor(view.estate).get(key, () => {
+    const planning = planLoad(request, view.estate, startedAt);
+    if (planning.outcome === "refused") return { outcome: "refused", messages: planning.problems };
+    const { plan } = planning;
+    const subjects = plan.nodes.flatMap(({ subject }) => subject ?? []);
+    const edits: PlanMessage[] = [];
+    return {
+      outcome: "planned",
+      // What is said of the plan as a whole, such as each read outside the estate, is left to the report.
+      messages: [...plan.messages.filter(({ severity, word }) => word || severity !== "info"), ...edits],
+      summary: summaryOf(plan),
+      loads: subjects.length,
+      first: subjects.slice(0, OBJECTS_SHOWN),
+      milliseconds: expectedMilliseconds(plan, view.estate, view.site.settings.lanes),
+      needsBuild: edits.length > 0,
+    };
+  });
+}

@@ -1,0 +1,10 @@
+import type { Feature } from "../feature";
+import { codeLenses } from "./code-lenses";
+import { completions } from "./completions";
+import { definitions } from "./definitions";
+import { explanations } from "./hover";
+import { inlayHints } from "./inlay-hints";
+import { remarks } from "./remarks";
+
+/** Help with writing a load command, in a `.load` file or wherever else one stands. */
+export const LOADS: Feature = { remarks, codeLenses, inlayHints, completions, explanations, definitions };

@@ -1,0 +1,138 @@
+// What is wrong with each load command, at the word at fault, or else what it would do.
+import { argumentOf, type CommandProblem } from "../../command/command";
+import type { LoadDefinition } from "../../command/load-file";
+import { ESTATE_FLAGS } from "../../command/options";
+import { duplicateLabel } from "../../command/saved-plans";
+import { type Problem, problemText, type Span } from "../../estate/problem";
+import { durationText } from "../../estate/wording";
+import type { PlanMessage } from "../../plan/plan";
+import type { Remark } from "../feature";
+import type { OpenFile } from "../open-file";
+import type { EstateView } from "../open-project";
+import { type AnalysedLoad, definitionsIn, loadsIn } from "./analysis";
+import { addition, buildFix, replacement } from "./quick-fixes";
+
+/** Where whatever concerns the whole command is shown. */
+function loadWord({ words, span }: LoadDefinition): Span {
+  return words[0]?.span ?? span;
+}
+
+function ofSyntax({ suggestion, missing, ...problem }: CommandProblem, definition: LoadDefinition): Remark {
+  const fixes = [...replacement(definition, problem.span, suggestion), ...addition(definition, missing)];
+  return { ...problem, severity: "error", fixes };
+}
+
+/** A plan or an estate that was not found. */
+function ofFailure(problem: Problem, { definition }: AnalysedLoad): Remark {
+  const concernsPlan = /plan|label/.test(problem.code);
+  const argument = definition.command?.arguments.find(
+    ({ flag }) => flag && (concernsPlan ? flag === "--plan" : ESTATE_FLAGS.includes(flag) && !problem.place),
+  );
+  const { code, place, suggestion } = problem;
+  return {
+    severity: "error",
+    code,
+    message: problemText(problem),
+    span: argument?.span ?? loadWord(definition),
+    fixes: argument && suggestion && !place ? replacement(definition, argument.span, argument.prefix + suggestion) : [],
+  };
+}
+
+function ofPlanning(said: PlanMessage, { command, definition, project, view }: AnalysedLoad): Remark {
+  const { code, message, help, severity, suggestion } = said;
+  const argument = said.word && argumentOf(command, said.word);
+  // A word that a saved plan supplied is not here to be replaced.
+  const written = definition.command?.arguments.find((each) => each === argument);
+  const suggestions = code === "name_ambiguous" ? [suggestion, suggestion?.replace("Tables/", "Files/")] : [suggestion];
+  const buildMayHelp = code === "document_changed" || (code === "name_unmatched" && !suggestion && !said.addition);
+  return {
+    // The one Information of a command is its summary.
+    severity: severity === "info" ? "hint" : severity,
+    code,
+    message,
+    help,
+    span: argument?.span ?? loadWord(definition),
+    fixes: [
+      ...suggestions.flatMap((each) =>
+        written && each ? replacement(definition, written.span, written.prefix + each) : [],
+      ),
+      ...addition(definition, said.addition),
+      ...(buildMayHelp && project && view ? buildFix(project, view, command) : []),
+    ],
+  };
+}
+
+/** What a plan was made from, where that is not a catalogue that is being followed. */
+export function basisOf({ state, site, estate }: EstateView): string | undefined {
+  const preview = "This is a preview from the project's files";
+  switch (state.state) {
+    case "live":
+      return estate.preview ? `${preview}, which it builds first.` : undefined;
+    case "snapshot":
+      return `Planned from the catalogue of ${site.settings.name} as it was ${durationText(ageOf(state.takenAt))} ago.`;
+    case "unbuilt":
+      return `${preview}: nothing is built yet.`;
+    case "preview":
+      return `${preview}: the catalogue of ${site.settings.name} has not been read yet.`;
+    case "unreadable":
+      return `${preview}. ${state.reason}`;
+  }
+}
+
+/** In whole minutes, or the message would change with every keystroke. */
+function ageOf(takenAt: number): number {
+  return Math.max(1, Math.round((Date.now() - takenAt) / 60_000)) * 60_000;
+}
+
+function ofDryRun(load: AnalysedLoad): Remark[] {
+  const { dryRun, view, definition, command } = load;
+  if (!dryRun || !view) return [];
+  if (load.hasVariables) {
+    // Whatever the variables hold, a name that matches nothing in any item is wrong. Nothing else is certain.
+    const isCertain = ({ code }: PlanMessage): boolean => code === "name_unmatched" || code === "item_not_installed";
+    return dryRun.messages.filter(isCertain).map((message) => ofPlanning(message, load));
+  }
+  const about = { severity: "info", code: "dry_run", span: loadWord(definition), help: basisOf(view) } as const;
+  if (view.state.state === "preview" && view.estate.graph.items.size === 0) {
+    const message = `The catalogue of ${view.site.settings.name} has not been read yet. A dry run reads it.`;
+    return [{ ...about, message, help: undefined }];
+  }
+  const remarks = dryRun.messages.map((message) => ofPlanning(message, load));
+  if (dryRun.outcome === "refused") {
+    return remarks.map((each) => ({ ...each, help: [each.help, about.help].filter(Boolean).join(" ") }));
+  }
+  const where = command.choice.estate ?? command.choice.workspace;
+  return [{ ...about, message: where ? `On ${where}: ${dryRun.summary}` : dryRun.summary }, ...remarks];
+}
+
+function duplicateLabels(file: OpenFile): Remark[] {
+  const labels = definitionsIn(file).flatMap(({ label }) => label ?? []);
+  const plans = labels.length > 0 ? file.project?.files.savedPlans() : undefined;
+  return labels.flatMap(({ text, span }) => {
+    const namesakes = plans?.byLabel.get(text) ?? [];
+    return namesakes.length > 1 ? { ...duplicateLabel(text, namesakes), severity: "error" as const, span } : [];
+  });
+}
+
+function missingProject(file: OpenFile, loads: readonly AnalysedLoad[]): Remark[] {
+  const stray = file.document.languageId === "heddle-load" && loads.find(({ project }) => !project);
+  if (!stray) return [];
+  const message = "No project holds this file, so only its syntax is checked.";
+  const help = "Move it into a folder with a heddle.yml, or run heddle init.";
+  return [{ severity: "warning", code: "no_project", message, help, span: loadWord(stray.definition) }];
+}
+
+export async function remarks(file: OpenFile): Promise<Remark[]> {
+  const loads = await loadsIn(file);
+  const notLoads = definitionsIn(file).filter(({ command }) => !command);
+  return [
+    ...notLoads.flatMap((definition) => definition.problems.map((problem) => ofSyntax(problem, definition))),
+    ...loads.flatMap((load) => [
+      ...load.problems.map((problem) => ofSyntax(problem, load.definition)),
+      ...load.failures.map((problem) => ofFailure(problem, load)),
+      ...ofDryRun(load),
+    ]),
+    ...duplicateLabels(file),
+    ...missingProject(file, loads),
+  ].sort((one, other) => one.span.start - other.span.start);
+}

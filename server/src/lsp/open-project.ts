@@ -1,0 +1,148 @@
+import { join } from "node:path";
+import { openEngine } from "../engines/open";
+import { takeSnapshot } from "../engines/snapshot";
+import type { Estate } from "../estate/estate";
+import { microsecondsOf } from "../estate/instant";
+import { Recent } from "../estate/recent";
+import {
+  CONFIGURATION_FILE,
+  type Configuration,
+  locate,
+  readConfiguration,
+  WORKSPACE_CONFIG_FILE,
+} from "../project/configuration";
+
+import type { EstateChoice, Site } from "../project/estate-settings";
+import type { CatalogueState } from "../protocol/projects";
+import type { Host } from "../run/host";
+import { stampOf } from "./file-stamp";
+import { type BuiltDefinitions, catalogueFile, FollowedCatalogue } from "./followed-catalogue";
+import { ProjectFiles } from "./project-files";
+
+/** What a load would be planned from. */
+export interface EstateView {
+  readonly site: Site;
+  /** The same object for as long as nothing changes. Its graph lasts until the next build. */
+  readonly estate: Estate;
+  readonly state: CatalogueState;
+  readonly built: BuiltDefinitions;
+}
+
+export interface Surroundings {
+  /** Null where the folder is not trusted, so that nothing can connect. */
+  readonly host: Host | null;
+  readonly chosenEstate: string | undefined;
+  /** The text of each file of the project that is open, by its path from the root. */
+  readonly openTexts: () => ReadonlyMap<string, string>;
+  /** Called when the configuration, the chosen estate or a catalogue has changed. */
+  readonly onChange: () => void;
+  readonly report: (error: unknown) => void;
+}
+
+/** Typing after `--workspace` names a new estate with each letter. */
+const MOST_CATALOGUES = 8;
+
+/** A project in the workspace. Nothing is read until it is asked for. */
+export class OpenProject {
+  readonly files: ProjectFiles;
+  /** As saved, since that is what a run reads. */
+  configuration: Configuration;
+  private configurationStamp: string;
+  private chosenEstate: string | undefined;
+  private readonly sites = new Recent<Site>(MOST_CATALOGUES);
+  private readonly catalogues = new Recent<FollowedCatalogue>(MOST_CATALOGUES);
+  private copying: Promise<void> = Promise.resolve();
+
+  constructor(
+    readonly root: string,
+    private readonly surroundings: Surroundings,
+  ) {
+    this.chosenEstate = surroundings.chosenEstate;
+    this.configurationStamp = this.currentStamp();
+    this.configuration = readConfiguration(root);
+    this.files = new ProjectFiles(root, surroundings.openTexts, this.chosenSettings()?.engine ?? "duckdb");
+    this.refresh().catch(surroundings.report);
+  }
+
+  /** The estate in the status bar. It is undefined while the configuration is broken. */
+  chosenSettings(): Site["settings"] | undefined {
+    const { estates, defaultEstate, problems } = this.configuration;
+    return problems.length > 0 ? undefined : (estates.find(({ name }) => name === this.chosenEstate) ?? defaultEstate);
+  }
+
+  chooseEstate(name: string): void {
+    this.chosenEstate = name;
+    this.reconfigure();
+    this.refresh().catch(this.surroundings.report);
+  }
+
+  /** Where a command would run: on the chosen estate, unless its own options say otherwise. May throw. */
+  site(choice: EstateChoice = {}): Site {
+    const namesEstate = (choice.estate ?? choice.workspace ?? choice.workspaceConfig) !== undefined;
+    const estate = namesEstate ? choice.estate : this.chosenSettings()?.name;
+    return this.sites.get(JSON.stringify(choice), () => locate(this.root, { ...choice, project: this.root, estate }));
+  }
+
+  /** Touches neither the network nor the data. Throws a `HeddleError` if the choice names no estate. */
+  async view(choice: EstateChoice = {}): Promise<EstateView> {
+    const site = this.site(choice);
+    const key = `${site.settings.engine} ${catalogueFile(site)}`;
+    const reading = await this.catalogues.get(key, () => new FollowedCatalogue(site)).reading;
+
+    if (reading.outcome === "read") {
+      const { estate, built, takenAt } = reading;
+      const state: CatalogueState = takenAt
+        ? { state: "snapshot", takenAt: microsecondsOf(takenAt) / 1000 }
+        : { state: "live" };
+      return { site, estate, built, state };
+    }
+    const state: CatalogueState =
+      reading.outcome === "failed"
+        ? { state: "unreadable", reason: reading.reason }
+        : { state: reading.outcome === "empty" ? "unbuilt" : "preview" };
+    return this.preview({ site, state });
+  }
+
+  /** The estate as a build would leave it. */
+  preview({ site, state }: Pick<EstateView, "site" | "state">): EstateView {
+    return { site, state, estate: this.files.preview(site.settings), built: new Map() };
+  }
+
+  /** Notices what other programs have done to the configuration and the catalogues. */
+  async catchUp(when = { atOnce: false }): Promise<void> {
+    const stamp = this.currentStamp();
+    if (stamp !== this.configurationStamp) {
+      this.configurationStamp = stamp;
+      this.configuration = readConfiguration(this.root);
+      this.reconfigure();
+    }
+    const changes = await Promise.all(this.catalogues.values().map((catalogue) => catalogue.catchUp(when)));
+    if (changes.includes(true)) this.surroundings.onChange();
+  }
+
+  /** Copies the chosen estate's catalogue, if that is remote and the folder is trusted, and catches up. */
+  async refresh(): Promise<void> {
+    const copy = (): Promise<void> => this.copyCatalogue();
+    this.copying = this.copying.then(copy, copy);
+    await this.copying.finally(() => this.catchUp({ atOnce: true }));
+  }
+
+  private async copyCatalogue(): Promise<void> {
+    const { host } = this.surroundings;
+    if (!host || (this.chosenSettings()?.engine ?? "duckdb") === "duckdb") return;
+    const site = this.site();
+    const engine = await openEngine(site, host);
+    await takeSnapshot(site, engine).finally(() => engine.close());
+  }
+
+  private currentStamp(): string {
+    return stampOf(join(this.root, CONFIGURATION_FILE), join(this.root, WORKSPACE_CONFIG_FILE));
+  }
+
+  private reconfigure(): void {
+    this.sites.clear();
+    this.files.engine = this.chosenSettings()?.engine ?? this.files.engine;
+    this.files.forgetAll();
+    this.surroundings.onChange();
+  }
+}

@@ -1,0 +1,159 @@
+// A project's documents and saved plans as the editor shows them: an open file's text wins over what is saved.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { previewEstate } from "../catalogue/project-rows";
+import { type LoadFiles, readLoadFiles, type SavedPlans, savedPlansOf } from "../command/saved-plans";
+import { derived, type Estate } from "../estate/estate";
+import { logicalId, type ObjectKey } from "../estate/identity";
+import type { Place } from "../estate/problem";
+import { Recent } from "../estate/recent";
+import { type DocumentListing, isDocumentPath, keyOfPath, listDocumentPaths } from "../project/discover";
+import type { Document } from "../project/document";
+import type { EstateSettings } from "../project/estate-settings";
+import { linkProject } from "../project/link";
+import { readDocument, readSavedDocument } from "../project/read-document";
+
+const pathSet = derived(({ paths }: DocumentListing) => new Set(paths));
+
+const pathsById = derived(({ paths }: DocumentListing) => {
+  const byId = new Map<string, string>();
+  for (const path of paths) {
+    const key = keyOfPath(path);
+    if (key) byId.set(logicalId(key), path);
+  }
+  return byId;
+});
+
+function meaningOf(document: Document | undefined): string | undefined {
+  return document && JSON.stringify([document.declarations.map(({ meaning }) => meaning), document.problems.length]);
+}
+
+/** All that a plan takes from a document. Most keystrokes leave it alone. */
+function outlineOf(document: Document | undefined): string {
+  const declared = document?.declarations.map(({ definition, references }) => [
+    definition.kind === "table"
+      ? [definition.key, definition.hasLoad]
+      : definition.kind === "view"
+        ? definition.key
+        : definition,
+    references.map(({ text }) => text),
+  ]);
+  return JSON.stringify(declared ?? []);
+}
+
+/** Paths are relative to the project's root, with `/`. Nothing is read until it is asked for. */
+export class ProjectFiles {
+  /** Rises whenever the meaning of a document may have changed. */
+  version = 0;
+  private readonly documents = new Map<string, Document>();
+  private readonly previews = new Recent<Estate>(2);
+  private readonly listeners: ((path: string | undefined) => void)[] = [];
+  private listed: DocumentListing | undefined;
+  private savedLoadFiles: LoadFiles | undefined;
+  private plans: SavedPlans | undefined;
+
+  constructor(
+    private readonly root: string,
+    private readonly openTexts: () => ReadonlyMap<string, string>,
+    /** The chosen estate's, whose dialect the documents are read in. */
+    public engine: EstateSettings["engine"],
+  ) {}
+
+  /** Says which document has changed, come or gone. With no path, any may have. */
+  onChange(listener: (path: string | undefined) => void): void {
+    this.listeners.push(listener);
+  }
+
+  listing(): DocumentListing {
+    this.listed ??= listDocumentPaths(this.root);
+    return this.listed;
+  }
+
+  /** Undefined where no document is, or may be. */
+  document(path: string, open?: ReadonlyMap<string, string>): Document | undefined {
+    const known = this.documents.get(path);
+    if (known || !isDocumentPath(path)) return known;
+    const text = (open ?? this.openTexts()).get(path);
+    if (text === undefined && !existsSync(join(this.root, path))) return undefined;
+    const document =
+      text === undefined ? readSavedDocument(this.root, path, this.engine) : readDocument(path, text, this.engine);
+    this.documents.set(path, document);
+    return document;
+  }
+
+  allDocuments(): Document[] {
+    const open = this.openTexts();
+    return this.listing().paths.flatMap((path) => this.document(path, open) ?? []);
+  }
+
+  /** Where a Table, View or Folder is named in its document. */
+  placeOf(key: ObjectKey): Place | undefined {
+    const file = pathsById(this.listing()).get(logicalId(key));
+    return file === undefined ? undefined : (this.document(file)?.declarations[0]?.place ?? { file });
+  }
+
+  /** The estate that a build would install. */
+  preview(settings: EstateSettings): Estate {
+    return this.previews.get(JSON.stringify([settings.engine, settings.targets]), () =>
+      previewEstate(linkProject(this.allDocuments(), this.listing().items, this.engine), settings),
+    );
+  }
+
+  savedPlans(): SavedPlans {
+    const open = [...this.openTexts()].filter(([path]) => path.endsWith(".load"));
+    this.plans ??= savedPlansOf(this.root, new Map([...this.loadFiles(), ...open]));
+    return this.plans;
+  }
+
+  /** Whether `--plan`, which reads what is saved, would run just what the editor shows in this file. */
+  isOnlyPlanAsSaved(label: string, path: string): boolean {
+    const [plan, namesake] = this.savedPlans().byLabel.get(label) ?? [];
+    return !namesake && plan?.file === path && plan.text === this.loadFiles().get(path);
+  }
+
+  /** An open file's text has changed. */
+  typedIn(path: string): void {
+    if (path.endsWith(".load")) this.plans = undefined;
+    if (!isDocumentPath(path)) return;
+    const before = this.documents.get(path);
+    this.documents.delete(path);
+    const after = before && this.document(path);
+    if (!before || meaningOf(before) !== meaningOf(after)) this.version++;
+    if (!before || outlineOf(before) !== outlineOf(after)) this.previews.clear();
+    for (const listener of this.listeners) listener(path);
+  }
+
+  /** A file or a folder was made, changed or deleted on disk. */
+  touched(path: string): void {
+    if (path.endsWith(".load")) {
+      this.savedLoadFiles = undefined;
+    } else if (isDocumentPath(path)) {
+      if ((this.listed && pathSet(this.listed).has(path)) !== existsSync(join(this.root, path))) this.forgetListing();
+    } else if (/^(?:(?:Lakehouse|Warehouse)(?:\/[^/]+(?:\/Tables|\/Files)?)?)?$/.test(path)) {
+      this.forgetAll();
+    } else if (/^(?:Lakehouse|Warehouse)\//.test(path)) {
+      // It may be a misplaced document, which the listing reports.
+      this.listed = undefined;
+    }
+    this.typedIn(path);
+  }
+
+  forgetAll(): void {
+    this.documents.clear();
+    this.savedLoadFiles = undefined;
+    this.plans = undefined;
+    this.version++;
+    this.forgetListing();
+    for (const listener of this.listeners) listener(undefined);
+  }
+
+  private forgetListing(): void {
+    this.listed = undefined;
+    this.previews.clear();
+  }
+
+  private loadFiles(): LoadFiles {
+    this.savedLoadFiles ??= readLoadFiles(this.root);
+    return this.savedLoadFiles;
+  }
+}

@@ -1,0 +1,90 @@
+// Answers the protocol's standard requests by asking every feature.
+import {
+  type CancellationToken,
+  type CodeAction,
+  CodeActionKind,
+  type Connection,
+  type ServerCapabilities,
+  type TextDocumentIdentifier,
+  type TextDocumentPositionParams,
+} from "vscode-languageserver/node";
+import { diagnosticOf } from "./diagnostics";
+import type { AskFeatures, Remark } from "./feature";
+import type { OpenFile } from "./open-file";
+import type { Workspace } from "./workspace";
+
+export const REQUEST_CAPABILITIES: ServerCapabilities = {
+  completionProvider: { triggerCharacters: [" ", "-", "/", ".", "'", '"', "="] },
+  hoverProvider: true,
+  definitionProvider: true,
+  referencesProvider: true,
+  codeLensProvider: {},
+  inlayHintProvider: true,
+  codeActionProvider: { codeActionKinds: [CodeActionKind.QuickFix] },
+  workspaceSymbolProvider: true,
+};
+
+function quickFixes(remark: Remark, file: OpenFile): CodeAction[] {
+  return (remark.fixes ?? []).map((fix, at) => ({
+    title: fix.title,
+    kind: CodeActionKind.QuickFix,
+    diagnostics: [diagnosticOf(remark, file)],
+    isPreferred: at === 0,
+    ...("command" in fix
+      ? { command: fix.command }
+      : { edit: { changes: { [file.document.uri]: [{ range: file.rangeOf(fix.span), newText: fix.text }] } } }),
+  }));
+}
+
+export function answerRequests(connection: Connection, workspace: Workspace, ask: AskFeatures): void {
+  /** A request that a later keystroke has cancelled costs nothing. */
+  const aboutFile =
+    <Params extends { textDocument: TextDocumentIdentifier }, Result>(
+      answer: (file: OpenFile, params: Params) => Promise<Result>,
+    ) =>
+    async (params: Params, token: CancellationToken): Promise<Result | null> => {
+      const file = await workspace.file(params.textDocument.uri);
+      return file && !token.isCancellationRequested ? answer(file, params) : null;
+    };
+  const atCursor = <Result>(answer: (file: OpenFile, offset: number) => Promise<Result>) =>
+    aboutFile((file, { position }: TextDocumentPositionParams) => answer(file, file.document.offsetAt(position)));
+
+  connection.onCodeLens(aboutFile((file) => ask((feature) => feature.codeLenses?.(file))));
+  connection.languages.inlayHint.on(
+    aboutFile(async (file, { range }) => {
+      const hints = await ask((feature) => feature.inlayHints?.(file));
+      return hints.filter(({ position }) => range.start.line <= position.line && position.line <= range.end.line);
+    }),
+  );
+  connection.onDefinition(atCursor((file, offset) => ask((feature) => feature.definitions?.(file, offset))));
+  connection.onReferences(atCursor((file, offset) => ask((feature) => feature.references?.(file, offset))));
+  connection.onCompletion(
+    atCursor(async (file, offset) => {
+      const items = await ask((feature) => feature.completions?.(file, offset));
+      // Features narrow their lists by what has been typed, so the editor must ask again with each letter.
+      return { items, isIncomplete: items.length > 0 };
+    }),
+  );
+  connection.onHover(
+    atCursor(async (file, offset) => {
+      const explanations = await ask((feature) => feature.explanations?.(file, offset));
+      const value = explanations.map(({ markdown }) => markdown).join("\n\n---\n\n");
+      const [first] = explanations;
+      return first ? { contents: { kind: "markdown" as const, value }, range: file.rangeOf(first.span) } : null;
+    }),
+  );
+  connection.onCodeAction(
+    aboutFile(async (file, { range }) => {
+      const [start, end] = [file.document.offsetAt(range.start), file.document.offsetAt(range.end)];
+      const remarks = await ask((feature) => feature.remarks?.(file));
+      return remarks
+        .filter(({ span }) => span.start <= end && start <= span.end)
+        .flatMap((each) => quickFixes(each, file));
+    }),
+  );
+  connection.onWorkspaceSymbol(async ({ query }) => {
+    const projects = await workspace.projects();
+    const found = await Promise.all(projects.map((project) => ask((feature) => feature.symbols?.(project, query))));
+    return found.flat();
+  });
+}

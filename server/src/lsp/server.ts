@@ -1,0 +1,90 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { createConnection, DidChangeWatchedFilesNotification, TextDocumentSyncKind } from "vscode-languageserver/node";
+import { version } from "../../../package.json";
+import { DiagnosticPublisher } from "./diagnostics";
+import { Editor } from "./editor";
+import { askingAll, type Feature } from "./feature";
+import { LOADS } from "./loads";
+import { DOCUMENT_LENSES } from "./loads/document-lenses";
+import { uriOfPath } from "./open-file";
+import { answerRequests, REQUEST_CAPABILITIES } from "./requests";
+import { Workspace } from "./workspace";
+
+function featuresOf(_editor: Editor, _workspace: Workspace): Feature[] {
+  return [LOADS, DOCUMENT_LENSES];
+}
+
+const POLL_MILLISECONDS = 200;
+
+/** A load goes stale by the mere passing of time. */
+const CLOCK_MILLISECONDS = 60_000;
+
+/** A few `stat` calls follow a terminal's builds and loads in every editor, whatever it can watch or chooses to skip. */
+async function followProjects(editor: Editor, workspace: Workspace): Promise<never> {
+  for (;;) {
+    await sleep(POLL_MILLISECONDS);
+    for (const project of await workspace.projects()) await project.catchUp().catch(editor.report);
+  }
+}
+
+function followFolders({ connection, params }: Editor, workspace: Workspace): void {
+  const folders = new Set(
+    params.workspaceFolders?.map(({ uri }) => uri) ?? [params.rootUri ?? uriOfPath(process.cwd())],
+  );
+  workspace.setFolders([...folders]);
+  if (!params.capabilities.workspace?.workspaceFolders) return;
+  connection.workspace.onDidChangeWorkspaceFolders(({ added, removed }) => {
+    for (const { uri } of removed) folders.delete(uri);
+    for (const { uri } of added) folders.add(uri);
+    workspace.setFolders([...folders]);
+  });
+}
+
+function followFiles({ connection, params, report }: Editor, workspace: Workspace): void {
+  connection.onDidChangeWatchedFiles(({ changes }) => workspace.filesChanged(changes.map(({ uri }) => uri)));
+  if (!params.capabilities.workspace?.didChangeWatchedFiles?.dynamicRegistration) return;
+  // Folders are watched too, as one that is moved or deleted is reported without its files.
+  const globs = [
+    "**/{heddle,workspace-config}.yml",
+    "**/*.load",
+    "**/{Lakehouse,Warehouse}",
+    "**/{Lakehouse,Warehouse}/**",
+  ];
+  const watchers = globs.map((globPattern) => ({ globPattern }));
+  connection.client.register(DidChangeWatchedFilesNotification.type, { watchers }).catch(report);
+}
+
+/** Serves standard input and output. The process ends when the editor says so, or goes away. */
+export function startServer(): void {
+  const connection = createConnection(process.stdin, process.stdout);
+  connection.onInitialize((params) => {
+    const editor = new Editor(connection, params);
+    const workspace = new Workspace(editor);
+    const ask = askingAll(featuresOf(editor, workspace), editor.report);
+    answerRequests(connection, workspace, ask);
+    new DiagnosticPublisher(editor, workspace, ask);
+
+    editor.listen("heddle/chooseEstate", ({ root, estate }) => {
+      workspace.project(root).then((project) => project.chooseEstate(estate), editor.report);
+    });
+    editor.answer("heddle/refresh", async ({ root }) => {
+      await (await workspace.project(root)).refresh();
+      return null;
+    });
+    connection.onInitialized(() => {
+      followFolders(editor, workspace);
+      followFiles(editor, workspace);
+      void followProjects(editor, workspace);
+      setInterval(() => workspace.changed(), CLOCK_MILLISECONDS);
+    });
+    return {
+      serverInfo: { name: "heddle", version },
+      capabilities: {
+        ...REQUEST_CAPABILITIES,
+        textDocumentSync: { openClose: true, change: TextDocumentSyncKind.Incremental, save: true },
+        workspace: { workspaceFolders: { supported: true, changeNotifications: true } },
+      },
+    };
+  });
+  connection.listen();
+}
