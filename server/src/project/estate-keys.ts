@@ -108,6 +108,7 @@ function readEstate(node: YamlNode, name: string, file: FileReading): EstateSett
   const written = entryOf(node, "engine");
   if (!written) {
     readKeys(node, ANY_ENGINE_KEYS, "an estate", file);
+    if (file.problems.some(({ suggestion }) => suggestion === "engine")) return undefined;
     throw new Fault(node, "missing_key", `The estate ${name} needs the key engine.`, {
       help: `Choose one of: ${engine.choices?.join(", ")}.`,
     });
@@ -176,20 +177,17 @@ const estate: ValueType<EstateSettings | undefined> = {
   },
 };
 
-const estates = refined(mapOf(estate), (named, node) => {
-  const seen = new Set<string>();
-  for (const { key: name } of node.kind === "map" ? node.entries : []) {
-    // The name is also a folder's, under `.heddle`.
+const estates = refined(mapOf(estate), (named) => {
+  // A name is also a folder's, under `.heddle`.
+  const folders = new Set<string>();
+  for (const { name } of named) {
     if (!PHYSICAL_NAME.test(name.text)) {
       throw invalidValue(name, `An estate's name cannot hold / \\ : * ? " < > or |, nor be dots alone.`);
     }
-    if (
-      seen.has(name.text.toLowerCase()) &&
-      !named.some((each) => each.name.text === name.text && each.name !== name)
-    ) {
+    if (folders.has(name.text.toLowerCase())) {
       throw invalidValue(name, `Another estate's name differs from ${name.text} only by case.`);
     }
-    seen.add(name.text.toLowerCase());
+    folders.add(name.text.toLowerCase());
   }
   return named.flatMap(({ value }) => value ?? []);
 });

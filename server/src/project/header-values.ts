@@ -126,11 +126,11 @@ function spanOnly({ start, end }: Span): Span {
 }
 
 const DATE_SHAPES = [
-  /^\d{4}-\d\d-\d\d/,
-  /^\d{4}\/\d\d\/\d\d/,
-  /^\d\d\/\d\d\/\d{4}/,
-  /^\d\d-\d\d-\d{4}/,
-  /^\d\d\.\d\d\.\d{4}/,
+  /^\d{4}-(0[1-9]|1[0-2])-[0-3]\d/,
+  /^\d{4}\/(0[1-9]|1[0-2])\/[0-3]\d/,
+  /^[0-3]\d\/[0-3]\d\/\d{4}/,
+  /^[0-3]\d-[0-3]\d-\d{4}/,
+  /^[0-3]\d\.[0-3]\d\.\d{4}/,
 ];
 
 export const revisionNotes = refined(listOf(spanned(text)), (notes) => {

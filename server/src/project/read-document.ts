@@ -14,7 +14,7 @@ import { NAME_RULE, schemaFault } from "./names";
 import { readPythonShortcuts, readYamlShortcuts } from "./shortcuts";
 import { readText, signatureOf } from "./text";
 import { readKeys, required } from "./yaml/keys";
-import { entryOf, isBlank, type YamlNode } from "./yaml/node";
+import { isBlank, type YamlNode } from "./yaml/node";
 import { parseYaml } from "./yaml/parse";
 
 /** Never throws: whatever is wrong is among the document's problems. */
@@ -91,7 +91,9 @@ function readObject(file: FileReading, position: ObjectPosition, engine: EngineN
     throw missingHeader(file, position, `${ID_KEYS[usual]}: ${dottedName(key)}`);
   }
 
-  const kind = kinds.find((each) => entryOf(node, ID_KEYS[each])) ?? usual;
+  // Any case will do here, so that `View id` is corrected as a View's key.
+  const written = node.kind === "map" ? node.entries.map(({ key }) => key.text.toLowerCase()) : [];
+  const kind = kinds.find((each) => written.includes(ID_KEYS[each].toLowerCase())) ?? usual;
   const what = `a ${FORMAT_NAMES[format]} ${KIND_NAMES[kind]}`;
   const keys = headerKeysOf(kind, format, key.itemType === "Lakehouse");
   const header = readKeys(node, keys, what, file, HEADER_KEYS) as Header;

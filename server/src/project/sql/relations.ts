@@ -22,9 +22,12 @@ type Expected = "source" | "target" | undefined;
 
 const words = (text: string): ReadonlySet<string> => new Set(text.split(" "));
 const FUNCTIONS_WITH_FROM = words("extract trim substring substr overlay position");
-const ENDS_FROM = words(
-  "select where group having order limit qualify window union except intersect set returning option ;",
-);
+/** Only words that the dialect reserves: any other may be an alias, or a column in a join's condition. */
+const ENDS_FROM: Record<SqlDialectName, ReadonlySet<string>> = {
+  duckdb: words("select where by returning ;"),
+  tsql: words("select where by set output exec execute declare ;"),
+  spark: words("select where by ;"),
+};
 const BEFORE_QUERY = words("( ; as union all except intersect distinct truncate overwrite into insert");
 const RESHAPES = words("pivot unpivot pivot_wider pivot_longer summarize describe");
 const LEADS_RELATION = words("lateral only table into from overwrite");
@@ -57,6 +60,7 @@ export function findRelations(list: TokenList, { from, to }: TokenRange, dialect
     } else if (word === ",") {
       expected = scope.inFrom ? "source" : undefined;
     } else if (token?.kind === "word" || word === ";") {
+      if (ENDS_FROM[dialect].has(word)) scope.inFrom = false;
       expected = expectedAfter(list, at, at === from, scope) ?? (LEADS_RELATION.has(word) ? expected : undefined);
     } else {
       expected = undefined;
@@ -86,34 +90,26 @@ function expectedAfter(list: TokenList, at: number, isFirst: boolean, scope: Sco
       // A join's columns, or the source of a MERGE or a DELETE.
       return after === "(" ? undefined : "source";
     case "into":
+      // The table of a SELECT … INTO is new, so nothing can declare it.
+      return before === "replace" || before === "ignore" ? "target" : undefined;
     case "insert":
     case "update":
     case "delete":
     case "merge":
     case "truncate":
-      if (after !== "join") scope.inFrom = false;
       return "target";
     case "table":
       return BEFORE_QUERY.has(before) ? "target" : undefined;
     case "values":
       if (before === "(") scope.inFrom = false;
       return undefined;
-    case "by":
-      scope.inFrom = false;
-      return undefined;
     default:
       if (RESHAPES.has(word) && [";", "(", ")", "as"].includes(before) && after !== "(") {
         scope.inFrom = false;
         return "source";
       }
-      if (ENDS_FROM.has(word) && !isColumn(before, after)) scope.inFrom = false;
       return undefined;
   }
-}
-
-/** Some clause words are not reserved, and may name a column in a join's condition. */
-function isColumn(before: string, after: string): boolean {
-  return before === "=" || after === "=";
 }
 
 function readName(list: TokenList, start: number, to: number): { relation: Relation | undefined; next: number } {

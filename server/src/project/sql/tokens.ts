@@ -74,7 +74,7 @@ export function tokenize(text: string, dialect: SqlDialectName, start = 0): Toke
       end = backslashes === undefined ? endOf(WORD_REST, text, at) : endOfQuoted(text, at + 2, next, backslashes);
     } else if (isDigit(code) || (mark === "." && isDigit(text.charCodeAt(at + 1)) && !touchesName(previous, at))) {
       // Spark lets a name start with a digit.
-      kind = previous?.keyword === "." && dialect === "spark" ? "word" : "literal";
+      kind = dialect === "spark" && isDigit(code) && previous?.keyword === "." ? "word" : "literal";
       end = endOf(kind === "word" ? WORD_REST : NUMBER, text, at);
     } else if (mark === "," || mark === "(" || mark === ")") {
       kind = "symbol";

@@ -88,9 +88,9 @@ function continues(list: TokenList, at: number, verb: string): boolean {
     case "insert":
     case "update":
     case "delete":
-      return ["then", "for", "on", "bulk"].includes(before);
+      return isRowAction(list, at) || before === "for" || before === "bulk";
     case "set":
-      return before === "update" || before === "delete" || (verb === "alter" && after === "(");
+      return isRowAction(list, at - 1) || (verb === "alter" && after === "(");
     case "merge":
       return after === "join";
     case "if":
@@ -103,6 +103,13 @@ function continues(list: TokenList, at: number, verb: string): boolean {
     default:
       return false;
   }
+}
+
+/** In a MERGE's `THEN UPDATE`, or a foreign key's `ON DELETE`. `SET NOCOUNT ON` ends with the same word. */
+function isRowAction(list: TokenList, at: number): boolean {
+  if (!["insert", "update", "delete"].includes(list.keyword(at))) return false;
+  if (list.keyword(at - 1) === "then") return true;
+  return list.keyword(at - 1) === "on" && ["cascade", "no", "set"].includes(list.keyword(at + 1));
 }
 
 function startsCommonTables(list: TokenList, at: number): boolean {

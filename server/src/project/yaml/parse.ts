@@ -9,7 +9,8 @@ import { parseSimpleYaml } from "./simple";
 const QUOTE_IT = 'If the text holds ": " or starts with a symbol, put it in quotes.';
 const HELP: Partial<Record<YAMLError["code"], string>> = {
   BLOCK_AS_IMPLICIT_KEY: `${QUOTE_IT} Otherwise line this key up with the others.`,
-  BAD_SCALAR_START: QUOTE_IT,
+  BAD_INDENT: "Line this up with its neighbours, and close every bracket.",
+  MISSING_CHAR: "Check the quotes, brackets and indentation just before this.",
   BAD_DQ_ESCAPE: "Use single quotes around text that holds a backslash.",
   MULTILINE_IMPLICIT_KEY: "Write each line as Key: value, with a space after the colon.",
   TAB_AS_INDENT: "Indent with spaces.",
@@ -27,8 +28,8 @@ export function parseYaml(text: string, offset = 0): YamlNode {
 export function parseAnyYaml(text: string, offset: number): YamlNode {
   const inFile = (at: number): number => Math.max(0, offset + Math.min(at, text.length));
   const spanOf = ([start = 0, end = start]: readonly number[]): Span => ({ start: inFile(start), end: inFile(end) });
-  const invalid = (range: readonly number[], message: string, help?: string): Fault =>
-    new Fault(spanOf(range), "invalid_yaml", message, help === undefined ? {} : { help });
+  const invalid = (range: readonly number[], message: string, help: string): Fault =>
+    new Fault(spanOf(range), "invalid_yaml", message, { help });
 
   const tokens = [...new Parser().parse(text)];
   const tooDeep = tokens.map((token) => offsetPastDepth(token, 0)).find((at) => at !== undefined);
@@ -39,7 +40,11 @@ export function parseAnyYaml(text: string, offset: number): YamlNode {
     ...new Composer({ schema: "failsafe", uniqueKeys: false }).compose(tokens),
   ];
   const error = document?.errors[0];
-  if (error) throw invalid(error.pos, `This is not valid YAML: ${error.message}.`, HELP[error.code]);
+  if (error) {
+    // After a colon the library quotes the text at fault, which may be a password.
+    const [reason] = error.message.split(": ");
+    throw invalid(error.pos, `This is not valid YAML: ${reason}.`, HELP[error.code] ?? QUOTE_IT);
+  }
   if (second?.contents && second.contents.range[0] < second.contents.range[1]) {
     throw invalid([second.range[0], second.range[0] + 3], "A second YAML document starts here.", "Remove the ---.");
   }
@@ -49,7 +54,7 @@ export function parseAnyYaml(text: string, offset: number): YamlNode {
     if (node === null) return plainText("", inFile(emptyAt));
     if (isAlias(node)) {
       const anchored = anchors.get(node.source);
-      if (!anchored) throw invalid(node.range, `No anchor is called ${node.source}.`, QUOTE_IT);
+      if (!anchored) throw invalid(node.range, "YAML reads a leading * as the name of an anchor.", QUOTE_IT);
       return anchored;
     }
     const span = spanOf(node.range);

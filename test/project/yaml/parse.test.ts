@@ -1,0 +1,61 @@
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { FileReading } from "../../../server/src/project/file-reading";
+import { parseAnyYaml, parseYaml } from "../../../server/src/project/yaml/parse";
+import { parseSimpleYaml } from "../../../server/src/project/yaml/simple";
+
+it("reads simple YAML exactly as the library does, or leaves it to the library", () => {
+  const word = fc.constantFrom("a", "Table ID", "b.c", "$A.B", "1", "é", "x y");
+  const mark = fc.constantFrom(..." :#-,'\"[]{}&*!|>%@`\t\r\u0085\u00a0\u2028\uFEFF", ": ", " #", "  ", "- ");
+  const text = fc.array(fc.oneof({ weight: 8, arbitrary: word }, mark), { minLength: 1, maxLength: 3 });
+  const line = fc
+    .tuple(
+      fc.constantFrom("", "", "", "", " ", "  ", "  ", "    "),
+      fc.oneof(
+        { weight: 6, arbitrary: fc.tuple(word, text).map(([key, value]) => `${key}: ${value.join("")}`) },
+        { weight: 2, arbitrary: word.map((key) => `${key}:`) },
+        { weight: 2, arbitrary: text.map((value) => `- ${value.join("")}`) },
+        text.map((parts) => parts.join("")),
+        fc.constantFrom("", "# note"),
+      ),
+      fc.constantFrom("\n", "\n", "\n", "\r\n", " \n", ""),
+    )
+    .map((parts) => parts.join(""));
+  let simple = 0;
+  fc.assert(
+    fc.property(fc.array(line, { maxLength: 5 }), (lines) => {
+      const fast = parseSimpleYaml(lines.join(""), 7);
+      if (!fast) return;
+      simple++;
+      expect(fast).toEqual(parseAnyYaml(lines.join(""), 7));
+    }),
+    { numRuns: 10_000 },
+  );
+  expect(simple).toBeGreaterThan(300);
+});
+
+it("keeps every scalar as the text that was written", () => {
+  const list = parseYaml("[no, 007, 1e3, null, 2025-01-01, 1:30]");
+  expect(list.items.map(({ text }) => text)).toEqual(["no", "007", "1e3", "null", "2025-01-01", "1:30"]);
+});
+
+it("follows anchors", () => {
+  const [first, second] = parseYaml("a: &x [1]\nb: *x").entries;
+  expect(second.value).toEqual(first.value);
+});
+
+it.each([
+  ["a: b: c", "invalid_yaml", /put it in quotes/],
+  ["a: *.csv", "invalid_yaml", /put it in quotes/],
+  ["a: !secret", "invalid_yaml", /put it in quotes/],
+  ['a: "C:\\data"', "invalid_yaml", /single quotes/],
+  ["a:\n\tb: c", "invalid_yaml", /Indent with spaces/],
+  ["a: 1\n---\nb: 2", "invalid_yaml", /second YAML document/],
+  ["[".repeat(5_000), "limit_exceeded", /nested more than 32/],
+  ["a: b\n".repeat(300_000), "limit_exceeded", /longer than 1,000,000/],
+])("says why YAML is refused (%#)", (text, code, reason) => {
+  const file = new FileReading("a.yml", text);
+  file.attempt(() => parseYaml(text));
+  expect(file.problems.map((problem) => problem.code)).toEqual([code]);
+  expect(`${file.problems[0].message} ${file.problems[0].help}`).toMatch(reason);
+});
