@@ -37,6 +37,8 @@ export interface DefinitionRow {
   readonly meaning: string;
   /** A `Definition` as JSON. */
   readonly definition: string;
+  /** A hash of its columns at that build. A load may since have added or widened some. */
+  readonly shape: string;
   /** Whether it is a view over a table of schema `_`, which whatever reads it then needs too. */
   readonly showsCatalogue: boolean;
 }
@@ -46,6 +48,7 @@ export const DEFINITION = table<DefinitionRow>("Definition", ["id"], {
   path: required("Path", "reference"),
   meaning: required("Meaning"),
   definition: required("Definition", "document"),
+  shape: required("Shape"),
   showsCatalogue: required("Shows catalogue", "flag"),
 });
 

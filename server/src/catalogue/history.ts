@@ -57,12 +57,12 @@ export async function readSteps(records: Store, run: Pick<PastRun, "runId" | "st
     }));
 }
 
-export type RunLink = Pick<ExecutionRow, "runId" | "status" | "resumes" | "startedAt">;
+export type RunLink = Pick<ExecutionRow, "runId" | "label" | "status" | "resumes" | "startedAt">;
 
 /** Every run in brief, newest first. */
 export async function readRunLinks(records: Store): Promise<RunLink[]> {
   const { runs } = await read(records, {
-    runs: from(EXECUTION, { fields: ["runId", "status", "resumes", "startedAt"] }),
+    runs: from(EXECUTION, { fields: ["runId", "label", "status", "resumes", "startedAt"] }),
   });
   return runs.sort((left, right) => (left.startedAt < right.startedAt ? 1 : -1));
 }

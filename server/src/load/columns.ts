@@ -1,7 +1,7 @@
 // A table's columns: an identity, then the business columns, then the three that audit each row.
 import { AUDIT_COLUMNS } from "../catalogue/weaver-tables";
-import type { Column, TableDefinition } from "../estate/definition";
-import type { ItemKey } from "../estate/identity";
+import { type Column, type Definition, statementsOf, type TableDefinition } from "../estate/definition";
+import type { ItemKey, ObjectName } from "../estate/identity";
 import type { Dialect } from "./dialect";
 
 const DELTA_AUDIT_COLUMNS = {
@@ -22,13 +22,21 @@ export function sameName(left: string, right: string): boolean {
   return left === right || left.toLowerCase() === right.toLowerCase();
 }
 
+export function sameObject(left: ObjectName, right: ObjectName): boolean {
+  return sameName(left.schema, right.schema) && sameName(left.object, right.object);
+}
+
+export function isManagedName(name: string): boolean {
+  return MANAGED_NAME.test(name);
+}
+
 export function findColumn<Found extends Column>(columns: readonly Found[], name: string): Found | undefined {
   return columns.find((column) => column.name === name) ?? columns.find((column) => sameName(column.name, name));
 }
 
 /** Leaves out the columns that Heddle fills. */
 export function businessColumns(columns: readonly Column[], { identity }: TableDefinition): Column[] {
-  return columns.filter(({ name }) => !MANAGED_NAME.test(name) && !(identity && sameName(name, identity)));
+  return columns.filter(({ name }) => !isManagedName(name) && !(identity && sameName(name, identity)));
 }
 
 export function physicalColumns<Business extends Column>(
@@ -41,4 +49,8 @@ export function physicalColumns<Business extends Column>(
     ...business,
     ...Object.values(auditColumnsOf(key)).map((name) => ({ name, type: types.instant })),
   ];
+}
+
+export function readsItself(definition: Definition): boolean {
+  return statementsOf(definition).some(({ references }) => references.some((name) => sameObject(name, definition.key)));
 }

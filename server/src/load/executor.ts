@@ -13,6 +13,7 @@ import type { Site } from "../project/estate-settings";
 import { type Executor, NO_ROWS, type NodeContext, type NodeResult } from "../run/executor";
 import type { Host } from "../run/host";
 import { folderDirectoryOf } from "./folder-path";
+import { unfinishedBuild } from "./preflight";
 import type { Targets } from "./session";
 import { loadFromSql } from "./sql-load";
 import { TableLoad } from "./table-load";
@@ -67,8 +68,7 @@ export class InstalledExecutor implements Executor {
       meaning === UNDER_CONSTRUCTION ||
       (definition?.kind !== "table" && definition?.kind !== "folder")
     ) {
-      const message = `A build did not finish with ${subject?.id ?? id}.`;
-      throw new HeddleError({ code: "build_unfinished", message, help: "Run `heddle build`." });
+      throw new HeddleError(unfinishedBuild(subject?.id ?? id));
     }
     if (definition.static && (await this.#bookmarkOf(subject)) > NEVER_LOADED)
       return { outcome: "skipped", counts: NO_ROWS };

@@ -5,6 +5,9 @@ import { type Problem, placeText } from "../estate/problem";
 import type { PlanNode } from "../plan/plan";
 import { elapsedOf, isFailure, type Outcome } from "./outcome";
 
+/** As much of a node as a past run still knows. */
+type NamedNode = Pick<PlanNode, "id" | "kind" | "target" | "dispatchLocation"> & { readonly subject: { id: string } | null };
+
 export interface MessageJson {
   readonly severity: "error" | "warning" | "info";
   readonly code: string;
@@ -33,7 +36,7 @@ export function messageJson(
   };
 }
 
-function messagesOf({ kind }: PlanNode, { status, problem, unexpected, result }: Outcome): MessageJson[] {
+function messagesOf({ kind }: NamedNode, { status, problem, unexpected, result }: Outcome): MessageJson[] {
   const notes = (result?.notes ?? []).map((note) => messageJson("info", note, kind));
   if (!problem || status === "pending") return notes;
   const failure = kind === "endpoint_refresh" ? "endpoint_refresh_failure" : "primitive_failure";
@@ -80,7 +83,7 @@ export interface NodeJson extends Readonly<Record<string, unknown>> {
   readonly messages: readonly MessageJson[];
 }
 
-export function weaverNodeJson(node: PlanNode, outcome: Outcome, dryRun = false): NodeJson {
+export function weaverNodeJson(node: NamedNode, outcome: Outcome, dryRun = false): NodeJson {
   const { status, ran, result } = outcome;
   const unreached = !dryRun && (status === "blocked" || status === "pending");
   return {
@@ -100,7 +103,7 @@ export function weaverNodeJson(node: PlanNode, outcome: Outcome, dryRun = false)
 }
 
 /** Weaver's fields, and Heddle's beside them. */
-export function nodeJson(node: PlanNode, outcome: Outcome, dryRun = false): NodeJson {
+export function nodeJson(node: NamedNode, outcome: Outcome, dryRun = false): NodeJson {
   return Object.assign(weaverNodeJson(node, outcome, dryRun), {
     retryable: outcome.retryable ?? false,
     duration_seconds: outcome.ran ? elapsedOf(outcome) / 1000 : null,

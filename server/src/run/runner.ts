@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { dottedName, nameInItem } from "../estate/identity";
 import { HeddleError, messageOf, type Problem } from "../estate/problem";
 import { compilePattern, matchNames } from "../plan/pattern";
@@ -39,6 +40,8 @@ class Runner {
 
   constructor(private readonly run: Run) {
     this.#signal = AbortSignal.any([run.signal, this.#halt.signal]);
+    // Every running node listens.
+    setMaxListeners(0, this.#signal);
     this.finished = this.#loop();
   }
 

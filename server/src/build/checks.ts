@@ -1,0 +1,99 @@
+// What a document must get right that shows only once its engine, or its columns, are known.
+import { type Column, statementsOf, type TableDefinition } from "../estate/definition";
+import { dottedName } from "../estate/identity";
+import { HeddleError } from "../estate/problem";
+import { listed, nearest } from "../estate/wording";
+import { findColumn, isManagedName, sameName, sameObject } from "../load/columns";
+import type { LinkedDeclaration } from "../project/document";
+import { faultIn } from "./survey";
+
+const WRITES_NEXT_NAME = /^(insert|update|delete|merge|truncate|drop|alter)(\s+(or|replace|ignore|overwrite|into|from|table|if|exists))*\s+$/i;
+
+const namesOf = (columns: readonly Column[]): string[] => columns.map(({ name }) => name);
+
+export function checkRunnable(declaration: LinkedDeclaration): void {
+  const { definition, id, document } = declaration;
+  if ("body" in definition && definition.body.kind === "python") {
+    const help = "Write it in SQL, or as a YAML document with a `command` source.";
+    throw faultIn(declaration, null, { code: "python_document", message: `${id} is Python, which runs only on Fabric.`, help });
+  }
+  if (definition.kind === "shortcut" && definition.targetType === "Physical") {
+    const message = `${id} is a physical shortcut, which only Fabric has.`;
+    throw faultIn(declaration, null, { code: "physical_shortcut", message, help: "Make it a logical shortcut." });
+  }
+  const selfWrite = statementsOf(definition).find(
+    ({ text, references: [first] }) =>
+      first && sameObject(first, definition.key) && WRITES_NEXT_NAME.test(text.slice(0, first.span.start)),
+  );
+  if (selfWrite) {
+    throw new HeddleError({
+      code: "writes_own_table",
+      message: `This statement changes ${dottedName(definition.key)} itself, which a failed load could not undo.`,
+      help: "Let the query yield the rows, and a second query the keys to delete.",
+      place: { file: document.path, line: selfWrite.line },
+    });
+  }
+}
+
+/** Refuses a repeated name, but drops the repeats of an audit column that `select *` over a join gives. */
+export function distinctColumns(declaration: LinkedDeclaration, columns: readonly Column[]): Column[] {
+  const seen = new Set<string>();
+  return columns.filter(({ name }) => {
+    const repeated = seen.has(name.toLowerCase());
+    seen.add(name.toLowerCase());
+    if (name !== "" && (!repeated || isManagedName(name))) return !repeated;
+    const message = name ? `The query gives two columns named ${name}.` : "The query gives a column with no name.";
+    throw faultIn(declaration, null, { code: "duplicate_column", message, help: "Give each its own name with AS." });
+  });
+}
+
+export function checkAgainstSchema(declaration: LinkedDeclaration, declared: readonly Column[], given: readonly Column[]): void {
+  const missing = declared.filter(({ name }) => !findColumn(given, name));
+  const extra = given.filter(({ name }) => !findColumn(declared, name));
+  if (missing.length + extra.length === 0) return;
+  const faults = [
+    ...(missing.length > 0 ? [`does not give ${listed(namesOf(missing))}`] : []),
+    ...(extra.length > 0 ? [`gives ${listed(namesOf(extra))}, which the Schema does not have`] : []),
+  ];
+  const help = "The query and the Schema must have the same columns, in any order.";
+  throw faultIn(declaration, "Schema", { code: "schema_mismatch", message: `The query ${faults.join(", and ")}.`, help });
+}
+
+export function checkDeleteKeys(declaration: LinkedDeclaration, { primaryKey }: TableDefinition, given: readonly Column[]): void {
+  if (given.length === primaryKey.length && primaryKey.every((name) => given.some((column) => sameName(column.name, name)))) return;
+  throw faultIn(declaration, "Primary key", {
+    code: "delete_keys_mismatch",
+    message: `The second query gives ${listed(namesOf(given))}, but the keys to delete are ${listed(primaryKey)}.`,
+    help: "Select exactly the primary key's columns.",
+  });
+}
+
+/** The columns that the header names, by its keys. */
+export function namedColumns(definition: TableDefinition): Record<string, readonly string[]> {
+  const source = definition.body.kind === "source" ? definition.body : undefined;
+  return {
+    "Primary key": definition.primaryKey,
+    "Unique keys": definition.uniqueKeys.flat(),
+    "Not null": definition.notNull,
+    "Comparison columns": definition.comparisonColumns ?? [],
+    Cursor: source?.cursor ? [source.cursor.column] : [],
+    "Replace key": source?.replaceKey ?? [],
+  };
+}
+
+export function checkNamedColumns(declaration: LinkedDeclaration, definition: TableDefinition, columns: readonly Column[]): void {
+  if (columns.length === 0) {
+    const message = `${dottedName(definition.key)} would have no columns of its own.`;
+    throw faultIn(declaration, null, { code: "no_columns", message, help: "Select a column that Heddle does not manage." });
+  }
+  for (const [key, names] of Object.entries(namedColumns(definition))) {
+    const unknown = names.find((name) => !findColumn(columns, name));
+    if (unknown === undefined) continue;
+    const near = nearest(unknown, namesOf(columns));
+    throw faultIn(declaration, key, {
+      code: "unknown_column",
+      message: `${key} names ${unknown}, which is not a column of ${dottedName(definition.key)}.`,
+      help: near ? `Did you mean ${near}?` : `It has ${listed(namesOf(columns), 12)}.`,
+    });
+  }
+}

@@ -1,0 +1,40 @@
+// The project's files beside what the last build read, so that only changed ones are read again.
+import { DOCUMENT, type DocumentRow } from "../catalogue/heddle-tables";
+import { type AnyChange, change, from, read, type Store } from "../catalogue/store";
+import { listDocumentPaths } from "../project/discover";
+import type { Document, Project } from "../project/document";
+import type { Site } from "../project/estate-settings";
+import { linkProject } from "../project/link";
+import { readDocumentFile } from "../project/read-project";
+import { stampOf } from "./stamp";
+
+export interface ProjectReading {
+  readonly project: Project;
+  readonly rereadPaths: ReadonlySet<string>;
+  /** What makes the stored documents these ones. */
+  readonly changes: readonly AnyChange[];
+}
+
+export async function readChangedProject({ root, settings }: Site, records: Store): Promise<ProjectReading> {
+  const stored = new Map((await read(records, { rows: from(DOCUMENT) })).rows.map((row) => [row.path, row]));
+  const listing = listDocumentPaths(root);
+  const rows: DocumentRow[] = [];
+  const documents = listing.paths.map((path): Document => {
+    const stamp = stampOf(root, path);
+    const known = stored.get(path);
+    stored.delete(path);
+    if (stamp && known?.stamp === stamp) return JSON.parse(known.document);
+    const document = readDocumentFile(root, path, settings.engine);
+    rows.push({ path, stamp, signature: document.signature, document: JSON.stringify(document) });
+    return document;
+  });
+  const linked = linkProject(documents, listing.items, settings.engine);
+  return {
+    project: { ...linked, problems: [...listing.problems, ...linked.problems] },
+    rereadPaths: new Set(rows.map(({ path }) => path)),
+    changes: [
+      change({ action: "upsert", table: DOCUMENT, rows }),
+      change({ action: "delete", table: DOCUMENT, matches: [...stored.keys()].map((path) => ({ path })) }),
+    ],
+  };
+}

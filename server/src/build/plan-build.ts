@@ -1,0 +1,181 @@
+// Compares a project with what is installed, and says what a build would do. It changes nothing.
+import { existsSync } from "node:fs";
+import { UNDER_CONSTRUCTION } from "../catalogue/definitions";
+import type { Column, Definition, FolderDefinition, TableDefinition } from "../estate/definition";
+import { dottedName } from "../estate/identity";
+import { HeddleError, type Problem } from "../estate/problem";
+import { folderDirectoryOf } from "../load/folder-path";
+import type { Shape } from "../load/session";
+import type { LinkedDeclaration } from "../project/document";
+import { checkRunnable } from "./checks";
+import { Rehearsal } from "./rehearsal";
+import { removal } from "./removal";
+import { type BuildStep, shapeHash } from "./step";
+import { faultIn, type Survey } from "./survey";
+import { changeTable } from "./table-change";
+
+export interface BuildPlan {
+  /** Removals, then the rest with upstream first. An object that changes its kind has a step of each sort. */
+  readonly steps: readonly BuildStep[];
+  /** The hash of each declared object's columns, by its ID. */
+  readonly shapes: ReadonlyMap<string, string>;
+}
+
+type Work = Pick<BuildStep, "action"> & Partial<BuildStep>;
+
+const storedAs = ({ kind }: Definition): Shape["kind"] | "folder" => (kind === "shortcut" ? "view" : kind);
+
+/** Throws with every document's fault. */
+export function planBuild(survey: Survey): Promise<BuildPlan> {
+  return new BuildPlanner(survey).plan();
+}
+
+class BuildPlanner {
+  readonly #rehearsal: Rehearsal;
+  readonly #steps: BuildStep[] = [];
+  readonly #shapes = new Map<string, string>();
+  readonly #problems: Problem[] = [];
+  readonly #failed = new Set<string>();
+  #retryable = true;
+  /** Objects whose columns are not those that their readers were built against. */
+  readonly #reshaped = new Set<string>();
+  /** Views and shortcuts whose rows may change with no change to any row's audit time. */
+  readonly #redefined = new Map<string, "view" | "shortcut">();
+  /** What the removals free, in lower case, as an engine may not tell names apart by case. */
+  readonly #freed = new Set<string>();
+
+  constructor(private readonly survey: Survey) {
+    this.#rehearsal = new Rehearsal(survey);
+  }
+
+  async plan(): Promise<BuildPlan> {
+    const { installed, project } = this.survey.setting;
+    for (const old of installed.values()) {
+      const declared = project.declarations.get(old.id)?.definition;
+      if (declared && storedAs(declared) === storedAs(old.definition)) continue;
+      await this.#attempt(old.id, async () => {
+        const step = await removal(this.survey, old);
+        this.#steps.push(step);
+        if (step.schemaChanges.length > 0) this.#freed.add(old.id.toLowerCase());
+      });
+    }
+    const declarations = [...project.declarations.values()];
+    for (const declaration of declarations.filter((each) => this.#isEdited(each) || !this.#found(each))) {
+      await this.#attempt(declaration.id, () => this.#rehearsal.settleDeclared(declaration));
+    }
+    for (const declaration of declarations) {
+      const { id, upstream, definition } = declaration;
+      // One fault is told once, and not again by everything downstream.
+      if (this.#failed.has(id) || upstream.some((each) => this.#failed.has(each))) {
+        this.#failed.add(id);
+        continue;
+      }
+      await this.#attempt(id, async () => {
+        const work = await this.#workFor(declaration);
+        const nothing = { renews: false, schemaChanges: [], details: [], losses: [] };
+        if (work) this.#steps.push({ id, key: definition.key, ...nothing, ...work });
+      });
+    }
+    if (this.#problems.length > 0) throw new HeddleError(this.#problems, { retryable: this.#retryable });
+    return { steps: this.#steps, shapes: this.#shapes };
+  }
+
+  async #attempt(id: string, work: () => Promise<void>): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      if (!(error instanceof HeddleError) || !error.problems[0].place) throw error;
+      this.#problems.push(...error.problems);
+      this.#retryable &&= error.retryable;
+      this.#failed.add(id);
+    }
+  }
+
+  #isEdited({ id, meaning }: LinkedDeclaration): boolean {
+    return this.survey.setting.installed.get(id)?.meaning !== meaning;
+  }
+
+  #found({ id, definition }: LinkedDeclaration): Shape | undefined {
+    return this.#freed.has(id.toLowerCase()) ? undefined : this.survey.shapeOf(definition.key);
+  }
+
+  async #workFor(declaration: LinkedDeclaration): Promise<Work | undefined> {
+    const { id, definition } = declaration;
+    const old = this.survey.setting.installed.get(id);
+    const found = this.#found(declaration);
+    if (this.#isEdited(declaration)) checkRunnable(declaration);
+    if (found && (!old || found.kind !== storedAs(definition))) {
+      const message = `There is already a ${found.kind} ${dottedName(definition.key)}, which Heddle did not create.`;
+      throw faultIn(declaration, null, { code: "name_taken", message, help: "Rename the document, or rename or drop that object." });
+    }
+    if (definition.kind === "folder") return this.#folderWork(declaration, definition);
+    return definition.kind === "table" ? this.#tableWork(declaration, definition, found) : this.#viewWork(declaration, found);
+  }
+
+  #settle({ id, definition }: LinkedDeclaration, columns: readonly Column[]): void {
+    const hash = shapeHash(columns);
+    const old = this.survey.setting.installed.get(id);
+    this.#rehearsal.settle(definition.key, columns);
+    this.#shapes.set(id, hash);
+    if (old?.shape !== hash || old.meaning === UNDER_CONSTRUCTION) this.#reshaped.add(id);
+  }
+
+  #readsReshaped({ upstream }: LinkedDeclaration): boolean {
+    return upstream.some((id) => this.#reshaped.has(id));
+  }
+
+  #redefinedUpstream({ upstream }: LinkedDeclaration): "view" | "shortcut" | undefined {
+    const kinds = upstream.map((id) => this.#redefined.get(id));
+    return kinds.includes("shortcut") ? "shortcut" : kinds.find((kind) => kind !== undefined);
+  }
+
+  #folderWork(declaration: LinkedDeclaration, { key }: FolderDefinition): Work | undefined {
+    const path = folderDirectoryOf(this.survey.setting.targets, key, key, () => undefined);
+    if (!existsSync(path)) return { action: "create", renews: true, directory: { path, action: "make" } };
+    return this.#isEdited(declaration) ? { action: "change", renews: true } : undefined;
+  }
+
+  async #viewWork(declaration: LinkedDeclaration, found: Shape | undefined): Promise<Work | undefined> {
+    const { id, definition } = declaration;
+    const edited = this.#isEdited(declaration);
+    const redefined = edited ? (definition.kind === "view" ? "view" : "shortcut") : undefined;
+    const inherited = this.#redefinedUpstream(declaration);
+    if (redefined ?? inherited) this.#redefined.set(id, inherited === "shortcut" ? inherited : (redefined ?? "view"));
+    const action = this.survey.setting.installed.has(id) && (found || definition.key.area === "Files") ? "change" : "create";
+    if (definition.key.area === "Files") return edited ? { action } : undefined;
+
+    // SQL Server fixes the columns of `select *` when a view is made, so a view follows the shape of what it reads.
+    const remake = edited || !found || this.#readsReshaped(declaration);
+    this.#settle(declaration, remake || found.columns.length === 0 ? await this.#rehearsal.describeView(declaration) : found.columns);
+    if (!remake || (definition.kind !== "view" && definition.kind !== "shortcut")) return undefined;
+    const session = this.survey.sessionOf(definition.key);
+    const query = definition.kind === "view" ? definition.query.text : `select * from ${session.nameOf(definition.target, definition.target)}`;
+    const renews = definition.kind === "view" && (edited || !found);
+    return { action, renews, schemaChanges: [{ action: "create view", name: definition.key, query }] };
+  }
+
+  async #tableWork(declaration: LinkedDeclaration, after: TableDefinition, found: Shape | undefined): Promise<Work | undefined> {
+    const session = this.survey.sessionOf(after.key);
+    if (after.body.kind === "source" && !session.openBridge) {
+      const message = `The ${this.survey.setting.site.settings.engine} engine takes no Source.`;
+      throw faultIn(declaration, "Source", { code: "source_unsupported", message, help: "Write the table in SQL, which can read the engine's own files." });
+    }
+    const edited = this.#isEdited(declaration);
+    const rehearse = edited || !found || this.#readsReshaped(declaration);
+    const to = rehearse ? await this.#rehearsal.describeTable(declaration, after) : found.columns;
+    this.#settle(declaration, to);
+    const before = this.survey.setting.installed.get(declaration.id)?.definition;
+    if (!found || before?.kind !== "table") {
+      return { action: "create", renews: true, schemaChanges: [{ action: "create table", name: after.key, columns: to }] };
+    }
+
+    // Health notices a changed view, but not a changed shortcut, and a bookmark would hide the rows of either.
+    const redefined = this.#redefinedUpstream(declaration);
+    const mustReread = !after.static && (redefined === "shortcut" || (redefined === "view" && after.incremental));
+    if (!edited && !mustReread && (!rehearse || shapeHash(to) === shapeHash(found.columns))) return undefined;
+    const change = await changeTable(session, { declaration, before, after, from: found.columns, to });
+    const keepsOldRows = after.incremental && !change.schemaChanges.some(({ action }) => action === "empty");
+    const warning = keepsOldRows ? ["keeps its rows: only --reload removes what the old definition wrote"] : [];
+    return { action: "change", renews: true, ...change, details: [...change.details, ...warning] };
+  }
+}

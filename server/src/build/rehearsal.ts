@@ -1,0 +1,149 @@
+// Finds the columns that each object will have, upstream first, without changing or loading anything.
+import { catalogueTablesIn } from "../catalogue/definitions";
+import { type Column, type SourceBody, statementsOf, type TableDefinition } from "../estate/definition";
+import { logicalId, type ObjectKey, type ObjectName } from "../estate/identity";
+import { HeddleError, messageOf } from "../estate/problem";
+import { businessColumns, physicalColumns, readsItself, sameObject } from "../load/columns";
+import { folderDirectoryOf } from "../load/folder-path";
+import type { LinkedDeclaration } from "../project/document";
+import { checkAgainstSchema, checkDeleteKeys, checkNamedColumns, distinctColumns, namedColumns } from "./checks";
+import { faultIn, type Survey } from "./survey";
+
+export class Rehearsal {
+  /** Every column of each object, by its logical ID in lower case, as SQL may spell it in any. */
+  readonly #shapes = new Map<string, readonly Column[]>();
+  readonly #types = new Map<string, string>();
+
+  constructor(private readonly survey: Survey) {}
+
+  columnsOf(key: ObjectKey): readonly Column[] | undefined {
+    return this.#shapes.get(logicalId(key).toLowerCase()) ?? this.survey.shapeOf(key)?.columns;
+  }
+
+  settle(key: ObjectKey, columns: readonly Column[]): void {
+    this.#shapes.set(logicalId(key).toLowerCase(), columns);
+  }
+
+  /** A declared shape needs nothing else, so it is settled first. That lets tables in a cycle be built. */
+  async settleDeclared(declaration: LinkedDeclaration): Promise<void> {
+    const { definition } = declaration;
+    if (definition.kind !== "table" || !definition.declaredColumns) return;
+    const session = this.survey.sessionOf(definition.key);
+    const columns: Column[] = [];
+    for (const { name, type } of definition.declaredColumns) {
+      const known = `${definition.key.itemType}/${definition.key.itemName} ${type}`;
+      const resolved =
+        this.#types.get(known) ??
+        (await session.resolveType(type).catch((error) => {
+          if (!(error instanceof HeddleError) || error.retryable) throw error;
+          const message = `${type} is not a type for the column ${name}: ${messageOf(error)}`;
+          throw faultIn(declaration, "Schema", { code: "unknown_type", message, help: "Use one of the engine's own types." });
+        }));
+      this.#types.set(known, resolved);
+      columns.push({ name, type: resolved });
+    }
+    this.settle(definition.key, physicalColumns(columns, definition, session.dialect));
+  }
+
+  async describeView(declaration: LinkedDeclaration): Promise<readonly Column[]> {
+    const { definition } = declaration;
+    if (definition.kind === "shortcut") return this.columnsOf(definition.target) ?? [];
+    const [columns = []] = await this.#describeBody(declaration);
+    return distinctColumns(declaration, columns);
+  }
+
+  async describeTable(declaration: LinkedDeclaration, definition: TableDefinition): Promise<readonly Column[]> {
+    const { body, key } = definition;
+    let columns = definition.declaredColumns && businessColumns(this.columnsOf(key) ?? [], definition);
+    if (body.kind === "source") {
+      columns ??= businessColumns(await this.#describeSource(declaration, definition, body), definition);
+    } else if (statementsOf(definition).length > 0) {
+      if (!columns && readsItself(definition)) await this.#guessOwnShape(declaration, definition);
+      const [rows = [], deletes] = await this.#describeBody(declaration);
+      const given = businessColumns(distinctColumns(declaration, rows), definition);
+      if (columns) checkAgainstSchema(declaration, columns, given);
+      if (deletes) checkDeleteKeys(declaration, definition, deletes);
+      columns ??= given;
+    }
+    checkNamedColumns(declaration, definition, columns ?? []);
+    return physicalColumns(columns ?? [], definition, this.survey.sessionOf(key).dialect);
+  }
+
+  async #describeBody({ definition, document }: LinkedDeclaration): Promise<Column[][]> {
+    const { key } = definition;
+    const statements = statementsOf(definition);
+    const standIns = this.#relationsReadBy(statements, key);
+    const catalogue = await this.survey.setting.copies.of(catalogueTablesIn(definition));
+    return this.survey.sessionOf(key).describeBody({ path: document.path, statements, catalogue, standIns });
+  }
+
+  #relationsReadBy(statements: ReturnType<typeof statementsOf>, key: ObjectKey): { name: ObjectName; columns: readonly Column[] }[] {
+    const found: { name: ObjectName; columns: readonly Column[] }[] = [];
+    for (const { schema, object } of statements.flatMap(({ references }) => references)) {
+      const name = { schema, object };
+      const columns = this.columnsOf({ ...key, ...name });
+      if (columns?.length && !found.some((each) => sameObject(each.name, name))) found.push({ name, columns });
+    }
+    return found;
+  }
+
+  /**
+   * A body that reads its own table needs that table's shape before it can give it. It is tried against the shape
+   * that the table has, then the columns of what it reads, and then a column for each word that it uses.
+   */
+  async #guessOwnShape(declaration: LinkedDeclaration, definition: TableDefinition): Promise<void> {
+    const { key } = definition;
+    const { dialect } = this.survey.sessionOf(key);
+    const statements = statementsOf(definition);
+    const untyped = (name: string): Column => ({ name, type: dialect.types.unknown ?? dialect.types.text });
+    const read = this.#relationsReadBy(statements, key).flatMap(({ columns }) => columns);
+    const likely = [...read, ...Object.values(namedColumns(definition)).flat().map(untyped)];
+    const words = statements.flatMap(({ text }) => [...text.matchAll(/"([^"]+)"|\[([^\]]+)\]|`([^`]+)`|([\p{L}_][\p{L}\d_]*)/gu)]);
+    const possible = [...likely, ...words.map((match) => untyped(match.slice(1).join("")))];
+    const settle = (columns: readonly Column[]): void => {
+      const distinct = new Map(columns.toReversed().map((column) => [column.name.toLowerCase(), column]));
+      const inOrder = columns.filter((column) => distinct.get(column.name.toLowerCase()) === column);
+      this.settle(key, physicalColumns(businessColumns([...new Set(inOrder)], definition), definition, dialect));
+    };
+    for (const guess of [this.survey.shapeOf(key)?.columns ?? [], likely, possible].filter(({ length }) => length > 0)) {
+      settle(guess);
+      const [rows] = await this.#describeBody(declaration).catch(() => []);
+      if (rows) return settle(rows);
+    }
+  }
+
+  /** A table that is already there keeps its shape while its source is the same, or cannot be read. */
+  async #describeSource(declaration: LinkedDeclaration, definition: TableDefinition, body: SourceBody): Promise<readonly Column[]> {
+    const { survey } = this;
+    const { site, host, signal, targets, project, installed } = survey.setting;
+    const before = installed.get(declaration.id)?.definition;
+    const shape = survey.shapeOf(definition.key);
+    const kept = before?.kind === "table" && shape?.kind === "table" ? businessColumns(shape.columns, before) : undefined;
+    const sourceBefore = before?.kind === "table" && !before.declaredColumns && before.body.kind === "source" && before.body.source;
+    if (kept && JSON.stringify(sourceBefore) === JSON.stringify(body.source)) return kept;
+
+    const bridge = await survey.sessionOf(definition.key).openBridge?.();
+    if (!bridge) return [];
+    try {
+      const { readerOf } = await import("../sources/readers");
+      const columns = await (await readerOf(body.source)).describe({
+        site,
+        host,
+        signal,
+        definition,
+        body,
+        scratch: bridge.scratch,
+        note: (note) => survey.notes.push(note),
+        folderDirectory: (folder) => folderDirectoryOf(targets, definition.key, folder, (id) => project.declarations.get(id)?.definition),
+      });
+      return columns.map(({ name, type }) => ({ name, type: bridge.columnType(type) }));
+    } catch (error) {
+      if (!(error instanceof HeddleError)) throw error;
+      const [problem] = error.problems;
+      const place = problem.place ?? declaration.headerPlaces.Source ?? declaration.place;
+      if (!kept) throw new HeddleError({ ...problem, place }, { retryable: error.retryable });
+      survey.notes.push({ ...problem, place, help: "The table keeps the columns that it has." });
+      return kept;
+    }
+  }
+}

@@ -1,0 +1,34 @@
+import type { Column } from "../estate/definition";
+import type { ObjectKey } from "../estate/identity";
+import type { Problem } from "../estate/problem";
+import type { SchemaChange } from "../load/session";
+import { hashOf } from "../project/text";
+
+/** What a build does to one object. */
+export interface BuildStep {
+  readonly id: string;
+  readonly key: ObjectKey;
+  readonly action: "create" | "change" | "remove";
+  /** Whether the object must load again: its bookmark is reset and it is `Pending`. A view makes its readers stale. */
+  readonly renews: boolean;
+  readonly schemaChanges: readonly SchemaChange[];
+  /** A Folder's directory, to make or to remove. */
+  readonly directory?: { readonly path: string; readonly action: "make" | "remove" };
+  /** What happens, in words. */
+  readonly details: readonly string[];
+  /** What is lost and cannot be derived again, in words. It needs the user's yes. */
+  readonly losses: readonly string[];
+}
+
+export interface BuildReport {
+  readonly steps: readonly BuildStep[];
+  /** How many declared objects needed no step. */
+  readonly unchanged: number;
+  readonly notes: readonly Problem[];
+  readonly dryRun: boolean;
+  readonly elapsedMilliseconds: number;
+}
+
+export function shapeHash(columns: readonly Column[]): string {
+  return hashOf(columns.map(({ name, type }) => `${name} ${type}`).join("\n")).slice(0, 16);
+}

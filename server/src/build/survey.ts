@@ -1,0 +1,71 @@
+import type { CatalogueCopies } from "../catalogue/copies";
+import type { Installed } from "../catalogue/definitions";
+import type { Definition } from "../estate/definition";
+import { groupBy } from "../estate/group-by";
+import { type ItemKey, itemId, logicalId, type ObjectKey } from "../estate/identity";
+import { HeddleError, type Problem } from "../estate/problem";
+import type { Session, Shape, Targets } from "../load/session";
+import type { LinkedDeclaration, Project } from "../project/document";
+import type { Site } from "../project/estate-settings";
+import type { Host } from "../run/host";
+
+export interface BuildSetting {
+  readonly site: Site;
+  readonly host: Host;
+  readonly signal: AbortSignal;
+  readonly project: Project;
+  /** The documents that were read anew, as their files have been touched since the last build. */
+  readonly rereadPaths: ReadonlySet<string>;
+  readonly installed: ReadonlyMap<string, Installed>;
+  readonly targets: Targets;
+  readonly copies: CatalogueCopies;
+}
+
+/** A build's hold on the estate: a session for each item, and what stood there when it began. */
+export class Survey {
+  readonly notes: Problem[] = [];
+  readonly #sessions = new Map<string, Session>();
+  readonly #shapes = new Map<string, Shape | undefined>();
+
+  constructor(readonly setting: BuildSetting) {}
+
+  async open(): Promise<void> {
+    const { project, installed, targets, signal } = this.setting;
+    const keys = [...installed.values(), ...project.declarations.values()].map(({ definition }) => definition.key);
+    const byItem = groupBy(new Map(keys.map((key) => [logicalId(key), key])).values(), itemId);
+    await targets.open([...byItem.values()].flatMap((objects) => objects.slice(0, 1)));
+    for (const [id, objects] of byItem) {
+      const [item] = objects;
+      if (!item) continue;
+      const session = await targets.session(item, signal);
+      this.#sessions.set(id, session);
+      const relations = objects.filter(({ area }) => area !== "Files");
+      const shapes = await session.shapesOf(relations);
+      for (const [at, key] of relations.entries()) this.#shapes.set(logicalId(key), shapes[at]);
+    }
+  }
+
+  sessionOf(item: ItemKey): Session {
+    const session = this.#sessions.get(itemId(item));
+    if (!session) throw new RangeError(`No session is open for ${itemId(item)}.`);
+    return session;
+  }
+
+  /** What was under the object's name before the build. */
+  shapeOf(key: ObjectKey): Shape | undefined {
+    return this.#shapes.get(logicalId(key));
+  }
+
+  async close(): Promise<void> {
+    for (const session of this.#sessions.values()) await session.close();
+  }
+}
+
+/** A fault in a document, placed at a header key where it has one. */
+export function faultIn(declaration: LinkedDeclaration, key: string | null, problem: Problem): HeddleError {
+  return new HeddleError({ ...problem, place: declaration.headerPlaces[key ?? ""] ?? declaration.place });
+}
+
+export function prohibitsRebuild(definition: Definition): boolean {
+  return "prohibitRebuild" in definition && definition.prohibitRebuild;
+}

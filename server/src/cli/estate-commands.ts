@@ -1,0 +1,87 @@
+// The commands that work on an estate. Each loads only the code that it needs.
+import { realpathSync } from "node:fs";
+import type { Command, LoadCommand } from "../command/command";
+import { HeddleError } from "../estate/problem";
+import { type Operation, withEngine } from "../operations/operation";
+import { locate } from "../project/configuration";
+import { now } from "../run/clock";
+import { EXIT } from "../run/outcome";
+import type { Terminal } from "./terminal";
+import type { User } from "./user";
+
+const RUNS_LISTED = 50;
+
+export type EstateCommand = Extract<Command, { name: "load" | "build" | "health" | "history" | "query" | "export" }>;
+
+/** The command with its saved plan filled in. A plan may name its own estate, so this comes before one is chosen. */
+export async function withSavedPlan(command: EstateCommand): Promise<{ command: EstateCommand; saved?: LoadCommand }> {
+  if ((command.name !== "load" && command.name !== "export") || command.plan === undefined) return { command };
+  const { overlay, readSavedPlans, savedPlan } = await import("../command/saved-plans");
+  const saved = savedPlan(command.plan, readSavedPlans(locate(process.cwd(), command.choice).root));
+  if (command.name === "export") {
+    const given = Object.entries(command.choice).filter(([, value]) => value !== undefined);
+    return { command: { ...command, choice: { ...saved.choice, ...Object.fromEntries(given) } }, saved };
+  }
+  const overlaid = overlay(saved, command);
+  if (overlaid.problems.length > 0) throw new HeddleError(overlaid.problems);
+  return { command: overlaid.command };
+}
+
+export function runOnEstate(command: EstateCommand, saved: LoadCommand | undefined, terminal: Terminal, user: User): Promise<number> {
+  const site = locate(process.cwd(), command.choice);
+  // Relative paths in authored SQL start at the project's root, and DuckDB takes them from the working directory.
+  process.chdir(site.root);
+  return withEngine({ site, host: user.host, signal: user.signal, confirm: user.confirm }, async (operation) => {
+    if (command.name === "load") return (await import("./load-command")).runLoad(command, operation, terminal, user.editor);
+    await printReport(command, saved, operation, terminal);
+    return EXIT.ok;
+  });
+}
+
+async function printReport(command: Exclude<EstateCommand, LoadCommand>, saved: LoadCommand | undefined, operation: Operation, { out }: Terminal): Promise<void> {
+  const { engine, site } = operation;
+  const print = (json: () => object, text: () => string): void => (command.json ? out.json(json()) : out.write(text()));
+  switch (command.name) {
+    case "build": {
+      const { buildJson, buildText } = await import("../report/build-report");
+      const report = await (await import("../operations/build")).build(operation, command.dryRun);
+      return print(() => buildJson(report), () => buildText(report, out.paint));
+    }
+    case "health": {
+      const { healthJson, healthText } = await import("../report/health-report");
+      const asOf = (await import("../plan/request")).cutoffInstant(command.asOf, now());
+      const assessments = (await import("../estate/health")).assessLoads(await engine.readEstate(), asOf);
+      return print(() => healthJson(assessments, asOf), () => healthText(assessments, out.paint));
+    }
+    case "history": {
+      const { runJson, runsJson, runsText, runText } = await import("../report/history-report");
+      const { findRun, readRuns, readSteps } = await import("../catalogue/history");
+      if (command.run === undefined) {
+        const runs = await readRuns(engine.records, { count: RUNS_LISTED });
+        return print(() => runsJson(runs), () => runsText(runs, out.paint));
+      }
+      const run = await findRun(engine.records, command.run);
+      const steps = await readSteps(engine.records, run);
+      return print(() => runJson(run, steps), () => runText(run, steps, out.paint));
+    }
+    case "query": {
+      const { queryJson, queryText } = await import("../report/query-report");
+      const result = await (await import("../operations/query")).query(operation, command.item, command.sql);
+      return out.writeAll(command.json ? queryJson(result) : queryText(result));
+    }
+    case "export": {
+      const { EVERYTHING } = await import("../plan/request");
+      // What is stale is decided when each task runs, so the DAG has every node that might be.
+      const request = { ...(saved?.request ?? EVERYTHING), stale: false, asOf: undefined };
+      const dag = (await import("../report/airflow")).airflowText({
+        label: command.plan,
+        plan: (await import("../operations/load")).planOrThrow(request, await engine.readEstate(), now()),
+        root: site.root,
+        estate: site.settings.name,
+        launcher: [process.execPath, realpathSync(__filename)],
+        oneAtATime: !engine.sharesWork,
+      });
+      return print(() => ({ ok: true, dag }), () => dag);
+    }
+  }
+}

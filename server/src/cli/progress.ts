@@ -1,0 +1,72 @@
+import { counted, durationText, grouped } from "../estate/wording";
+import { printable } from "../report/text";
+import type { RunEvent } from "../run/events";
+import type { Output } from "./terminal";
+
+const REDRAW_MILLISECONDS = 100;
+const MOST_TABLES_SHOWN = 8;
+
+interface Running {
+  readonly since: number;
+  doing: string;
+}
+
+/** A live block under the report, on a terminal. It is redrawn in place and leaves nothing behind. */
+export class ProgressBlock {
+  readonly #running = new Map<string, Running>();
+  readonly #startedAt = Date.now();
+  readonly #timer = setInterval(() => this.#draw(), REDRAW_MILLISECONDS).unref();
+  #total = 0;
+  #ended = 0;
+  #height = 0;
+
+  constructor(private readonly output: Output) {}
+
+  hear(event: RunEvent): void {
+    const running = "table" in event ? this.#running.get(event.table) : undefined;
+    switch (event.event) {
+      case "run_started":
+        this.#total = event.to_load;
+        break;
+      case "table_started":
+        this.#running.set(event.table, { since: Date.now(), doing: "" });
+        break;
+      case "table_progress":
+      case "table_committing":
+        if (running) running.doing = `${event.event === "table_committing" ? "committing " : ""}${counted(event.rows, "row")}`;
+        break;
+      case "rate_limited":
+        if (running) running.doing = `waiting on its rate limit of ${event.rate}`;
+        break;
+      case "run_finished":
+        break;
+      default:
+        this.#running.delete(event.table);
+        this.#ended++;
+    }
+  }
+
+  /** Makes way for a line of the report. The next tick draws the block again. */
+  clear(): void {
+    if (this.#height > 0) this.output.write(`\u001B[${this.#height}F\u001B[J`);
+    this.#height = 0;
+  }
+
+  close(): void {
+    clearInterval(this.#timer);
+    this.clear();
+  }
+
+  #draw(): void {
+    if (this.#total === 0) return;
+    const waiting = this.#total - this.#ended - this.#running.size;
+    const elapsed = (since: number): string => durationText(Date.now() - since);
+    const heading = `${grouped(this.#ended)} of ${grouped(this.#total)} done, ${this.#running.size} running, ${grouped(waiting)} waiting  ${elapsed(this.#startedAt)}`;
+    const tables = [...this.#running].slice(0, MOST_TABLES_SHOWN).map(([table, { since, doing }]) => `  ${table}  ${elapsed(since)}  ${doing}`);
+    // A line that wrapped would not be cleared, so wrapping is off while the block is written.
+    const block = [heading, ...tables].map((line) => `${this.output.paint("gray", printable(line))}\n`);
+    this.clear();
+    this.output.write(`\u001B[?7l${block.join("")}\u001B[?7h`);
+    this.#height = block.length;
+  }
+}

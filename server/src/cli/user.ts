@@ -1,0 +1,89 @@
+// Whoever started the command: someone at a terminal, the editor, or a scheduler that can be asked nothing.
+import { isatty } from "node:tty";
+import { HeddleError } from "../estate/problem";
+import { listed } from "../estate/wording";
+import type { Caller } from "../operations/operation";
+import { indented, lines } from "../report/text";
+import type { Host } from "../run/host";
+import { EXIT } from "../run/outcome";
+import { EditorChannel } from "./editor-channel";
+import type { Terminal } from "./terminal";
+
+const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
+
+interface Manner {
+  readonly yes?: boolean;
+  readonly json: boolean;
+  readonly nonInteractive: boolean;
+}
+
+export class User implements Omit<Caller, "site"> {
+  readonly editor: EditorChannel | undefined;
+  readonly #stop = new AbortController();
+  readonly signal = this.#stop.signal;
+
+  constructor(
+    private readonly terminal: Terminal,
+    private options: Manner,
+  ) {
+    for (const name of STOP_SIGNALS) process.on(name, this.#interrupt);
+    this.editor = EditorChannel.open(() => this.#stop.abort());
+  }
+
+  get host(): Host {
+    const { editor } = this;
+    return {
+      interactive: !this.options.nonInteractive && isatty(0),
+      variable: async (name) => process.env[name] ?? editor?.ask({ type: "need", what: "variable", name }),
+      token: editor && ((scope) => tokenFrom(editor, scope)),
+    };
+  }
+
+  /** Takes on what a saved plan adds to the command, such as its `--yes`. */
+  heed(options: Manner): void {
+    this.options = options;
+  }
+
+  readonly confirm = async (question: string, details: readonly string[]): Promise<void> => {
+    if (this.options.yes) return;
+    const canAsk = !this.options.json && this.host.interactive && process.stderr.isTTY;
+    if (!this.editor && !canAsk) {
+      const message = `${question.replace(/\.$/, "")}: ${listed(details, 50)}.`;
+      throw new HeddleError({ code: "confirmation_needed", message, help: "Nothing was changed. Add --yes to go ahead." });
+    }
+    const agreed = this.editor
+      ? (await this.editor.ask({ type: "confirm", question, lines: details })) !== undefined
+      : await this.#prompt(question, details);
+    if (!agreed) throw new HeddleError({ code: "declined", message: "Declined. Nothing was changed." });
+  };
+
+  release(): void {
+    this.editor?.close();
+  }
+
+  async #prompt(question: string, details: readonly string[]): Promise<boolean> {
+    const { createInterface } = await import("node:readline/promises");
+    this.terminal.err.write(lines([question, ...details.map((detail) => indented(detail))]));
+    const prompt = createInterface({ input: process.stdin, output: process.stderr }).on("SIGINT", this.#interrupt);
+    try {
+      const closed = new Promise<string>((resolve) => prompt.once("close", () => resolve("")));
+      const answer = await Promise.race([prompt.question("Go ahead? [y/N] ", { signal: this.signal }), closed]);
+      return /^y(es)?$/i.test(answer.trim());
+    } finally {
+      prompt.close();
+    }
+  }
+
+  /** The first stops the work and records it. A second gives up at once. */
+  readonly #interrupt = (): void => {
+    if (this.signal.aborted) process.exit(EXIT.interrupted);
+    this.#stop.abort();
+  };
+}
+
+async function tokenFrom(editor: EditorChannel, scope: string): Promise<string> {
+  const token = await editor.ask({ type: "need", what: "token", name: scope });
+  if (token) return token;
+  const help = "Sign in to a Microsoft account in the editor, then run it again.";
+  throw new HeddleError({ code: "not_signed_in", message: "The editor has no Microsoft sign-in.", help });
+}

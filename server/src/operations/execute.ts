@@ -1,0 +1,161 @@
+// Runs a plan as a new execution, or joins the one that its plan already has.
+import { setTimeout as sleep } from "node:timers/promises";
+import { CatalogueCopies } from "../catalogue/copies";
+import { claimFinish, claimPlan, finishing, type NewExecution, releasingPlan, requestDigest, startExecution } from "../catalogue/executions";
+import { prepareRecords } from "../catalogue/format";
+import { type PastRun, readSteps } from "../catalogue/history";
+import { StepLedger } from "../catalogue/step-ledger";
+import { restoredNode } from "../catalogue/stored-plan";
+import { livingWorkers, newId, POLL_MILLISECONDS, Worker } from "../catalogue/workers";
+import type { Estate } from "../estate/estate";
+import { HeddleError, type Problem } from "../estate/problem";
+import { InstalledExecutor } from "../load/executor";
+import type { Plan } from "../plan/plan";
+import { now } from "../run/clock";
+import { eventOfOutcome, finishingEvent } from "../run/events";
+import type { Executor } from "../run/executor";
+import { Frontier } from "../run/frontier";
+import { completeOutcomes, isFailure, type Outcome, type RunReport, runStatusOf } from "../run/outcome";
+import { expectedDurations } from "../run/priority";
+import { failureStopsRun, runNodes } from "../run/runner";
+import type { LoadListener } from "./load";
+import type { Operation } from "./operation";
+
+export interface Occasion extends Operation {
+  readonly estate: Estate;
+  /** Why nodes cannot run, by node ID. */
+  readonly invalid: ReadonlyMap<string, Problem>;
+  readonly listener: LoadListener;
+}
+
+export async function execute(occasion: Occasion, order: Omit<NewExecution, "runId">): Promise<RunReport> {
+  const { engine, signal } = occasion;
+  await prepareRecords(engine.records, engine.installedBy);
+  const since = engine.installedBy === "heddle" ? await (await engine.targets("write")).now() : now();
+  let run = { ...order, runId: newId() };
+  let worker = await Worker.enrol(engine.records, run.runId, since);
+  try {
+    const active = await claimPlan(engine.records, run, signal);
+    if (active) {
+      await worker.leave();
+      run = await joinable(occasion, active, run.plan);
+      if (engine.sharesWork) worker = await Worker.enrol(engine.records, run.runId, since);
+    }
+    return await new Participation(occasion, run, worker, active !== undefined).run();
+  } finally {
+    // If the catalogue can no longer be written, others will find this worker dead.
+    await worker.leave().catch(() => {});
+  }
+}
+
+async function joinable({ engine, estate }: Occasion, active: PastRun, wanted: Plan): Promise<NewExecution> {
+  const steps = await readSteps(engine.records, active);
+  const nodes = steps.flatMap(({ node }) => restoredNode(node, estate) ?? []);
+  if (nodes.length === steps.length && requestDigest(active.plan.request) === requestDigest(wanted.request)) {
+    const request = { ...active.plan.request, concurrency: wanted.request.concurrency };
+    return { ...active, plan: { ...active.plan, request, nodes, crossed: [] } };
+  }
+  const message = `The plan ${active.label} is already running as ${active.runId}, with other options or definitions.`;
+  throw new HeddleError({ code: "plan_active", message, help: "Run the command again when it has finished." }, { retryable: true });
+}
+
+/** This process's part in an execution. */
+class Participation {
+  readonly #ledger: StepLedger;
+  readonly #copies: CatalogueCopies;
+  #outcomes: (Outcome | undefined)[] = [];
+
+  constructor(
+    private readonly occasion: Occasion,
+    private readonly execution: NewExecution,
+    private readonly worker: Worker,
+    private readonly joined: boolean,
+  ) {
+    const { catalogue, installedBy } = occasion.engine;
+    this.#copies = new CatalogueCopies(catalogue, execution);
+    this.#ledger = new StepLedger({ ...execution, installedBy }, worker, catalogue, this.#copies);
+  }
+
+  async run(): Promise<RunReport> {
+    const { occasion, execution, joined } = this;
+    const { engine, listener, estate, site } = occasion;
+    const { plan, runId, startedAt } = execution;
+    const executor = joined && !engine.sharesWork ? undefined : await this.#openExecutor();
+    if (!joined) await startExecution(engine.records, execution);
+    listener.began(plan, runId, joined);
+    listener.event({ event: "run_started", selected: plan.nodes.length, to_load: plan.nodes.length });
+
+    if (executor) {
+      const frontier = new Frontier(plan, site.settings.lanes, expectedDurations(plan, estate));
+      this.#outcomes = await runNodes({ ...occasion, ...execution, frontier, executor, ledger: this.#ledger });
+      await this.#ledger.flush();
+    }
+    const isLast = await this.#awaitOthers();
+    const outcomes = completeOutcomes(plan, this.#outcomes, { status: "pending", problem: this.#whyStopped() });
+    const report = { plan, outcomes, runId, startedAt, finishedAt: now(), interrupted: occasion.signal.aborted };
+    const finishes = isLast && (await claimFinish(engine.records, runId));
+    for (const [position, outcome] of outcomes.entries()) {
+      if (this.#outcomes[position]) continue;
+      if (finishes) this.#ledger.forgo(position, outcome);
+      this.#announce(position, outcome);
+    }
+    if (finishes) {
+      await this.#ledger.flush();
+      await this.worker.writer.write(finishing(runId, storedStatus(report), outcomes));
+    }
+    listener.event(finishingEvent(report));
+    return report;
+  }
+
+  async #openExecutor(): Promise<Executor> {
+    const { engine, estate, site, host } = this.occasion;
+    try {
+      if (engine.installedBy === "weaver") return await engine.executor(estate);
+      const setting = { site, host, estate, catalogue: engine.catalogue, copies: this.#copies, targets: await engine.targets("write") };
+      return await InstalledExecutor.open(setting, this.execution.plan);
+    } catch (error) {
+      if (!this.joined) await engine.records.apply([releasingPlan(this.execution.runId)]);
+      throw error;
+    }
+  }
+
+  /** Follows the run until no other worker is on it, and says whether it got that far. */
+  async #awaitOthers(): Promise<boolean> {
+    const { engine, signal } = this.occasion;
+    for (;;) {
+      const workers = await livingWorkers(engine.records);
+      const alone = !workers.some(({ runId, workerId }) => runId === this.execution.runId && workerId !== this.worker.id);
+      for (const [position, outcome] of await this.#ledger.steps.read()) {
+        if (this.#outcomes[position]) continue;
+        this.#outcomes[position] = outcome;
+        this.#announce(position, outcome);
+      }
+      if (alone) return true;
+      // Workers that waited for one another while still enrolled would wait for ever.
+      await this.worker.leave();
+      if (signal.aborted) return false;
+      await sleep(POLL_MILLISECONDS);
+    }
+  }
+
+  #announce(position: number, outcome: Outcome): void {
+    const node = this.execution.plan.nodes[position];
+    if (!node) return;
+    this.occasion.listener.ended(node, outcome);
+    this.occasion.listener.event(eventOfOutcome(node, outcome));
+  }
+
+  #whyStopped(): Problem {
+    const { plan } = this.execution;
+    const culprit = plan.nodes.find((node, position) => isFailure(this.#outcomes[position]?.status ?? "") && failureStopsRun(plan, node));
+    const stopped = culprit && !this.occasion.signal.aborted;
+    return { code: "run_stopped", message: stopped ? `The run stopped when ${culprit.id} failed.` : "The run was interrupted." };
+  }
+}
+
+/** A run with nodes undone and no failure to account for them was cut short, even if not by this process's user. */
+function storedStatus(report: RunReport): string {
+  const status = runStatusOf(report);
+  const cutShort = report.interrupted || !report.outcomes.some((outcome) => isFailure(outcome.status));
+  return cutShort && !status.startsWith("succeeded") ? "interrupted" : status;
+}

@@ -1,0 +1,70 @@
+// From a request to its report: plan, ask, then run.
+import { editedPaths, editedWarning, idsRunBy } from "../build/edited";
+import { checkFormat } from "../catalogue/format";
+import type { Estate } from "../estate/estate";
+import type { Instant } from "../estate/instant";
+import { HeddleError, type Problem } from "../estate/problem";
+import { counted } from "../estate/wording";
+import { preflight } from "../load/preflight";
+import type { Plan } from "../plan/plan";
+import { planLoad } from "../plan/plan-load";
+import type { LoadRequest } from "../plan/request";
+import { now } from "../run/clock";
+import type { RunListener } from "../run/events";
+import { completeOutcomes, type Outcome, type RunReport } from "../run/outcome";
+import type { Operation } from "./operation";
+
+export interface LoadOrder {
+  readonly request: LoadRequest;
+  readonly dryRun: boolean;
+  /** The saved plan that the request came from. */
+  readonly plan?: string;
+  readonly resume?: { readonly run?: string };
+}
+
+export interface LoadListener extends RunListener {
+  /** Called once, before any event. A run that joins another has that one's plan and ID. */
+  began(plan: Plan, runId: string, joined: boolean): void;
+}
+
+export function planOrThrow(request: LoadRequest, estate: Estate, at: Instant): Plan {
+  const planning = planLoad(request, estate, at);
+  if (planning.outcome === "refused") throw new HeddleError(planning.problems);
+  return planning.plan;
+}
+
+export async function load(operation: Operation, order: LoadOrder, listener: LoadListener): Promise<RunReport> {
+  const { engine, site } = operation;
+  const startedAt = now();
+  await checkFormat(engine.records);
+  const estate = await engine.readEstate();
+  const run = order.resume
+    ? await (await import("./resume")).resumption(engine, estate, order.resume.run, order.plan)
+    : { plan: planOrThrow(order.request, estate, startedAt), label: order.plan ?? null, resumes: null, effectiveAt: startedAt };
+
+  let { plan } = run;
+  let found: ReadonlyMap<string, Problem> | undefined;
+  if (engine.installedBy === "heddle") {
+    const edited = editedWarning(await editedPaths(site.root, engine.records, idsRunBy(plan, estate)));
+    const { messages, invalid } = await preflight(engine.records, plan);
+    plan = { ...plan, messages: [...plan.messages, ...edited, ...messages] };
+    found = invalid;
+  } else {
+    found = await (await engine.executor(estate)).invalidNodes?.(plan, order.dryRun);
+  }
+  const invalid = new Map(found);
+  for (const node of plan.nodes) if (node.invalid) invalid.set(node.id, node.invalid);
+
+  if (order.dryRun) {
+    const known = plan.nodes.map(({ id }): Outcome | undefined => (invalid.has(id) ? { status: "invalid", problem: invalid.get(id) } : undefined));
+    const outcomes = completeOutcomes(plan, known, { status: "validated" });
+    return { plan, outcomes, runId: null, startedAt, finishedAt: now(), interrupted: false };
+  }
+  // A resume's reload was agreed to when it began.
+  if (plan.request.reload && !order.resume) {
+    const tables = plan.nodes.flatMap(({ subject }) => (subject?.type === "Table" ? [subject.id] : []));
+    if (tables.length > 0) await operation.confirm(`--reload will empty ${counted(tables.length, "table")} and load from zero.`, tables);
+  }
+  const { execute } = await import("./execute");
+  return execute({ ...operation, estate, invalid, listener }, { ...run, plan, startedAt });
+}

@@ -1,0 +1,36 @@
+import { CatalogueCopies } from "../catalogue/copies";
+import { catalogueTablesIn, installedFrom } from "../catalogue/definitions";
+import { DEFINITION } from "../catalogue/heddle-tables";
+import { from, read } from "../catalogue/store";
+import { INSTALLATION } from "../catalogue/weaver-tables";
+import { newId } from "../catalogue/workers";
+import { itemId } from "../estate/identity";
+import { HeddleError } from "../estate/problem";
+import { listed, nearest } from "../estate/wording";
+import type { QueryResult } from "../load/session";
+import { now } from "../run/clock";
+import type { Operation } from "./operation";
+
+/** A name after `_.`, quoted or not. One that turns out to be in a string costs only a needless copy. */
+const CATALOGUE_TABLE = /(?<!\w)_["\]`]?\s*\.\s*["[`]?(\w+)/g;
+
+export async function query({ engine, signal }: Operation, typedItem: string, sql: string): Promise<QueryResult> {
+  const { items } = await read(engine.catalogue, { items: from(INSTALLATION) });
+  const item = items.find((each) => itemId(each) === typedItem);
+  if (!item) {
+    const ids = items.map(itemId);
+    const near = items.find(({ itemName }) => itemName === typedItem);
+    const suggestion = near ? itemId(near) : nearest(typedItem, ids);
+    const known = ids.length > 0 ? `There is ${listed(ids)}.` : "Run `heddle build` first.";
+    const help = suggestion ? `Did you mean ${suggestion}?` : known;
+    throw new HeddleError({ code: "unknown_item", message: `${typedItem} is not an installed item.`, help });
+  }
+  if (engine.installedBy === "weaver") return engine.query(item, sql, [], signal);
+
+  const { views } = await read(engine.records, { views: from(DEFINITION, { where: { showsCatalogue: true } }) });
+  const copies = await new CatalogueCopies(engine.catalogue, { runId: newId(), effectiveAt: now() }).of([
+    ...views.flatMap((view) => catalogueTablesIn(installedFrom(view).definition)),
+    ...Array.from(sql.matchAll(CATALOGUE_TABLE), ([, name = ""]) => name),
+  ]);
+  return (await engine.targets("read")).query(item, sql, copies, signal);
+}

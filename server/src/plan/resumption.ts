@@ -1,0 +1,36 @@
+import { smallestFirstOrder } from "../estate/digraph";
+import type { PlanNode } from "./plan";
+
+type Linked = Pick<PlanNode, "id" | "upstream">;
+
+/** For each kept node's ID, the kept nodes that it follows, directly or through nodes that are left out. */
+function edgesAmong(nodes: readonly Linked[], isKept: (id: string) => boolean): Map<string, Set<string>> {
+  const edges = new Map<string, Set<string>>();
+  const standsFor: Set<string>[] = [];
+  for (const { id, upstream } of nodes) {
+    const follows = new Set(upstream.flatMap((position) => [...(standsFor[position] ?? [])]));
+    if (isKept(id)) edges.set(id, follows);
+    standsFor.push(isKept(id) ? new Set([id]) : follows);
+  }
+  return edges;
+}
+
+/**
+ * The remaining nodes of a run, in the order that the run gave them. A repair may have added a dependency between
+ * two of them, so today's order counts too, and counts alone if the two disagree.
+ */
+export function reordered(remaining: readonly PlanNode[], original: readonly Linked[], today: readonly Linked[]): PlanNode[] {
+  const positions = new Map(remaining.map(({ id }, position) => [id, position]));
+  const [old, fresh] = [original, today].map((nodes) => edgesAmong(nodes, (id) => positions.has(id)));
+  const linkedBy = (...graphs: (Map<string, Set<string>> | undefined)[]): number[][] =>
+    remaining.map(({ id }) => [...new Set(graphs.flatMap((edges) => [...(edges?.get(id) ?? [])]))].flatMap((each) => positions.get(each) ?? []));
+  const both = linkedBy(old, fresh);
+  const upstream = smallestFirstOrder(both).length === remaining.length ? both : linkedBy(fresh);
+  const order = smallestFirstOrder(upstream);
+  const movedTo = new Map(order.map((from, position) => [from, position]));
+  return order.flatMap((from) => {
+    const node = remaining[from];
+    const moved = (upstream[from] ?? []).map((each) => movedTo.get(each) ?? 0).sort((left, right) => left - right);
+    return node ? [{ ...node, upstream: moved }] : [];
+  });
+}

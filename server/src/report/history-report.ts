@@ -1,0 +1,78 @@
+import type { PastRun, PastStep } from "../catalogue/history";
+import { commandLine, loadArguments } from "../command/write";
+import { isoText, millisecondsBetween } from "../estate/instant";
+import { durationText } from "../estate/wording";
+import { nodeJson } from "../run/node-json";
+import { SCHEMA_VERSION } from "./load-json";
+import { stepText, totalsText } from "./load-text";
+import { lines, type Paint, painted, printable, timeText, widthOf } from "./text";
+
+const commandOf = ({ plan }: PastRun): string => commandLine(loadArguments(plan.request));
+const nameOf = ({ node }: PastStep): string => node.logicalId ?? node.id;
+const elapsed = ({ startedAt, finishedAt }: PastRun): number | null => finishedAt && millisecondsBetween(startedAt, finishedAt);
+
+function titleOf(run: PastRun): string {
+  const resumes = run.resumes ? ` (resumes ${run.resumes.slice(0, 8)})` : "";
+  return printable(`${run.label ? `${run.label}: ` : ""}${commandOf(run)}${resumes}`);
+}
+
+export function runsText(runs: readonly PastRun[], paint: Paint): string {
+  if (runs.length === 0) return "There have been no runs.\n";
+  const statusWidth = widthOf(runs.map(({ status }) => status));
+  const totalsWidth = widthOf(runs.map(({ totals }) => totalsText(totals)));
+  return lines(
+    runs.map((run) => {
+      const time = elapsed(run);
+      const cells = [
+        run.runId.slice(0, 8),
+        timeText(run.startedAt),
+        painted(paint, run.status, statusWidth),
+        (time === null ? "" : durationText(time)).padStart(7),
+        totalsText(run.totals).padEnd(totalsWidth),
+        titleOf(run),
+      ];
+      return cells.join("  ");
+    }),
+  );
+}
+
+export function runText(run: PastRun, steps: readonly PastStep[], paint: Paint): string {
+  const width = widthOf(steps.map(nameOf));
+  const heading = [
+    `Run ${run.runId} ${painted(paint, run.status)}: ${totalsText(run.totals)}.`,
+    titleOf(run),
+    `Started ${timeText(run.startedAt)}, effective ${timeText(run.effectiveAt)}.`,
+    "",
+  ];
+  return lines(heading) + steps.map((step) => stepText(paint, nameOf(step), step.status, step.outcome, width)).join("");
+}
+
+function summaryJson(run: PastRun): object {
+  const time = elapsed(run);
+  return {
+    workflow_id: run.runId,
+    status: run.status,
+    plan: run.label,
+    command: commandOf(run),
+    resumes: run.resumes,
+    effective_at: isoText(run.effectiveAt),
+    started_at: isoText(run.startedAt),
+    finished_at: run.finishedAt && isoText(run.finishedAt),
+    duration_seconds: time === null ? null : time / 1000,
+    totals: run.totals,
+  };
+}
+
+export function runsJson(runs: readonly PastRun[]): object {
+  return { schema_version: SCHEMA_VERSION, ok: true, runs: runs.map(summaryJson) };
+}
+
+export function runJson(run: PastRun, steps: readonly PastStep[]): object {
+  const nodes = steps.map(({ node, status, startedAt, outcome }) => ({
+    ...nodeJson({ ...node, subject: node.logicalId === null ? null : { id: node.logicalId } }, outcome ?? { status: "pending" }),
+    status,
+    started_at: startedAt && isoText(startedAt),
+  }));
+  const edges = steps.flatMap(({ node }) => node.upstream.map((position) => [steps[position]?.node.id, node.id]));
+  return { schema_version: SCHEMA_VERSION, ok: true, ...summaryJson(run), nodes, edges };
+}

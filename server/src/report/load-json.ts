@@ -1,0 +1,65 @@
+// `load --json`: Weaver's document, with Heddle's fields beside it.
+import { compareText } from "../estate/identity";
+import { isoText, millisecondsBetween } from "../estate/instant";
+import { type HeddleError, type Problem, placeText } from "../estate/problem";
+import { messageJson, nodeJson } from "../run/node-json";
+import { EXIT, exitCodeOf, nameOfNode, type RunReport, runStatusOf, tally } from "../run/outcome";
+
+/** It changes only when a field changes its meaning or goes away. */
+export const SCHEMA_VERSION = 1;
+
+const EXECUTED_STATUSES = ["pending", "running", "succeeded", "succeeded_with_rejects", "failed", "blocked", "skipped"];
+const DRY_RUN_STATUSES = ["validated", "invalid", "blocked"];
+
+function problemJson({ code, message, help, place }: Problem): object {
+  return { message: place ? `${placeText(place)}: ${message}` : message, code, help: help ?? null, place };
+}
+
+/** The document for a command that could not run. */
+export function errorJson({ problems, retryable }: Pick<HeddleError, "problems" | "retryable">, seconds: number): object {
+  const error = { ...problemJson(problems[0]), retryable, problems: problems.length > 1 ? problems.map(problemJson) : undefined };
+  return { schema_version: SCHEMA_VERSION, ok: false, retryable, duration_seconds: seconds, status: "failed", error };
+}
+
+export function loadJson(report: RunReport, workspace: string | null): object {
+  const { plan, outcomes, runId, startedAt, finishedAt } = report;
+  const { request, nodes } = plan;
+  const dryRun = runId === null;
+  const exitCode = exitCodeOf(report);
+  const retryable = exitCode === EXIT.retryable;
+  const seconds = millisecondsBetween(startedAt, finishedAt) / 1000;
+  const counts = tally(outcomes);
+  const edges = nodes.flatMap(({ id, upstream }) => upstream.map((position) => [nodes[position]?.id ?? "", id] as const));
+  const document = {
+    schema_version: SCHEMA_VERSION,
+    ok: exitCode === EXIT.ok,
+    retryable,
+    duration_seconds: seconds,
+    status: runStatusOf(report),
+    requested: plan.items,
+    dry_run: dryRun,
+    fault_tolerant: request.policy === "fault_tolerant",
+    reload: request.reload,
+    ignore_stability_threshold: request.ignoreStabilityThreshold,
+    workspace,
+    workflow_id: runId,
+    started_at: isoText(startedAt),
+    finished_at: isoText(finishedAt),
+    order: nodes.map(({ id }) => id),
+    edges: edges.sort((left, right) => compareText(left[0], right[0]) || compareText(left[1], right[1])),
+    nodes: nodes.map((node, position) => nodeJson(node, outcomes[position] ?? { status: "pending" }, dryRun)),
+    totals: {
+      planned: nodes.length,
+      executed: outcomes.filter(({ ran }) => ran).length,
+      ...Object.fromEntries((dryRun ? DRY_RUN_STATUSES : EXECUTED_STATUSES).map((status) => [status, counts[status] ?? 0])),
+    },
+    messages: plan.messages.map((message) => messageJson(message.severity, message, message.code === "stale_mirrored" ? null : "load_plan")),
+  };
+
+  // Weaver raises an error when a failure stops a run, and the report travels inside it.
+  const failed = request.policy === "fail_fast" ? outcomes.findIndex(({ status }) => status === "failed") : -1;
+  const [node, problem] = [nodes[failed], outcomes[failed]?.problem];
+  if (!node) return document;
+  const stop = { code: problem?.code ?? "load_failed", help: problem?.help, message: `${nameOfNode(node)} failed: ${problem?.message}` };
+  return { ...errorJson({ problems: [stop], retryable }, seconds), report: document };
+}
