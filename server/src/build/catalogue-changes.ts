@@ -13,7 +13,13 @@ import type { LinkedDeclaration } from "../project/document";
 import type { BuildPlan } from "./plan-build";
 import type { BuildSetting } from "./survey";
 
-function definitionRow(id: string, path: string, definition: Definition, meaning: string, shape: string): DefinitionRow {
+function definitionRow(
+  id: string,
+  path: string,
+  definition: Definition,
+  meaning: string,
+  shape: string,
+): DefinitionRow {
   const showsCatalogue = definition.kind === "view" && catalogueTablesIn(definition).length > 0;
   return { id, path, meaning, shape, showsCatalogue, definition: JSON.stringify(definition) };
 }
@@ -42,7 +48,13 @@ export function changesBefore({ installed, project }: BuildSetting, plan: BuildP
   }
   const bookmarks = statuses
     .filter(({ result }) => result === "Pending")
-    .map(({ itemType, itemName, schemaName, objectName }) => ({ itemType, itemName, schemaName, objectName, bookmark: NEVER_LOADED }));
+    .map(({ itemType, itemName, schemaName, objectName }) => ({
+      itemType,
+      itemName,
+      schemaName,
+      objectName,
+      bookmark: NEVER_LOADED,
+    }));
   return [
     change({ action: "upsert", table: DEFINITION, rows: [...unfinished.values()] }),
     change({ action: "upsert", table: tables.LOAD_STATUS, rows: statuses }),
@@ -50,21 +62,35 @@ export function changesBefore({ installed, project }: BuildSetting, plan: BuildP
   ];
 }
 
-export function changesAfter(setting: BuildSetting, plan: BuildPlan, items: readonly InstallationRow[], at: Instant): AnyChange[] {
+export function changesAfter(
+  setting: BuildSetting,
+  plan: BuildPlan,
+  items: readonly InstallationRow[],
+  at: Instant,
+): AnyChange[] {
   const { installed, project, site } = setting;
   const touched = new Set(plan.steps.map(({ id }) => id));
   const replaced = [...touched].flatMap((id) => installed.get(id)?.definition.key ?? []);
   const removed = plan.steps.filter(({ id }) => !project.declarations.has(id));
-  const declared = [...touched].flatMap((id) => project.declarations.get(id) ?? []).map((each) => rowsOfDeclaration(each, at));
+  const declared = [...touched]
+    .flatMap((id) => project.declarations.get(id) ?? [])
+    .map((each) => rowsOfDeclaration(each, at));
   // A comment changes no state, but it moves the lines that an error names.
   const definitions = [...project.declarations.values()]
-    .filter(({ id, document }) => touched.has(id) || setting.rereadPaths.has(document.path) || installed.get(id)?.shape !== (plan.shapes.get(id) ?? ""))
+    .filter(
+      ({ id, document }) =>
+        touched.has(id) ||
+        setting.rereadPaths.has(document.path) ||
+        installed.get(id)?.shape !== (plan.shapes.get(id) ?? ""),
+    )
     .map((declaration) => declaredRow(declaration, plan));
   const installations = project.items
     .flatMap((id) => parseItemId(id) ?? [])
     .map((item) => installationRow(item, site.settings.targets[itemId(item)] ?? item.itemName))
     .filter((row) => !items.some((old) => itemId(old) === itemId(row) && old.targetName === row.targetName));
-  const goneItems = items.filter((row) => !project.items.includes(itemId(row))).map(({ itemType, itemName }) => ({ itemType, itemName }));
+  const goneItems = items
+    .filter((row) => !project.items.includes(itemId(row)))
+    .map(({ itemType, itemName }) => ({ itemType, itemName }));
 
   const old = replaced.map(objectRow);
   const gone = removed.map(({ key }) => objectRow(key));
@@ -82,8 +108,16 @@ export function changesAfter(setting: BuildSetting, plan: BuildPlan, items: read
     change({ action: "insert", table: tables.REGISTRY, rows: declared.flatMap((rows) => rows.registry) }),
     change({ action: "insert", table: tables.DEPENDENCY, rows: declared.flatMap((rows) => rows.dependencies) }),
     change({ action: "insert", table: tables.SHORTCUT, rows: declared.flatMap((rows) => rows.shortcuts) }),
-    change({ action: "insert", table: tables.TABLE_DICTIONARY, rows: declared.flatMap((rows) => rows.tableDictionary) }),
-    change({ action: "insert", table: tables.FOLDER_DICTIONARY, rows: declared.flatMap((rows) => rows.folderDictionary) }),
+    change({
+      action: "insert",
+      table: tables.TABLE_DICTIONARY,
+      rows: declared.flatMap((rows) => rows.tableDictionary),
+    }),
+    change({
+      action: "insert",
+      table: tables.FOLDER_DICTIONARY,
+      rows: declared.flatMap((rows) => rows.folderDictionary),
+    }),
     change({ action: "upsert", table: DEFINITION, rows: definitions }),
   ];
 }

@@ -7,7 +7,8 @@ import { findColumn, isManagedName, sameName, sameObject } from "../load/columns
 import type { LinkedDeclaration } from "../project/document";
 import { faultIn } from "./survey";
 
-const WRITES_NEXT_NAME = /^(insert|update|delete|merge|truncate|drop|alter)(\s+(or|replace|ignore|overwrite|into|from|table|if|exists))*\s+$/i;
+const WRITES_NEXT_NAME =
+  /^(insert|update|delete|merge|truncate|drop|alter)(\s+(or|replace|ignore|overwrite|into|from|table|if|exists))*\s+$/i;
 
 const namesOf = (columns: readonly Column[]): string[] => columns.map(({ name }) => name);
 
@@ -15,7 +16,11 @@ export function checkRunnable(declaration: LinkedDeclaration): void {
   const { definition, id, document } = declaration;
   if ("body" in definition && definition.body.kind === "python") {
     const help = "Write it in SQL, or as a YAML document with a `command` source.";
-    throw faultIn(declaration, null, { code: "python_document", message: `${id} is Python, which runs only on Fabric.`, help });
+    throw faultIn(declaration, null, {
+      code: "python_document",
+      message: `${id} is Python, which runs only on Fabric.`,
+      help,
+    });
   }
   if (definition.kind === "shortcut" && definition.targetType === "Physical") {
     const message = `${id} is a physical shortcut, which only Fabric has.`;
@@ -47,7 +52,11 @@ export function distinctColumns(declaration: LinkedDeclaration, columns: readonl
   });
 }
 
-export function checkAgainstSchema(declaration: LinkedDeclaration, declared: readonly Column[], given: readonly Column[]): void {
+export function checkAgainstSchema(
+  declaration: LinkedDeclaration,
+  declared: readonly Column[],
+  given: readonly Column[],
+): void {
   const missing = declared.filter(({ name }) => !findColumn(given, name));
   const extra = given.filter(({ name }) => !findColumn(declared, name));
   if (missing.length + extra.length === 0) return;
@@ -56,11 +65,23 @@ export function checkAgainstSchema(declaration: LinkedDeclaration, declared: rea
     ...(extra.length > 0 ? [`gives ${listed(namesOf(extra))}, which the Schema does not have`] : []),
   ];
   const help = "The query and the Schema must have the same columns, in any order.";
-  throw faultIn(declaration, "Schema", { code: "schema_mismatch", message: `The query ${faults.join(", and ")}.`, help });
+  throw faultIn(declaration, "Schema", {
+    code: "schema_mismatch",
+    message: `The query ${faults.join(", and ")}.`,
+    help,
+  });
 }
 
-export function checkDeleteKeys(declaration: LinkedDeclaration, { primaryKey }: TableDefinition, given: readonly Column[]): void {
-  if (given.length === primaryKey.length && primaryKey.every((name) => given.some((column) => sameName(column.name, name)))) return;
+export function checkDeleteKeys(
+  declaration: LinkedDeclaration,
+  { primaryKey }: TableDefinition,
+  given: readonly Column[],
+): void {
+  if (
+    given.length === primaryKey.length &&
+    primaryKey.every((name) => given.some((column) => sameName(column.name, name)))
+  )
+    return;
   throw faultIn(declaration, "Primary key", {
     code: "delete_keys_mismatch",
     message: `The second query gives ${listed(namesOf(given))}, but the keys to delete are ${listed(primaryKey)}.`,
@@ -81,10 +102,18 @@ export function namedColumns(definition: TableDefinition): Record<string, readon
   };
 }
 
-export function checkNamedColumns(declaration: LinkedDeclaration, definition: TableDefinition, columns: readonly Column[]): void {
+export function checkNamedColumns(
+  declaration: LinkedDeclaration,
+  definition: TableDefinition,
+  columns: readonly Column[],
+): void {
   if (columns.length === 0) {
     const message = `${dottedName(definition.key)} would have no columns of its own.`;
-    throw faultIn(declaration, null, { code: "no_columns", message, help: "Select a column that Heddle does not manage." });
+    throw faultIn(declaration, null, {
+      code: "no_columns",
+      message,
+      help: "Select a column that Heddle does not manage.",
+    });
   }
   for (const [key, names] of Object.entries(namedColumns(definition))) {
     const unknown = names.find((name) => !findColumn(columns, name));

@@ -5,7 +5,7 @@ import { listDocumentPaths } from "../project/discover";
 import type { Document, Project } from "../project/document";
 import type { Site } from "../project/estate-settings";
 import { linkProject } from "../project/link";
-import { readDocumentFile } from "../project/read-project";
+import { readSavedDocument } from "../project/read-document";
 import { stampOf } from "./stamp";
 
 export interface ProjectReading {
@@ -24,7 +24,7 @@ export async function readChangedProject({ root, settings }: Site, records: Stor
     const known = stored.get(path);
     stored.delete(path);
     if (stamp && known?.stamp === stamp) return JSON.parse(known.document);
-    const document = readDocumentFile(root, path, settings.engine);
+    const document = readSavedDocument(root, path, settings.engine);
     rows.push({ path, stamp, signature: document.signature, document: JSON.stringify(document) });
     return document;
   });

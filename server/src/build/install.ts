@@ -9,7 +9,10 @@ import type { Survey } from "./survey";
 const makesView = ({ schemaChanges }: BuildStep): boolean => schemaChanges[0]?.action === "create view";
 
 export async function installSteps(survey: Survey, steps: readonly BuildStep[]): Promise<void> {
-  for (const inItem of groupBy(steps.filter((step) => !makesView(step)), ({ key }) => itemId(key)).values()) {
+  for (const inItem of groupBy(
+    steps.filter((step) => !makesView(step)),
+    ({ key }) => itemId(key),
+  ).values()) {
     await resetMarks(survey, inItem);
     await alter(survey, inItem);
   }
@@ -41,7 +44,8 @@ async function resetMarks(survey: Survey, steps: readonly BuildStep[]): Promise<
   const { project, installed } = survey.setting;
   const marked = steps.filter(({ id }) =>
     [project.declarations.get(id)?.definition, installed.get(id)?.definition].some(
-      (definition) => definition?.kind === "table" && (definition.identity !== null || definition.body.kind === "source"),
+      (definition) =>
+        definition?.kind === "table" && (definition.identity !== null || definition.body.kind === "source"),
     ),
   );
   if (!marked[0]) return;

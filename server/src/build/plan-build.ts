@@ -106,10 +106,16 @@ class BuildPlanner {
     if (this.#isEdited(declaration)) checkRunnable(declaration);
     if (found && (!old || found.kind !== storedAs(definition))) {
       const message = `There is already a ${found.kind} ${dottedName(definition.key)}, which Heddle did not create.`;
-      throw faultIn(declaration, null, { code: "name_taken", message, help: "Rename the document, or rename or drop that object." });
+      throw faultIn(declaration, null, {
+        code: "name_taken",
+        message,
+        help: "Rename the document, or rename or drop that object.",
+      });
     }
     if (definition.kind === "folder") return this.#folderWork(declaration, definition);
-    return definition.kind === "table" ? this.#tableWork(declaration, definition, found) : this.#viewWork(declaration, found);
+    return definition.kind === "table"
+      ? this.#tableWork(declaration, definition, found)
+      : this.#viewWork(declaration, found);
   }
 
   #settle({ id, definition }: LinkedDeclaration, columns: readonly Column[]): void {
@@ -141,24 +147,39 @@ class BuildPlanner {
     const redefined = edited ? (definition.kind === "view" ? "view" : "shortcut") : undefined;
     const inherited = this.#redefinedUpstream(declaration);
     if (redefined ?? inherited) this.#redefined.set(id, inherited === "shortcut" ? inherited : (redefined ?? "view"));
-    const action = this.survey.setting.installed.has(id) && (found || definition.key.area === "Files") ? "change" : "create";
+    const action =
+      this.survey.setting.installed.has(id) && (found || definition.key.area === "Files") ? "change" : "create";
     if (definition.key.area === "Files") return edited ? { action } : undefined;
 
     // SQL Server fixes the columns of `select *` when a view is made, so a view follows the shape of what it reads.
     const remake = edited || !found || this.#readsReshaped(declaration);
-    this.#settle(declaration, remake || found.columns.length === 0 ? await this.#rehearsal.describeView(declaration) : found.columns);
+    this.#settle(
+      declaration,
+      remake || found.columns.length === 0 ? await this.#rehearsal.describeView(declaration) : found.columns,
+    );
     if (!remake || (definition.kind !== "view" && definition.kind !== "shortcut")) return undefined;
     const session = this.survey.sessionOf(definition.key);
-    const query = definition.kind === "view" ? definition.query.text : `select * from ${session.nameOf(definition.target, definition.target)}`;
+    const query =
+      definition.kind === "view"
+        ? definition.query.text
+        : `select * from ${session.nameOf(definition.target, definition.target)}`;
     const renews = definition.kind === "view" && (edited || !found);
     return { action, renews, schemaChanges: [{ action: "create view", name: definition.key, query }] };
   }
 
-  async #tableWork(declaration: LinkedDeclaration, after: TableDefinition, found: Shape | undefined): Promise<Work | undefined> {
+  async #tableWork(
+    declaration: LinkedDeclaration,
+    after: TableDefinition,
+    found: Shape | undefined,
+  ): Promise<Work | undefined> {
     const session = this.survey.sessionOf(after.key);
     if (after.body.kind === "source" && !session.openBridge) {
       const message = `The ${this.survey.setting.site.settings.engine} engine takes no Source.`;
-      throw faultIn(declaration, "Source", { code: "source_unsupported", message, help: "Write the table in SQL, which can read the engine's own files." });
+      throw faultIn(declaration, "Source", {
+        code: "source_unsupported",
+        message,
+        help: "Write the table in SQL, which can read the engine's own files.",
+      });
     }
     const edited = this.#isEdited(declaration);
     const rehearse = edited || !found || this.#readsReshaped(declaration);
@@ -166,7 +187,11 @@ class BuildPlanner {
     this.#settle(declaration, to);
     const before = this.survey.setting.installed.get(declaration.id)?.definition;
     if (!found || before?.kind !== "table") {
-      return { action: "create", renews: true, schemaChanges: [{ action: "create table", name: after.key, columns: to }] };
+      return {
+        action: "create",
+        renews: true,
+        schemaChanges: [{ action: "create table", name: after.key, columns: to }],
+      };
     }
 
     // Health notices a changed view, but not a changed shortcut, and a bookmark would hide the rows of either.

@@ -37,7 +37,11 @@ export class Rehearsal {
         (await session.resolveType(type).catch((error) => {
           if (!(error instanceof HeddleError) || error.retryable) throw error;
           const message = `${type} is not a type for the column ${name}: ${messageOf(error)}`;
-          throw faultIn(declaration, "Schema", { code: "unknown_type", message, help: "Use one of the engine's own types." });
+          throw faultIn(declaration, "Schema", {
+            code: "unknown_type",
+            message,
+            help: "Use one of the engine's own types.",
+          });
         }));
       this.#types.set(known, resolved);
       columns.push({ name, type: resolved });
@@ -77,7 +81,10 @@ export class Rehearsal {
     return this.survey.sessionOf(key).describeBody({ path: document.path, statements, catalogue, standIns });
   }
 
-  #relationsReadBy(statements: ReturnType<typeof statementsOf>, key: ObjectKey): { name: ObjectName; columns: readonly Column[] }[] {
+  #relationsReadBy(
+    statements: ReturnType<typeof statementsOf>,
+    key: ObjectKey,
+  ): { name: ObjectName; columns: readonly Column[] }[] {
     const found: { name: ObjectName; columns: readonly Column[] }[] = [];
     for (const { schema, object } of statements.flatMap(({ references }) => references)) {
       const name = { schema, object };
@@ -98,14 +105,18 @@ export class Rehearsal {
     const untyped = (name: string): Column => ({ name, type: dialect.types.unknown ?? dialect.types.text });
     const read = this.#relationsReadBy(statements, key).flatMap(({ columns }) => columns);
     const likely = [...read, ...Object.values(namedColumns(definition)).flat().map(untyped)];
-    const words = statements.flatMap(({ text }) => [...text.matchAll(/"([^"]+)"|\[([^\]]+)\]|`([^`]+)`|([\p{L}_][\p{L}\d_]*)/gu)]);
+    const words = statements.flatMap(({ text }) => [
+      ...text.matchAll(/"([^"]+)"|\[([^\]]+)\]|`([^`]+)`|([\p{L}_][\p{L}\d_]*)/gu),
+    ]);
     const possible = [...likely, ...words.map((match) => untyped(match.slice(1).join("")))];
     const settle = (columns: readonly Column[]): void => {
       const distinct = new Map(columns.toReversed().map((column) => [column.name.toLowerCase(), column]));
       const inOrder = columns.filter((column) => distinct.get(column.name.toLowerCase()) === column);
       this.settle(key, physicalColumns(businessColumns([...new Set(inOrder)], definition), definition, dialect));
     };
-    for (const guess of [this.survey.shapeOf(key)?.columns ?? [], likely, possible].filter(({ length }) => length > 0)) {
+    for (const guess of [this.survey.shapeOf(key)?.columns ?? [], likely, possible].filter(
+      ({ length }) => length > 0,
+    )) {
       settle(guess);
       const [rows] = await this.#describeBody(declaration).catch(() => []);
       if (rows) return settle(rows);
@@ -113,13 +124,19 @@ export class Rehearsal {
   }
 
   /** A table that is already there keeps its shape while its source is the same, or cannot be read. */
-  async #describeSource(declaration: LinkedDeclaration, definition: TableDefinition, body: SourceBody): Promise<readonly Column[]> {
+  async #describeSource(
+    declaration: LinkedDeclaration,
+    definition: TableDefinition,
+    body: SourceBody,
+  ): Promise<readonly Column[]> {
     const { survey } = this;
     const { site, host, signal, targets, project, installed } = survey.setting;
     const before = installed.get(declaration.id)?.definition;
     const shape = survey.shapeOf(definition.key);
-    const kept = before?.kind === "table" && shape?.kind === "table" ? businessColumns(shape.columns, before) : undefined;
-    const sourceBefore = before?.kind === "table" && !before.declaredColumns && before.body.kind === "source" && before.body.source;
+    const kept =
+      before?.kind === "table" && shape?.kind === "table" ? businessColumns(shape.columns, before) : undefined;
+    const sourceBefore =
+      before?.kind === "table" && !before.declaredColumns && before.body.kind === "source" && before.body.source;
     if (kept && JSON.stringify(sourceBefore) === JSON.stringify(body.source)) return kept;
 
     const bridge = await survey.sessionOf(definition.key).openBridge?.();
@@ -134,7 +151,8 @@ export class Rehearsal {
         body,
         scratch: bridge.scratch,
         note: (note) => survey.notes.push(note),
-        folderDirectory: (folder) => folderDirectoryOf(targets, definition.key, folder, (id) => project.declarations.get(id)?.definition),
+        folderDirectory: (folder) =>
+          folderDirectoryOf(targets, definition.key, folder, (id) => project.declarations.get(id)?.definition),
       });
       return columns.map(({ name, type }) => ({ name, type: bridge.columnType(type) }));
     } catch (error) {

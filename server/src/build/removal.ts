@@ -26,7 +26,11 @@ export async function removal(survey: Survey, { id, path, definition }: Installe
     const directory = survey.setting.targets.folderDirectory?.(key);
     if (!directory) return step;
     const { folderFiles } = await import("../sources/files/listing");
-    return { ...step, directory: { path: directory, action: "remove" }, losses: lose(folderFiles(directory).length, "file") };
+    return {
+      ...step,
+      directory: { path: directory, action: "remove" },
+      losses: lose(folderFiles(directory).length, "file"),
+    };
   }
   const shape = survey.shapeOf(key);
   // Something of another kind under the name is not what Heddle made.

@@ -11,4 +11,3 @@ export function stampOf(root: string, path: string): string {
   if (!stats || Date.now() - stats.ctimeMs < tickMilliseconds(stats.ctimeMs)) return "";
   return `${version} ${stats.mtimeMs} ${stats.ctimeMs} ${stats.size} ${stats.ino}`;
 }
-

@@ -23,7 +23,10 @@ function isDerivable({ incremental, static: isStatic, body, hasLoad }: TableDefi
   return !incremental && !isStatic && body.kind === "sql" && hasLoad;
 }
 
-export async function changeTable(session: Session, change: TableChange): Promise<Pick<BuildStep, "schemaChanges" | "details" | "losses">> {
+export async function changeTable(
+  session: Session,
+  change: TableChange,
+): Promise<Pick<BuildStep, "schemaChanges" | "details" | "losses">> {
   const { declaration, before, after, from, to } = change;
   const name = after.key;
   const derivable = isDerivable(before) && isDerivable(after);
@@ -45,7 +48,9 @@ export async function changeTable(session: Session, change: TableChange): Promis
   const schemaChanges: SchemaChange[] = [];
   const broken = await breaksKey(session, change, values);
   if (broken > 0) {
-    destructive.push(`empties the table, as its ${counted(broken, "row")} would break the primary key ${after.primaryKey.join(", ")}`);
+    destructive.push(
+      `empties the table, as its ${counted(broken, "row")} would break the primary key ${after.primaryKey.join(", ")}`,
+    );
     schemaChanges.push({ action: "empty", name });
   }
   if (shapeHash(from) !== shapeHash(to)) schemaChanges.push({ action: "reshape", name, from, to: values });
@@ -60,11 +65,21 @@ export async function changeTable(session: Session, change: TableChange): Promis
   const losesIdentity = dropped.some((column) => before.identity !== null && sameName(column.name, before.identity));
   const isLoss = !derivable || losesIdentity;
   const additions = added.map((column) => `adds the column ${column.name} ${column.type}`);
-  return { schemaChanges, details: isLoss ? additions : [...additions, ...destructive], losses: isLoss ? destructive : [] };
+  return {
+    schemaChanges,
+    details: isLoss ? additions : [...additions, ...destructive],
+    losses: isLoss ? destructive : [],
+  };
 }
 
 /** A value that the new type cannot hold becomes null where the next load will replace it, and is an error elsewhere. */
-async function retypedValue(session: Session, { declaration, after }: TableChange, old: Column, column: Column, derivable: boolean): Promise<string> {
+async function retypedValue(
+  session: Session,
+  { declaration, after }: TableChange,
+  old: Column,
+  column: Column,
+  derivable: boolean,
+): Promise<string> {
   const { dialect } = session;
   const { value, misfit } = converted(dialect, old, column);
   if (!misfit) return value;
@@ -80,12 +95,18 @@ async function retypedValue(session: Session, { declaration, after }: TableChang
 }
 
 function identityValue({ dialect }: Session, { before, after, from }: TableChange): string {
-  const order = [auditColumnsOf(after.key).inserted, ...before.primaryKey].flatMap((name) => findColumn(from, name) ?? []);
+  const order = [auditColumnsOf(after.key).inserted, ...before.primaryKey].flatMap(
+    (name) => findColumn(from, name) ?? [],
+  );
   return `row_number() over (order by ${columnList(dialect, order)})`;
 }
 
 /** The number of rows, if they would hold a blank or repeated key, which no load could then match. Otherwise zero. */
-async function breaksKey(session: Session, { before, after, from }: TableChange, values: readonly (Column & { value?: string })[]): Promise<number> {
+async function breaksKey(
+  session: Session,
+  { before, after, from }: TableChange,
+  values: readonly (Column & { value?: string })[],
+): Promise<number> {
   const { dialect } = session;
   const key = after.primaryKey.flatMap((name) => findColumn(values, name) ?? []);
   const isSame = before.primaryKey.join() === after.primaryKey.join() && key.every(({ value }) => value === undefined);
@@ -95,6 +116,9 @@ async function breaksKey(session: Session, { before, after, from }: TableChange,
   const list = key.map(({ name, value = dialect.quote(name) }) => `${value} as ${dialect.quote(name)}`);
   const blank = anyOf(key.map(({ name, type }) => dialect.isBlank(dialect.quote(name), type)));
   const sound = `select distinct ${columnList(dialect, key)} from (select ${list.join(", ")} from ${table}) as _k where not ${blank}`;
-  const [rows = 0, keys] = await countsOf(session, `select (select count(*) from ${table}) as _rows, count(*) as _keys from (${sound}) as _d`);
+  const [rows = 0, keys] = await countsOf(
+    session,
+    `select (select count(*) from ${table}) as _rows, count(*) as _keys from (${sound}) as _d`,
+  );
   return rows === keys ? 0 : rows;
 }

@@ -26,7 +26,8 @@ export async function runCommandLine(argv: readonly string[]): Promise<number> {
     const error = understood(thrown, user.signal);
     const isUsage = error.problems[0].code === "usage";
     user.editor?.tell({ type: "failure", problems: error.problems });
-    if (command.json && !isUsage) terminal.out.json((await import("../report/load-json")).errorJson(error, Math.round(performance.now()) / 1000));
+    if (command.json && !isUsage)
+      terminal.out.json((await import("../report/load-json")).errorJson(error, Math.round(performance.now()) / 1000));
     else printProblems(error, terminal);
     if (isUsage) return EXIT.usage;
     return user.signal.aborted ? EXIT.interrupted : error.retryable ? EXIT.retryable : EXIT.failed;

@@ -27,42 +27,65 @@ export async function withSavedPlan(command: EstateCommand): Promise<{ command: 
   return { command: overlaid.command };
 }
 
-export function runOnEstate(command: EstateCommand, saved: LoadCommand | undefined, terminal: Terminal, user: User): Promise<number> {
+export function runOnEstate(
+  command: EstateCommand,
+  saved: LoadCommand | undefined,
+  terminal: Terminal,
+  user: User,
+): Promise<number> {
   const site = locate(process.cwd(), command.choice);
   // Relative paths in authored SQL start at the project's root, and DuckDB takes them from the working directory.
   process.chdir(site.root);
   return withEngine({ site, host: user.host, signal: user.signal, confirm: user.confirm }, async (operation) => {
-    if (command.name === "load") return (await import("./load-command")).runLoad(command, operation, terminal, user.editor);
+    if (command.name === "load")
+      return (await import("./load-command")).runLoad(command, operation, terminal, user.editor);
     await printReport(command, saved, operation, terminal);
     return EXIT.ok;
   });
 }
 
-async function printReport(command: Exclude<EstateCommand, LoadCommand>, saved: LoadCommand | undefined, operation: Operation, { out }: Terminal): Promise<void> {
+async function printReport(
+  command: Exclude<EstateCommand, LoadCommand>,
+  saved: LoadCommand | undefined,
+  operation: Operation,
+  { out }: Terminal,
+): Promise<void> {
   const { engine, site } = operation;
   const print = (json: () => object, text: () => string): void => (command.json ? out.json(json()) : out.write(text()));
   switch (command.name) {
     case "build": {
       const { buildJson, buildText } = await import("../report/build-report");
       const report = await (await import("../operations/build")).build(operation, command.dryRun);
-      return print(() => buildJson(report), () => buildText(report, out.paint));
+      return print(
+        () => buildJson(report),
+        () => buildText(report, out.paint),
+      );
     }
     case "health": {
       const { healthJson, healthText } = await import("../report/health-report");
       const asOf = (await import("../plan/request")).cutoffInstant(command.asOf, now());
       const assessments = (await import("../estate/health")).assessLoads(await engine.readEstate(), asOf);
-      return print(() => healthJson(assessments, asOf), () => healthText(assessments, out.paint));
+      return print(
+        () => healthJson(assessments, asOf),
+        () => healthText(assessments, out.paint),
+      );
     }
     case "history": {
       const { runJson, runsJson, runsText, runText } = await import("../report/history-report");
       const { findRun, readRuns, readSteps } = await import("../catalogue/history");
       if (command.run === undefined) {
         const runs = await readRuns(engine.records, { count: RUNS_LISTED });
-        return print(() => runsJson(runs), () => runsText(runs, out.paint));
+        return print(
+          () => runsJson(runs),
+          () => runsText(runs, out.paint),
+        );
       }
       const run = await findRun(engine.records, command.run);
       const steps = await readSteps(engine.records, run);
-      return print(() => runJson(run, steps), () => runText(run, steps, out.paint));
+      return print(
+        () => runJson(run, steps),
+        () => runText(run, steps, out.paint),
+      );
     }
     case "query": {
       const { queryJson, queryText } = await import("../report/query-report");
@@ -81,7 +104,10 @@ async function printReport(command: Exclude<EstateCommand, LoadCommand>, saved: 
         launcher: [process.execPath, realpathSync(__filename)],
         oneAtATime: !engine.sharesWork,
       });
-      return print(() => ({ ok: true, dag }), () => dag);
+      return print(
+        () => ({ ok: true, dag }),
+        () => dag,
+      );
     }
   }
 }

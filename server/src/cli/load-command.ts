@@ -11,7 +11,12 @@ import type { EditorChannel } from "./editor-channel";
 import { ProgressBlock } from "./progress";
 import type { Terminal } from "./terminal";
 
-export async function runLoad(command: LoadCommand, operation: Operation, { out, err }: Terminal, editor?: EditorChannel): Promise<number> {
+export async function runLoad(
+  command: LoadCommand,
+  operation: Operation,
+  { out, err }: Terminal,
+  editor?: EditorChannel,
+): Promise<number> {
   const { json, dryRun, events } = command;
   const eventsFile = command.eventsFile === undefined ? undefined : openEventsFile(command.eventsFile);
   const eventsOnStderr = events && eventsFile === undefined;
@@ -43,7 +48,10 @@ export async function runLoad(command: LoadCommand, operation: Operation, { out,
 
   try {
     if (command.build) {
-      const [{ build }, { buildText }] = await Promise.all([import("../operations/build"), import("../report/build-report")]);
+      const [{ build }, { buildText }] = await Promise.all([
+        import("../operations/build"),
+        import("../report/build-report"),
+      ]);
       print(`${buildText(await build(operation, false), out.paint)}\n`);
     }
     const report = await load(operation, command, listener);
@@ -63,7 +71,10 @@ function openEventsFile(path: string): number {
     return openSync(path, "w");
   } catch (cause) {
     const message = `The events file cannot be written: ${messageOf(cause)}.`;
-    throw new HeddleError({ code: "events_file", message, help: "Give --events-file a path in a folder that exists." }, { cause });
+    throw new HeddleError(
+      { code: "events_file", message, help: "Give --events-file a path in a folder that exists." },
+      { cause },
+    );
   }
 }
 

@@ -33,7 +33,8 @@ export class ProgressBlock {
         break;
       case "table_progress":
       case "table_committing":
-        if (running) running.doing = `${event.event === "table_committing" ? "committing " : ""}${counted(event.rows, "row")}`;
+        if (running)
+          running.doing = `${event.event === "table_committing" ? "committing " : ""}${counted(event.rows, "row")}`;
         break;
       case "rate_limited":
         if (running) running.doing = `waiting on its rate limit of ${event.rate}`;
@@ -62,7 +63,9 @@ export class ProgressBlock {
     const waiting = this.#total - this.#ended - this.#running.size;
     const elapsed = (since: number): string => durationText(Date.now() - since);
     const heading = `${grouped(this.#ended)} of ${grouped(this.#total)} done, ${this.#running.size} running, ${grouped(waiting)} waiting  ${elapsed(this.#startedAt)}`;
-    const tables = [...this.#running].slice(0, MOST_TABLES_SHOWN).map(([table, { since, doing }]) => `  ${table}  ${elapsed(since)}  ${doing}`);
+    const tables = [...this.#running]
+      .slice(0, MOST_TABLES_SHOWN)
+      .map(([table, { since, doing }]) => `  ${table}  ${elapsed(since)}  ${doing}`);
     // A line that wrapped would not be cleared, so wrapping is off while the block is written.
     const block = [heading, ...tables].map((line) => `${this.output.paint("gray", printable(line))}\n`);
     this.clear();

@@ -49,7 +49,11 @@ export class User implements Omit<Caller, "site"> {
     const canAsk = !this.options.json && this.host.interactive && process.stderr.isTTY;
     if (!this.editor && !canAsk) {
       const message = `${question.replace(/\.$/, "")}: ${listed(details, 50)}.`;
-      throw new HeddleError({ code: "confirmation_needed", message, help: "Nothing was changed. Add --yes to go ahead." });
+      throw new HeddleError({
+        code: "confirmation_needed",
+        message,
+        help: "Nothing was changed. Add --yes to go ahead.",
+      });
     }
     const agreed = this.editor
       ? (await this.editor.ask({ type: "confirm", question, lines: details })) !== undefined

@@ -17,8 +17,12 @@ export function unfinishedBuild(id: string): Problem {
 
 /** Throws if the request cannot apply to what it selects. */
 export async function preflight(records: Store, { nodes }: Plan): Promise<Preflight> {
-  const { rows } = await read(records, { rows: from(DEFINITION, { fields: ["id"], where: { meaning: UNDER_CONSTRUCTION } }) });
+  const { rows } = await read(records, {
+    rows: from(DEFINITION, { fields: ["id"], where: { meaning: UNDER_CONSTRUCTION } }),
+  });
   const unfinished = new Set(rows.map(({ id }) => id));
-  const invalid = nodes.flatMap(({ id, subject }) => (subject && unfinished.has(subject.id) ? [[id, unfinishedBuild(subject.id)] as const] : []));
+  const invalid = nodes.flatMap(({ id, subject }) =>
+    subject && unfinished.has(subject.id) ? [[id, unfinishedBuild(subject.id)] as const] : [],
+  );
   return { messages: [], invalid: new Map(invalid) };
 }

@@ -21,7 +21,11 @@ export async function build({ engine, ...caller }: Operation, dryRun: boolean): 
   const { site, signal } = caller;
   if (engine.installedBy === "weaver") {
     const message = `The estate ${site.settings.name} is Weaver's to install.`;
-    throw new HeddleError({ code: "build_refused", message, help: "Run `weaver build`, or choose another estate with --estate." });
+    throw new HeddleError({
+      code: "build_refused",
+      message,
+      help: "Run `weaver build`, or choose another estate with --estate.",
+    });
   }
   const { records } = engine;
   const startedAt = now();

@@ -1,7 +1,15 @@
 // Runs a plan as a new execution, or joins the one that its plan already has.
 import { setTimeout as sleep } from "node:timers/promises";
 import { CatalogueCopies } from "../catalogue/copies";
-import { claimFinish, claimPlan, finishing, type NewExecution, releasingPlan, requestDigest, startExecution } from "../catalogue/executions";
+import {
+  claimFinish,
+  claimPlan,
+  finishing,
+  type NewExecution,
+  releasingPlan,
+  requestDigest,
+  startExecution,
+} from "../catalogue/executions";
 import { prepareRecords } from "../catalogue/format";
 import { type PastRun, readSteps } from "../catalogue/history";
 import { StepLedger } from "../catalogue/step-ledger";
@@ -56,7 +64,10 @@ async function joinable({ engine, estate }: Occasion, active: PastRun, wanted: P
     return { ...active, plan: { ...active.plan, request, nodes, crossed: [] } };
   }
   const message = `The plan ${active.label} is already running as ${active.runId}, with other options or definitions.`;
-  throw new HeddleError({ code: "plan_active", message, help: "Run the command again when it has finished." }, { retryable: true });
+  throw new HeddleError(
+    { code: "plan_active", message, help: "Run the command again when it has finished." },
+    { retryable: true },
+  );
 }
 
 /** This process's part in an execution. */
@@ -111,7 +122,14 @@ class Participation {
     const { engine, estate, site, host } = this.occasion;
     try {
       if (engine.installedBy === "weaver") return await engine.executor(estate);
-      const setting = { site, host, estate, catalogue: engine.catalogue, copies: this.#copies, targets: await engine.targets("write") };
+      const setting = {
+        site,
+        host,
+        estate,
+        catalogue: engine.catalogue,
+        copies: this.#copies,
+        targets: await engine.targets("write"),
+      };
       return await InstalledExecutor.open(setting, this.execution.plan);
     } catch (error) {
       if (!this.joined) await engine.records.apply([releasingPlan(this.execution.runId)]);
@@ -124,7 +142,9 @@ class Participation {
     const { engine, signal } = this.occasion;
     for (;;) {
       const workers = await livingWorkers(engine.records);
-      const alone = !workers.some(({ runId, workerId }) => runId === this.execution.runId && workerId !== this.worker.id);
+      const alone = !workers.some(
+        ({ runId, workerId }) => runId === this.execution.runId && workerId !== this.worker.id,
+      );
       for (const [position, outcome] of await this.#ledger.steps.read()) {
         if (this.#outcomes[position]) continue;
         this.#outcomes[position] = outcome;
@@ -147,9 +167,14 @@ class Participation {
 
   #whyStopped(): Problem {
     const { plan } = this.execution;
-    const culprit = plan.nodes.find((node, position) => isFailure(this.#outcomes[position]?.status ?? "") && failureStopsRun(plan, node));
+    const culprit = plan.nodes.find(
+      (node, position) => isFailure(this.#outcomes[position]?.status ?? "") && failureStopsRun(plan, node),
+    );
     const stopped = culprit && !this.occasion.signal.aborted;
-    return { code: "run_stopped", message: stopped ? `The run stopped when ${culprit.id} failed.` : "The run was interrupted." };
+    return {
+      code: "run_stopped",
+      message: stopped ? `The run stopped when ${culprit.id} failed.` : "The run was interrupted.",
+    };
   }
 }
 

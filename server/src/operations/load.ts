@@ -40,7 +40,12 @@ export async function load(operation: Operation, order: LoadOrder, listener: Loa
   const estate = await engine.readEstate();
   const run = order.resume
     ? await (await import("./resume")).resumption(engine, estate, order.resume.run, order.plan)
-    : { plan: planOrThrow(order.request, estate, startedAt), label: order.plan ?? null, resumes: null, effectiveAt: startedAt };
+    : {
+        plan: planOrThrow(order.request, estate, startedAt),
+        label: order.plan ?? null,
+        resumes: null,
+        effectiveAt: startedAt,
+      };
 
   let { plan } = run;
   let found: ReadonlyMap<string, Problem> | undefined;
@@ -56,14 +61,17 @@ export async function load(operation: Operation, order: LoadOrder, listener: Loa
   for (const node of plan.nodes) if (node.invalid) invalid.set(node.id, node.invalid);
 
   if (order.dryRun) {
-    const known = plan.nodes.map(({ id }): Outcome | undefined => (invalid.has(id) ? { status: "invalid", problem: invalid.get(id) } : undefined));
+    const known = plan.nodes.map(({ id }): Outcome | undefined =>
+      invalid.has(id) ? { status: "invalid", problem: invalid.get(id) } : undefined,
+    );
     const outcomes = completeOutcomes(plan, known, { status: "validated" });
     return { plan, outcomes, runId: null, startedAt, finishedAt: now(), interrupted: false };
   }
   // A resume's reload was agreed to when it began.
   if (plan.request.reload && !order.resume) {
     const tables = plan.nodes.flatMap(({ subject }) => (subject?.type === "Table" ? [subject.id] : []));
-    if (tables.length > 0) await operation.confirm(`--reload will empty ${counted(tables.length, "table")} and load from zero.`, tables);
+    if (tables.length > 0)
+      await operation.confirm(`--reload will empty ${counted(tables.length, "table")} and load from zero.`, tables);
   }
   const { execute } = await import("./execute");
   return execute({ ...operation, estate, invalid, listener }, { ...run, plan, startedAt });

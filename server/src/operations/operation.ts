@@ -16,7 +16,10 @@ export interface Operation extends Caller {
   readonly engine: Engine;
 }
 
-export async function withEngine<Result>(caller: Caller, work: (operation: Operation) => Promise<Result>): Promise<Result> {
+export async function withEngine<Result>(
+  caller: Caller,
+  work: (operation: Operation) => Promise<Result>,
+): Promise<Result> {
   const engine = await openEngine(caller.site, caller.host);
   try {
     return await work({ ...caller, engine });

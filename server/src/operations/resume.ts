@@ -17,53 +17,97 @@ import { isDone } from "../run/outcome";
 export type Resumption = Pick<NewExecution, "plan" | "label" | "resumes" | "effectiveAt">;
 
 /** The steps of a run that did not succeed, with its request and its effective time. */
-export async function resumption(engine: Engine, estate: Estate, typed: string | undefined, label: string | undefined): Promise<Resumption> {
+export async function resumption(
+  engine: Engine,
+  estate: Estate,
+  typed: string | undefined,
+  label: string | undefined,
+): Promise<Resumption> {
   const run = await runToResume(engine, typed, label);
   const steps = await readSteps(engine.records, run);
-  const unfinished = steps.filter(({ status }) => !isDone(status)).map(({ node }) => ({ id: node.logicalId, node: restoredNode(node, estate) }));
+  const unfinished = steps
+    .filter(({ status }) => !isDone(status))
+    .map(({ node }) => ({ id: node.logicalId, node: restoredNode(node, estate) }));
   const remaining = unfinished.flatMap(({ node }) => node ?? []);
   const { request, items } = run.plan;
   const today = planLoad({ ...request, stale: false, asOf: undefined }, estate, now());
-  const nodes = reordered(remaining, steps.map(({ node }) => node), today.outcome === "planned" ? today.plan.nodes : []);
+  const nodes = reordered(
+    remaining,
+    steps.map(({ node }) => node),
+    today.outcome === "planned" ? today.plan.nodes : [],
+  );
 
   const gone = unfinished.filter(({ node }) => !node).map(({ id }) => id ?? "");
   const builtSince = await idsBuiltSince(engine, run);
   const rebuiltAmong = (done: boolean): string[] =>
-    steps.flatMap(({ status, node: { logicalId: id } }) => (id && isDone(status) === done && builtSince.has(id) ? [id] : []));
+    steps.flatMap(({ status, node: { logicalId: id } }) =>
+      id && isDone(status) === done && builtSince.has(id) ? [id] : [],
+    );
   const [rebuilt, redone] = [rebuiltAmong(false), rebuiltAmong(true)];
   const messages: PlanMessage[] = [
-    { severity: "info", code: "resuming", message: `Resuming run ${run.runId}: ${nodes.length} of its ${counted(steps.length, "step")} did not succeed.` },
+    {
+      severity: "info",
+      code: "resuming",
+      message: `Resuming run ${run.runId}: ${nodes.length} of its ${counted(steps.length, "step")} did not succeed.`,
+    },
   ];
   if (rebuilt.length > 0) {
     const message = `${listed(rebuilt)} ${rebuilt.length === 1 ? "was" : "were"} rebuilt since that run, and will load as now installed.`;
     messages.push({ severity: "warning", code: "rebuilt_since_run", message });
   }
   if (gone.length > 0) {
-    messages.push({ severity: "warning", code: "removed_since_run", message: `${listed(gone)} can no longer be loaded, and will be left out.` });
+    messages.push({
+      severity: "warning",
+      code: "removed_since_run",
+      message: `${listed(gone)} can no longer be loaded, and will be left out.`,
+    });
   }
   if (redone.length > 0) {
     const message = `${listed(redone)} succeeded in that run but ${redone.length === 1 ? "was" : "were"} rebuilt since, and will not load now.`;
-    messages.push({ severity: "warning", code: "rebuilt_since_run", message, help: "Follow this run with `load --stale`." });
+    messages.push({
+      severity: "warning",
+      code: "rebuilt_since_run",
+      message,
+      help: "Follow this run with `load --stale`.",
+    });
   }
-  return { plan: { request, items, nodes, crossed: [], messages }, label: run.label, resumes: run.runId, effectiveAt: run.effectiveAt };
+  return {
+    plan: { request, items, nodes, crossed: [], messages },
+    label: run.label,
+    resumes: run.runId,
+    effectiveAt: run.effectiveAt,
+  };
 }
 
 /** A run that was resumed is continued from its last resume, so that no step that succeeded is run again. */
-async function runToResume({ records }: Engine, typed: string | undefined, label: string | undefined): Promise<PastRun> {
+async function runToResume(
+  { records }: Engine,
+  typed: string | undefined,
+  label: string | undefined,
+): Promise<PastRun> {
   const runs = await readRunLinks(records);
   const resumeOf = new Map(runs.toReversed().map((run) => [run.resumes, run]));
   const help = "`heddle history` lists the runs.";
   const named = typed === undefined ? undefined : await findRun(records, typed);
-  let run: RunLink | undefined = named ?? runs.find((each) => !isDone(each.status) && !resumeOf.has(each.runId) && (label === undefined || each.label === label));
+  let run: RunLink | undefined =
+    named ??
+    runs.find(
+      (each) => !isDone(each.status) && !resumeOf.has(each.runId) && (label === undefined || each.label === label),
+    );
   for (let next = run; next; next = resumeOf.get(next.runId)) run = next;
   if (run && !isDone(run.status)) return findRun(records, run.runId);
   const succeeded = run?.runId === named?.runId ? "succeeded" : `was finished by run ${run?.runId}`;
-  const message = named ? `Run ${named.runId} ${succeeded}, so there is nothing to resume.` : "There is no unsuccessful run to resume.";
+  const message = named
+    ? `Run ${named.runId} ${succeeded}, so there is nothing to resume.`
+    : "There is no unsuccessful run to resume.";
   throw new HeddleError({ code: "nothing_to_resume", message, help });
 }
 
 async function idsBuiltSince({ catalogue }: Engine, { startedAt }: PastRun): Promise<Set<string>> {
-  const query = from(REGISTRY, { fields: ["itemType", "itemName", "schemaName", "objectName", "builtAt"], where: { objectRole: "Data" } });
+  const query = from(REGISTRY, {
+    fields: ["itemType", "itemName", "schemaName", "objectName", "builtAt"],
+    where: { objectRole: "Data" },
+  });
   const { registry } = await read(catalogue, { registry: query });
   return new Set(registry.filter(({ builtAt }) => builtAt !== null && builtAt > startedAt).map(idOfRow));
 }

@@ -19,11 +19,17 @@ function edgesAmong(nodes: readonly Linked[], isKept: (id: string) => boolean): 
  * The remaining nodes of a run, in the order that the run gave them. A repair may have added a dependency between
  * two of them, so today's order counts too, and counts alone if the two disagree.
  */
-export function reordered(remaining: readonly PlanNode[], original: readonly Linked[], today: readonly Linked[]): PlanNode[] {
+export function reordered(
+  remaining: readonly PlanNode[],
+  original: readonly Linked[],
+  today: readonly Linked[],
+): PlanNode[] {
   const positions = new Map(remaining.map(({ id }, position) => [id, position]));
   const [old, fresh] = [original, today].map((nodes) => edgesAmong(nodes, (id) => positions.has(id)));
   const linkedBy = (...graphs: (Map<string, Set<string>> | undefined)[]): number[][] =>
-    remaining.map(({ id }) => [...new Set(graphs.flatMap((edges) => [...(edges?.get(id) ?? [])]))].flatMap((each) => positions.get(each) ?? []));
+    remaining.map(({ id }) =>
+      [...new Set(graphs.flatMap((edges) => [...(edges?.get(id) ?? [])]))].flatMap((each) => positions.get(each) ?? []),
+    );
   const both = linkedBy(old, fresh);
   const upstream = smallestFirstOrder(both).length === remaining.length ? both : linkedBy(fresh);
   const order = smallestFirstOrder(upstream);

@@ -13,10 +13,15 @@ export interface AirflowDag {
 }
 
 /** A JSON string or list of them is Python too, so no name can become code. */
-const literal = (value: string | readonly string[]): string => typeof value === "string" ? JSON.stringify(value) : `[${value.map(literal).join(", ")}]`;
+const literal = (value: string | readonly string[]): string =>
+  typeof value === "string" ? JSON.stringify(value) : `[${value.map(literal).join(", ")}]`;
 
 /** Airflow allows letters, digits, dots, dashes and underscores, up to 250 of them. */
-const airflowId = (name: string): string => name.replaceAll("/", ".").replace(/[^\p{L}\p{N}_.-]+/gu, "_").slice(0, 240);
+const airflowId = (name: string): string =>
+  name
+    .replaceAll("/", ".")
+    .replace(/[^\p{L}\p{N}_.-]+/gu, "_")
+    .slice(0, 240);
 
 export function airflowText({ label, plan, root, estate, launcher, oneAtATime }: AirflowDag): string {
   const taken = new Set<string>();

@@ -21,8 +21,12 @@ export function buildText({ steps, unchanged, notes, dryRun, elapsedMilliseconds
       ...losses.map((loss) => paint("red", indented(dryRun ? `${loss} (needs --yes)` : loss))),
     ]);
   const told = [...listing, ...notes.map((note) => problemLine(paint, "warning", note))];
-  const counts = [...Object.entries(totals), ["unchanged", unchanged] as const].map(([word, count]) => `${grouped(count)} ${word}`).join(", ");
-  const closing = dryRun ? `Dry run: ${counts}. Nothing was changed.` : `Build ${paint("green", "succeeded")}: ${counts}, in ${durationText(elapsedMilliseconds)}.`;
+  const counts = [...Object.entries(totals), ["unchanged", unchanged] as const]
+    .map(([word, count]) => `${grouped(count)} ${word}`)
+    .join(", ");
+  const closing = dryRun
+    ? `Dry run: ${counts}. Nothing was changed.`
+    : `Build ${paint("green", "succeeded")}: ${counts}, in ${durationText(elapsedMilliseconds)}.`;
   return lines([...told, ...(told.length > 0 ? [""] : []), closing]);
 }
 
@@ -34,7 +38,13 @@ export function buildJson({ steps, unchanged, notes, dryRun, elapsedMilliseconds
     duration_seconds: elapsedMilliseconds / 1000,
     status: "succeeded",
     dry_run: dryRun,
-    changes: steps.map(({ id, action, renews, details, losses }) => ({ logical_id: id, action, new_generation: renews, details, losses })),
+    changes: steps.map(({ id, action, renews, details, losses }) => ({
+      logical_id: id,
+      action,
+      new_generation: renews,
+      details,
+      losses,
+    })),
     unchanged,
     messages: notes.map((note) => messageJson("warning", note, "build")),
   };

@@ -20,7 +20,9 @@ export function healthText(assessments: readonly Assessment[], paint: Paint): st
     const why = findings.map(({ message }) => message).join(" ") || loaded;
     return `${painted(paint, WORDS[severity], 5)}  ${printable(`${subject.id.padEnd(width)}  ${why}`)}`;
   });
-  const totals = Object.entries(totalsOf(assessments)).map(([severity, count]) => `${grouped(count)} ${WORDS[severity as Severity]}`);
+  const totals = Object.entries(totalsOf(assessments)).map(
+    ([severity, count]) => `${grouped(count)} ${WORDS[severity as Severity]}`,
+  );
   return lines([...rows, "", `${totals.join(", ")}.`]);
 }
 
@@ -38,7 +40,12 @@ export function healthJson(assessments: readonly Assessment[], asOf: Instant): o
       result: status?.result ?? null,
       workflow_id: status?.workflowId ?? null,
       completed_at: status?.completedAt ? isoText(status.completedAt) : null,
-      findings: findings.map(({ code, severity, message, ancestor }) => ({ code, severity, message, ancestor: ancestor?.id })),
+      findings: findings.map(({ code, severity, message, ancestor }) => ({
+        code,
+        severity,
+        message,
+        ancestor: ancestor?.id,
+      })),
     })),
   };
 }

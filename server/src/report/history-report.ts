@@ -9,7 +9,8 @@ import { lines, type Paint, painted, printable, timeText, widthOf } from "./text
 
 const commandOf = ({ plan }: PastRun): string => commandLine(loadArguments(plan.request));
 const nameOf = ({ node }: PastStep): string => node.logicalId ?? node.id;
-const elapsed = ({ startedAt, finishedAt }: PastRun): number | null => finishedAt && millisecondsBetween(startedAt, finishedAt);
+const elapsed = ({ startedAt, finishedAt }: PastRun): number | null =>
+  finishedAt && millisecondsBetween(startedAt, finishedAt);
 
 function titleOf(run: PastRun): string {
   const resumes = run.resumes ? ` (resumes ${run.resumes.slice(0, 8)})` : "";
@@ -69,7 +70,10 @@ export function runsJson(runs: readonly PastRun[]): object {
 
 export function runJson(run: PastRun, steps: readonly PastStep[]): object {
   const nodes = steps.map(({ node, status, startedAt, outcome }) => ({
-    ...nodeJson({ ...node, subject: node.logicalId === null ? null : { id: node.logicalId } }, outcome ?? { status: "pending" }),
+    ...nodeJson(
+      { ...node, subject: node.logicalId === null ? null : { id: node.logicalId } },
+      outcome ?? { status: "pending" },
+    ),
     status,
     started_at: startedAt && isoText(startedAt),
   }));

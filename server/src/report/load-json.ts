@@ -16,8 +16,15 @@ function problemJson({ code, message, help, place }: Problem): object {
 }
 
 /** The document for a command that could not run. */
-export function errorJson({ problems, retryable }: Pick<HeddleError, "problems" | "retryable">, seconds: number): object {
-  const error = { ...problemJson(problems[0]), retryable, problems: problems.length > 1 ? problems.map(problemJson) : undefined };
+export function errorJson(
+  { problems, retryable }: Pick<HeddleError, "problems" | "retryable">,
+  seconds: number,
+): object {
+  const error = {
+    ...problemJson(problems[0]),
+    retryable,
+    problems: problems.length > 1 ? problems.map(problemJson) : undefined,
+  };
   return { schema_version: SCHEMA_VERSION, ok: false, retryable, duration_seconds: seconds, status: "failed", error };
 }
 
@@ -29,7 +36,9 @@ export function loadJson(report: RunReport, workspace: string | null): object {
   const retryable = exitCode === EXIT.retryable;
   const seconds = millisecondsBetween(startedAt, finishedAt) / 1000;
   const counts = tally(outcomes);
-  const edges = nodes.flatMap(({ id, upstream }) => upstream.map((position) => [nodes[position]?.id ?? "", id] as const));
+  const edges = nodes.flatMap(({ id, upstream }) =>
+    upstream.map((position) => [nodes[position]?.id ?? "", id] as const),
+  );
   const document = {
     schema_version: SCHEMA_VERSION,
     ok: exitCode === EXIT.ok,
@@ -51,15 +60,23 @@ export function loadJson(report: RunReport, workspace: string | null): object {
     totals: {
       planned: nodes.length,
       executed: outcomes.filter(({ ran }) => ran).length,
-      ...Object.fromEntries((dryRun ? DRY_RUN_STATUSES : EXECUTED_STATUSES).map((status) => [status, counts[status] ?? 0])),
+      ...Object.fromEntries(
+        (dryRun ? DRY_RUN_STATUSES : EXECUTED_STATUSES).map((status) => [status, counts[status] ?? 0]),
+      ),
     },
-    messages: plan.messages.map((message) => messageJson(message.severity, message, message.code === "stale_mirrored" ? null : "load_plan")),
+    messages: plan.messages.map((message) =>
+      messageJson(message.severity, message, message.code === "stale_mirrored" ? null : "load_plan"),
+    ),
   };
 
   // Weaver raises an error when a failure stops a run, and the report travels inside it.
   const failed = request.policy === "fail_fast" ? outcomes.findIndex(({ status }) => status === "failed") : -1;
   const [node, problem] = [nodes[failed], outcomes[failed]?.problem];
   if (!node) return document;
-  const stop = { code: problem?.code ?? "load_failed", help: problem?.help, message: `${nameOfNode(node)} failed: ${problem?.message}` };
+  const stop = {
+    code: problem?.code ?? "load_failed",
+    help: problem?.help,
+    message: `${nameOfNode(node)} failed: ${problem?.message}`,
+  };
   return { ...errorJson({ problems: [stop], retryable }, seconds), report: document };
 }

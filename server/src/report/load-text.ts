@@ -43,7 +43,9 @@ export class LoadText {
   /** What never started is named in the closing instead, so that it does not bury the failure. */
   node(node: PlanNode, outcome: Outcome): string {
     const { status } = outcome;
-    return status === "blocked" || status === "pending" ? "" : stepText(this.paint, nameOfNode(node), status, outcome, this.#width);
+    return status === "blocked" || status === "pending"
+      ? ""
+      : stepText(this.paint, nameOfNode(node), status, outcome, this.#width);
   }
 
   dryRun(report: RunReport): string {
@@ -75,7 +77,9 @@ export class LoadText {
     };
     const word = exit_code === EXIT.interrupted ? "interrupted" : status;
     const headline = `Load ${painted(paint, word)}: ${totalsText(tally(outcomes))}; ${counted(rows, "row")} in ${durationText(elapsed_ms)}.`;
-    const listing = Object.entries(facts).flatMap(([label, text]) => (text ? [`  ${paint("gray", label.padEnd(11))}  ${printable(text)}`] : []));
+    const listing = Object.entries(facts).flatMap(([label, text]) =>
+      text ? [`  ${paint("gray", label.padEnd(11))}  ${printable(text)}`] : [],
+    );
     return lines([...(outcomes.length > 0 ? [""] : []), headline, ...listing]);
   }
 }

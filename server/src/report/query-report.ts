@@ -8,7 +8,9 @@ export async function* queryJson({ columns, rows }: QueryResult): AsyncGenerator
   let opening = "[";
   for await (const chunk of rows) {
     if (chunk.length === 0) continue;
-    const objects = chunk.map((row) => `\n{${row.map((value, at) => keys[at] + JSON.stringify(value ?? null)).join(",")}}`);
+    const objects = chunk.map(
+      (row) => `\n{${row.map((value, at) => keys[at] + JSON.stringify(value ?? null)).join(",")}}`,
+    );
     yield opening + objects.join(",");
     opening = ",";
   }

@@ -36,7 +36,11 @@ export function painted(paint: Paint, word: string, width = 0): string {
 
 /** Data must not be able to drive the terminal. */
 export function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n]/gu, (control) => JSON.stringify(control).slice(1, -1).replace(/\p{Cc}/u, "\uFFFD"));
+  return text.replace(/[^\P{Cc}\n]/gu, (control) =>
+    JSON.stringify(control)
+      .slice(1, -1)
+      .replace(/\p{Cc}/u, "\uFFFD"),
+  );
 }
 
 export function indented(text: string, indent = "    "): string {

@@ -6,7 +6,9 @@ import type { PlanNode } from "../plan/plan";
 import { elapsedOf, isFailure, type Outcome } from "./outcome";
 
 /** As much of a node as a past run still knows. */
-type NamedNode = Pick<PlanNode, "id" | "kind" | "target" | "dispatchLocation"> & { readonly subject: { id: string } | null };
+type NamedNode = Pick<PlanNode, "id" | "kind" | "target" | "dispatchLocation"> & {
+  readonly subject: { id: string } | null;
+};
 
 export interface MessageJson {
   readonly severity: "error" | "warning" | "info";
