@@ -13,10 +13,6 @@ const MOST_PROBLEMS_PRINTED = 50;
 /** Runs a command, and gives its exit code. The language server goes on after it returns. */
 export async function runCommandLine(argv: readonly string[]): Promise<number> {
   const { command, problems } = parseCommand(wordsOfArguments(argv), process.cwd());
-  if (command.name === "lsp" && problems.length === 0) {
-    (await import("../lsp/server")).startServer();
-    return EXIT.ok;
-  }
   const terminal = { out: new Output(process.stdout), err: new Output(process.stderr) };
   const user = new User(terminal, command);
   try {
@@ -45,9 +41,11 @@ async function run(command: Command, terminal: Terminal, user: User): Promise<nu
       terminal.out.write(`${(await import("../command/help")).helpText(command.topic).trimEnd()}\n`);
       return EXIT.ok;
     case "lsp":
+      return EXIT.usage;
     case "init":
     case "add":
-      return EXIT.usage;
+      await (await import("./project-commands")).writeDocuments(command, terminal, user.signal);
+      return EXIT.ok;
     default: {
       const { runOnEstate, withSavedPlan } = await import("./estate-commands");
       const filled = await withSavedPlan(command);
