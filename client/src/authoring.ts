@@ -6,8 +6,8 @@ import { groupBy } from "../../server/src/protocol/shared";
 import type { LanguageServer } from "./language-server";
 import { projectHolding } from "./paths";
 import type { Projects } from "./projects";
-import type { Reporter } from "./running/reporter";
-import type { Runner } from "./running/runner";
+import { CommandFailure, type Runner } from "./running/runner";
+import { withoutLinks } from "./wording";
 
 /** The one open folder is taken without a question, unless it has a project already. */
 export async function createProject(runner: Runner, projects: Projects): Promise<void> {
@@ -33,7 +33,7 @@ export async function createProject(runner: Runner, projects: Projects): Promise
 /** Writes a Table document for each data file, and opens it so that its Schema can be checked. */
 export async function addDataFiles(
   given: readonly Uri[] | undefined,
-  reporter: Reporter,
+  runner: Runner,
   projects: Projects,
 ): Promise<void> {
   const current = projects.required();
@@ -41,11 +41,28 @@ export async function addDataFiles(
     given ?? (await window.showOpenDialog({ canSelectMany: true, defaultUri: Uri.file(current.root) })) ?? [];
   const paths = files.map(({ fsPath }) => fsPath);
   for (const [{ root }, own] of groupBy(paths, (path) => projectHolding(projects.all, path) ?? current)) {
-    const documents = (): Thenable<Uri[]> => workspace.findFiles(new RelativePattern(root, "*/**/*.yml"));
-    const before = new Set((await documents()).map(String));
-    await reporter.run({ root, arguments: ["add", ...own] });
-    const written = (await documents()).find((uri) => !before.has(String(uri)));
-    if (written) await window.showTextDocument(written, { preview: false });
+    const path = await add(runner, root, own);
+    if (path) await window.showTextDocument(Uri.file(join(root, path)), { preview: false });
+  }
+}
+
+/** The problems of `add` that one more option settles. */
+const MISSING_OPTIONS: Readonly<Record<string, { flag: string; example: string }>> = {
+  item_needed: { flag: "--item", example: "Warehouse/Ops" },
+  wrong_encoding: { flag: "--encoding", example: "windows-1252" },
+};
+
+/** Gives the path of the first document that it wrote. */
+async function add(runner: Runner, root: string, words: readonly string[]): Promise<string | undefined> {
+  try {
+    const printed = await runner.output({ root, arguments: ["add", "--json", ...words] });
+    return JSON.parse(printed).documents[0]?.path;
+  } catch (error) {
+    const problem = error instanceof CommandFailure ? error.problems[0] : undefined;
+    const option = problem && MISSING_OPTIONS[problem.code];
+    if (!option || words.includes(option.flag)) throw error;
+    const value = await window.showInputBox({ prompt: withoutLinks(problem.message), placeHolder: option.example });
+    return value ? add(runner, root, [...words, option.flag, value]) : undefined;
   }
 }
 

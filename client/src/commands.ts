@@ -123,7 +123,7 @@ function treeCommands({ server, reporter, tables, plan }: Parts): Commands {
   };
 }
 
-function projectCommands({ server, credentials, projects, runner, reporter }: Parts): Commands {
+function projectCommands({ server, credentials, projects, runner }: Parts): Commands {
   async function refreshAll(): Promise<void> {
     await Promise.all(projects.all.map(({ root }) => projects.refresh(root)));
   }
@@ -131,7 +131,7 @@ function projectCommands({ server, credentials, projects, runner, reporter }: Pa
   return {
     "heddle.init": () => createProject(runner, projects),
     "heddle.add": (clicked?: Uri, selected?: readonly Uri[]) =>
-      addDataFiles(Array.isArray(selected) ? selected : clicked && [clicked], reporter, projects),
+      addDataFiles(Array.isArray(selected) ? selected : clicked && [clicked], runner, projects),
     "heddle.openDocument": (subject: Subject) => openDocument(server, objectOf(subject)),
     "heddle.chooseEstate": () => pickEstate(projects),
     "heddle.refresh": refreshAll,

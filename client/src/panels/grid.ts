@@ -3,7 +3,9 @@ import type { Grid } from "./messages";
 /** Reads what `query --json` prints. It gives a value that a double cannot hold as a string, so no digit is lost. */
 export function gridOf(json: string): Grid {
   const records: Record<string, unknown>[] = JSON.parse(json);
-  const columns = Object.keys(records[0] ?? {});
+  // An object lists a key such as `2024` first, wherever it stood.
+  const place = (column: string): number => json.indexOf(`${JSON.stringify(column)}:`);
+  const columns = Object.keys(records[0] ?? {}).sort((left, right) => place(left) - place(right));
   return { columns, rows: records.map((record) => columns.map((column) => cellText(record[column]))) };
 }
 

@@ -46,7 +46,8 @@ export class RowsPanel implements Disposable {
       const { columns, rows } = gridOf(await this.runner.output({ root, arguments: query.arguments }, signal));
       draw({ state: "read", columns, rows: rows.slice(0, limit), more: rows.length > limit });
     } catch (error) {
-      draw({ state: "failed", reason: messageOf(error) });
+      const hint = rejects ? "Rejects are kept only while the table's latest load had some.\n\n" : "";
+      draw({ state: "failed", reason: hint + messageOf(error) });
     }
   }
 

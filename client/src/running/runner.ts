@@ -1,7 +1,7 @@
 import { commands, type Disposable, EventEmitter, workspace } from "vscode";
 import type { Destination, Invocation } from "../../../server/src/protocol/messages";
 import type { StampedEvent } from "../../../server/src/protocol/runner";
-import { problemText } from "../../../server/src/protocol/shared";
+import { type Problem, problemText } from "../../../server/src/protocol/shared";
 import type { Credentials } from "../credentials";
 import type { LanguageServer } from "../language-server";
 import { isWithin } from "../paths";
@@ -15,6 +15,15 @@ export interface Audience extends Omit<Listeners, "answer"> {
   /** Called if another command holds the estate's data. */
   waiting?(): void;
   starting?(): void;
+}
+
+export class CommandFailure extends Error {
+  constructor(
+    readonly problems: readonly Problem[],
+    otherwise: string,
+  ) {
+    super(problems.map(problemText).join("\n") || otherwise);
+  }
 }
 
 /** The one way in which the editor runs the command line, so that every safeguard holds for every command. */
@@ -77,7 +86,7 @@ export class Runner implements Disposable {
   }
 
   /** What a command that changes no estate prints. Throws if it fails. */
-  async output(invocation: Invocation, signal: AbortSignal): Promise<string> {
+  async output(invocation: Invocation, signal?: AbortSignal): Promise<string> {
     const destination = await this.server.ask("heddle/destination", invocation);
     if (destination.writes) throw new Error(`${destination.text} would change ${destination.estate}.`);
     return collect((audience) => this.run(invocation.root, destination, audience), signal);
@@ -114,7 +123,7 @@ async function collect(
   const stderr: string[] = [];
   const exit = await run({ signal, stdout: (text) => stdout.push(text), stderr: (text) => stderr.push(text) });
   if (exit?.code === 0) return stdout.join("");
-  throw new Error(exit?.problems.map(problemText).join("\n") || stderr.join("").trim() || "The command was stopped.");
+  throw new CommandFailure(exit?.problems ?? [], stderr.join("").trim() || "The command was stopped.");
 }
 
 function requireTrust(): void {

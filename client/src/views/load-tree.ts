@@ -129,7 +129,8 @@ function groupLook({ label, place, counts, size }: GroupEntry): Look {
 
 function objectLook({ id, label, type, load, hasRows, hasNeighbours }: ObjectEntry, root: string): Look {
   const facts = load ? [HEALTH_NAMES[load.health], ...load.reasons, lastLoadText(load)] : [type];
-  const traits = ["object", load && "loadable", hasRows && "rows", hasRows && load && "rejects"];
+  const mayHaveRejects = load?.result === "Rejected" || load?.result === "Failed";
+  const traits = ["object", load && "loadable", hasRows && "rows", hasRows && mayHaveRejects && "rejects"];
   return {
     objectId: id,
     label,

@@ -8,10 +8,12 @@ import { LOADS } from "./loads";
 import { DOCUMENT_LENSES } from "./loads/document-lenses";
 import { uriOfPath } from "./open-file";
 import { answerRequests, REQUEST_CAPABILITIES } from "./requests";
+import { answerViews } from "./views";
+import { LOAD_FAILURES } from "./views/failures";
 import { Workspace } from "./workspace";
 
 function featuresOf(_editor: Editor, _workspace: Workspace): Feature[] {
-  return [LOADS, DOCUMENT_LENSES];
+  return [LOADS, DOCUMENT_LENSES, LOAD_FAILURES];
 }
 
 const POLL_MILLISECONDS = 200;
@@ -62,6 +64,7 @@ export function startServer(): void {
     const workspace = new Workspace(editor);
     const ask = askingAll(featuresOf(editor, workspace), editor.report);
     answerRequests(connection, workspace, ask);
+    answerViews(editor, workspace);
     new DiagnosticPublisher(editor, workspace, ask);
 
     editor.listen("heddle/chooseEstate", ({ root, estate }) => {

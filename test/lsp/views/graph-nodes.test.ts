@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { graphNodes } from "../../../server/src/lsp/views/plan-graph";
+import { graphNodes } from "../../../server/src/lsp/views/graph-nodes";
 import { planLoad } from "../../../server/src/plan/plan-load";
 import { EVERYTHING } from "../../../server/src/plan/request";
 import { NOW, sketchedEstate } from "../../support/catalogue";

@@ -1,0 +1,113 @@
+// Answers the requests of the editor's views. `protocol/messages.ts` says when each is sent.
+import { readRuns, readSteps } from "../../catalogue/history";
+import type { Store } from "../../catalogue/store";
+import type { EstateObject } from "../../estate/estate";
+import { HeddleError } from "../../estate/problem";
+import type { EstateSettings } from "../../project/estate-settings";
+import type { ObjectInProject } from "../../protocol/messages";
+import type { EstateSummary, ProjectSummary } from "../../protocol/projects";
+import type { RunSummary } from "../../protocol/runs";
+import { now } from "../../run/clock";
+import type { Editor } from "../editor";
+import { withCatalogue } from "../followed-catalogue";
+import { loadAt } from "../loads/analysis";
+import { wordsOfLoad } from "../loads/code-lenses";
+import type { OpenProject } from "../open-project";
+import type { Workspace } from "../workspace";
+import { destinationOf } from "./invocation";
+import { membersOf } from "./outline";
+import { planGraph, previewLoad } from "./plans";
+import { rowsQuery } from "./rows-query";
+import { runSteps, runSummary } from "./runs";
+import { selectingLines } from "./selection";
+import { treePage } from "./tree";
+
+const RUNS_LISTED = 50;
+
+export function answerViews(editor: Editor, workspace: Workspace): void {
+  const objectOf = async ({ root, id }: ObjectInProject): Promise<[OpenProject, EstateObject]> => {
+    const project = await workspace.project(root);
+    const view = await project.view();
+    // A plan that builds first may hold what is not yet installed.
+    const object = view.estate.graph.byId.get(id) ?? project.preview(view).estate.graph.byId.get(id);
+    if (object) return [project, object];
+    throw new HeddleError({ code: "unknown_object", message: `${id} is not in ${view.site.settings.name}.` });
+  };
+
+  editor.answer("heddle/projects", async () => Promise.all((await workspace.projects()).map(projectSummary)));
+  editor.answer("heddle/savedPlans", async ({ root }) => [
+    ...(await workspace.project(root)).files.savedPlans().byLabel.keys(),
+  ]);
+  editor.answer("heddle/destination", async (asked) =>
+    destinationOf(asked.arguments, await workspace.project(asked.root)),
+  );
+  editor.answer("heddle/previewLoad", async (asked) =>
+    previewLoad(asked.arguments, await workspace.project(asked.root)),
+  );
+  editor.answer("heddle/planGraph", async (asked) => planGraph(asked.arguments, await workspace.project(asked.root)));
+
+  editor.answer("heddle/loadAt", async ({ uri, position }) => {
+    const file = await workspace.file(uri);
+    const load = file && (await loadAt(file, file.document.offsetAt(position)));
+    // What was understood of a faulty line may select more than was meant, so it is not offered to be run.
+    const isSound = load?.problems.length === 0 && load.failures.length === 0 && !load.hasVariables;
+    return isSound && load.project ? { root: load.project.root, arguments: wordsOfLoad(load) } : null;
+  });
+
+  editor.answer("heddle/tree", async ({ root, ...query }) => {
+    const project = await workspace.project(root);
+    const view = project.chosenSettings() && (await project.view());
+    return view && view.state.state !== "unbuilt" ? treePage(view.estate, query, now()) : { entries: [], more: 0 };
+  });
+  editor.answer("heddle/select", async ({ root, places, filter, flags }) => {
+    const { estate } = await (await workspace.project(root)).view();
+    return selectingLines(
+      estate.graph,
+      places.flatMap((place) => membersOf(estate, place, filter, now())),
+      flags,
+    );
+  });
+  editor.answer("heddle/documentOf", async (asked) => {
+    const [project, { key }] = await objectOf(asked);
+    const place = project.files.placeOf(key);
+    return place ? { path: place.file } : null;
+  });
+  editor.answer("heddle/previewQuery", async (asked) => {
+    const [project, { key }] = await objectOf(asked);
+    return rowsQuery(project.site().settings, key, asked.rejects, asked.rows);
+  });
+
+  editor.answer("heddle/runs", async ({ root }) => {
+    const project = await workspace.project(root);
+    return project.chosenSettings() ? withCatalogue(project.site(), latestRuns) : [];
+  });
+  editor.answer("heddle/run", async ({ root, runId }) =>
+    withCatalogue((await workspace.project(root)).site(), async (store) => {
+      const run = (await latestRuns(store)).find((each) => each.runId === runId);
+      if (!run) throw new HeddleError({ code: "unknown_run", message: `${runId} is not among the latest runs.` });
+      return { ...run, steps: runSteps(await readSteps(store, run)) };
+    }),
+  );
+}
+
+async function latestRuns(store: Store): Promise<RunSummary[]> {
+  const runs = await readRuns(store, { count: RUNS_LISTED });
+  const resumed = new Set(runs.map(({ resumes }) => resumes));
+  return runs.map((run) => runSummary(run, resumed));
+}
+
+function estateSummary({ name, engine, protected: isProtected }: EstateSettings): EstateSummary {
+  return { name, engine, protected: isProtected };
+}
+
+async function projectSummary(project: OpenProject): Promise<ProjectSummary> {
+  const { root, configuration } = project;
+  const chosen = project.chosenSettings();
+  const reason = `${configuration.path} has an error, which the Problems view shows.`;
+  return {
+    root,
+    estates: configuration.estates.map(estateSummary),
+    estate: chosen ? estateSummary(chosen) : null,
+    catalogue: chosen ? (await project.view()).state : { state: "unreadable", reason },
+  };
+}

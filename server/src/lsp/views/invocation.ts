@@ -1,0 +1,62 @@
+// What a command line from the client means in a project.
+import { type Command, type LoadCommand, type Parsed, wordsOfArguments } from "../../command/command";
+import { ESTATE_FLAGS } from "../../command/options";
+import { parseCommand } from "../../command/parse";
+import { overlay, readSavedPlans, type SavedPlans, savedPlan } from "../../command/saved-plans";
+import { commandLine } from "../../command/write";
+import { HeddleError } from "../../estate/problem";
+import type { Destination } from "../../protocol/messages";
+import { pathWithin } from "../open-file";
+import type { OpenProject } from "../open-project";
+
+function sound<Understood extends Command>({ command, problems }: Parsed<Understood>): Understood {
+  if (problems.length > 0) throw new HeddleError(problems);
+  return command;
+}
+
+function parsed(words: readonly string[], root: string): Command {
+  const command = sound(parseCommand(wordsOfArguments(words), root));
+  const { project = root } = command.choice;
+  if (pathWithin(root, project) === "") return command;
+  const help = 'Leave it out. A task names its project with "project".';
+  throw new HeddleError({ code: "argument", message: "The editor cannot follow --project to another folder.", help });
+}
+
+function withSavedPlan(command: LoadCommand, plans: () => SavedPlans): LoadCommand {
+  return command.plan === undefined ? command : sound(overlay(savedPlan(command.plan, plans()), command));
+}
+
+/** Throws a `HeddleError` unless the words are a sound load. */
+export function loadOf(words: readonly string[], project: OpenProject): LoadCommand {
+  const command = parsed(words, project.root);
+  if (command.name === "load") return withSavedPlan(command, () => project.files.savedPlans());
+  throw new HeddleError({ code: "usage", message: `${command.name} has no plan.` });
+}
+
+/** Reads the configuration and the saved plans from the disk, as the run is about to. */
+export async function destinationOf(words: readonly string[], project: OpenProject): Promise<Destination> {
+  await project.catchUp();
+  const given = parsed(words, project.root);
+  const command = given.name === "load" ? withSavedPlan(given, () => readSavedPlans(project.root)) : given;
+  const { settings } = project.site(command.choice);
+
+  const { estate, workspace, workspaceConfig } = command.choice;
+  const options = command.arguments.filter(({ flag }) => flag && ESTATE_FLAGS.includes(flag));
+  const pinned =
+    (estate ?? workspace ?? workspaceConfig) ? options : [{ flag: "--estate", value: settings.name }, ...options];
+  const missing = pinned.filter(({ flag }) => given.arguments.every((each) => each.flag !== flag));
+  const spelled = (all: typeof pinned): string[] => all.map(({ flag, value }) => `${flag}=${value}`);
+
+  const writes = (command.name === "load" || command.name === "build") && !command.dryRun;
+  const end = words.includes("--") ? words.indexOf("--") : words.length;
+  return {
+    estate: settings.name,
+    protected: settings.protected,
+    writes,
+    exclusive: settings.engine === "duckdb" && (writes || command.name === "query" || command.name === "build"),
+    verb: !writes ? "Checking" : command.name === "build" ? "Building" : "Loading",
+    text: commandLine(words),
+    choice: spelled(pinned),
+    arguments: words.toSpliced(end, 0, ...spelled(missing)),
+  };
+}

@@ -1,0 +1,57 @@
+// The dry run of a command line, for the plan graph and the Run Load picker.
+import { commandLine } from "../../command/write";
+import type { Estate } from "../../estate/estate";
+import { itemId } from "../../estate/identity";
+import { HeddleError, problemText } from "../../estate/problem";
+import type { Plan } from "../../plan/plan";
+import { planLoad } from "../../plan/plan-load";
+import { summaryOf } from "../../plan/summary";
+import type { LoadPreview } from "../../protocol/messages";
+import type { PlanGraph } from "../../protocol/plan-graph";
+import { now } from "../../run/clock";
+import type { OpenProject } from "../open-project";
+import { graphNodes, nodeName } from "./graph-nodes";
+import { loadOf } from "./invocation";
+
+const STEPS_PREVIEWED = 50;
+
+interface Attempt extends Pick<PlanGraph, "valid" | "text" | "summary" | "estate"> {
+  readonly planned?: { readonly plan: Plan; readonly estate: Estate };
+}
+
+/** Half-typed input is normal here, so a refusal is an answer. */
+async function attempt(words: readonly string[], project: OpenProject): Promise<Attempt> {
+  const text = commandLine(words);
+  let estate = project.chosenSettings()?.name ?? "";
+  try {
+    const command = loadOf(words, project);
+    if (command.resume) return { valid: false, text, estate, summary: "A past run decides what a resume runs." };
+    const installed = await project.view(command.choice);
+    const view = command.build ? project.preview(installed) : installed;
+    estate = view.site.settings.name;
+    const planning = planLoad(command.request, view.estate, now());
+    if (planning.outcome === "refused") throw new HeddleError(planning.problems);
+    const { plan } = planning;
+    return { valid: true, text, estate, summary: summaryOf(plan), planned: { plan, estate: view.estate } };
+  } catch (error) {
+    if (!(error instanceof HeddleError)) throw error;
+    return { valid: false, text, estate, summary: problemText(error.problems[0]) };
+  }
+}
+
+export async function planGraph(words: readonly string[], project: OpenProject): Promise<PlanGraph> {
+  const { planned, ...facts } = await attempt(words, project);
+  return { ...facts, nodes: planned ? graphNodes(planned.plan, planned.estate, now()) : [] };
+}
+
+export async function previewLoad(words: readonly string[], project: OpenProject): Promise<LoadPreview> {
+  const { planned, valid, text, summary } = await attempt(words, project);
+  const { nodes = [], messages = [] } = planned?.plan ?? {};
+  const steps = nodes.slice(0, STEPS_PREVIEWED).map((node) => ({
+    name: nodeName(node),
+    item: itemId(node.subject?.key ?? node.target),
+    why: node.subject ? node.reason : "barrier",
+  }));
+  const warnings = messages.filter(({ severity }) => severity === "warning").map(({ message }) => message);
+  return { valid, text, summary, warnings: warnings.slice(0, 3), steps, more: nodes.length - steps.length };
+}
