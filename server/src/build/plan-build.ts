@@ -189,7 +189,7 @@ class BuildPlanner {
     if (!found || before?.kind !== "table") {
       return {
         action: "create",
-        renews: true,
+        renews: after.hasLoad,
         schemaChanges: [{ action: "create table", name: after.key, columns: to }],
       };
     }
@@ -201,6 +201,6 @@ class BuildPlanner {
     const change = await changeTable(session, { declaration, before, after, from: found.columns, to });
     const keepsOldRows = after.incremental && !change.schemaChanges.some(({ action }) => action === "empty");
     const warning = keepsOldRows ? ["keeps its rows: only --reload removes what the old definition wrote"] : [];
-    return { action: "change", renews: true, ...change, details: [...change.details, ...warning] };
+    return { action: "change", renews: after.hasLoad, ...change, details: [...change.details, ...warning] };
   }
 }

@@ -1,0 +1,11 @@
+import { LOCAL_ESTATE } from "../support/heddle";
+import { contractSuite } from "./suite";
+
+contractSuite(
+  {
+    itemType: "Warehouse",
+    configuration: () => LOCAL_ESTATE,
+    types: { int: "integer", bigint: "bigint", text: "varchar", decimal: "decimal(20, 2)" },
+  },
+  150,
+);

@@ -1,0 +1,19 @@
+import { describe, it } from "vitest";
+import { BUILD_CASES } from "./build-cases";
+import { type ContractEngine, openEstate } from "./harness";
+import { agreesWithModel } from "./model-case";
+import { TABLE_CASES } from "./table-cases";
+
+/** What every engine that Heddle installs into must do. `modelSteps` is how many random loads it can afford. */
+export function contractSuite(engine: ContractEngine, modelSteps: number) {
+  const run = (cases) => {
+    for (const [title, test] of Object.entries(cases)) {
+      if (!engine.leavesOut?.(title)) it(title, async () => test(await openEstate(engine)));
+    }
+  };
+  describe("a table load", () => {
+    run(TABLE_CASES);
+    run({ "agrees with a plain model over random loads": (estate) => agreesWithModel(estate, modelSteps) });
+  });
+  describe("a build", () => run(BUILD_CASES));
+}
