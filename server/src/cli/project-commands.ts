@@ -23,7 +23,8 @@ export async function writeDocuments(
     const next = `Next, run \`heddle load --build\`${where ? ` in ${where}` : ""}.`;
     return print(made, [...made.files.map((file) => `wrote  ${file}`), "", next]);
   }
-  const documents = await add(locate(cwd, command.choice), command, signal);
+  const files = command.files.map((file) => resolve(cwd, file));
+  const documents = await add(locate(cwd, command.choice), { ...command, files }, signal);
   const told = documents.flatMap(({ path, table, columns, notes }) => [
     printable(`wrote  ${path}  ${table}, ${counted(columns, "column")}`),
     ...notes.map((note) => problemLine(out.paint, "warning", note)),

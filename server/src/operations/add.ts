@@ -130,13 +130,13 @@ function documentText(table: string, glob: string, survey: Survey, columnType: (
   // Headers are YAML 1.1, in which a column called `no` or `on` needs quotes.
   const yaml = (value: unknown): string => stringify(value, { version: "1.1", directives: false, lineWidth: 0 });
   const comment = (text: string): string => `# ${text.trim().replace(/[\r\n]+/g, " ")}\n`;
-  const schema = new Map(survey.columns.map(({ name, type }) => [name, lowerCaseType(columnType(type))]));
+  const columns = survey.columns.map(({ name, type }) => yaml({ [name]: lowerCaseType(columnType(type)) }));
   return [
     yaml({ "Table ID": table }),
     survey.possibleKey === undefined ? "" : comment(yaml({ "Primary key": survey.possibleKey })),
     yaml({ Source: { files: glob, encoding, skip, "date format": dateFormat, "decimal mark": decimalMark } }),
     ...survey.notes.map((note) => comment(problemText(note))),
-    yaml({ Schema: schema }),
+    `Schema:\n${columns.join("").replace(/^(?=.)/gm, "  ")}`,
   ].join("");
 }
 
