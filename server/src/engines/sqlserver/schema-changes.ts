@@ -1,6 +1,7 @@
 // The T-SQL that changes an item's tables and views. It alters them in place, so that grants and indexes survive.
+import type { Column } from "../../estate/definition";
 import type { ObjectName } from "../../estate/identity";
-import { findColumn } from "../../load/columns";
+import { findColumn, isManaged } from "../../load/columns";
 import type { SchemaChange } from "../../load/session";
 import { createSchema, identifier, qualified, textLiteral } from "../../tds/text";
 import { partsOf } from "./body";
@@ -20,10 +21,26 @@ export function viewStatement(name: ObjectName, select: string): string {
 /** What a batch of view statements starts with. */
 export const VIEW_VARIABLE = "declare @view nvarchar(max);";
 
+/** A column that is added comes after those that audit each row, so a table's shape is read with those last. */
+export function inLogicalOrder(columns: readonly Column[]): Column[] {
+  return columns.toSorted((left, right) => Number(isManaged(left)) - Number(isManaged(right)));
+}
+
+/** A column can be added only at the end, so everything after a new or changed one is dropped and added again. */
+function columnsThatStay<Kept extends Column>(from: readonly Column[], to: readonly Kept[]): Kept[] {
+  let last = -1;
+  return to.filter((column) => {
+    const at = from.findIndex(({ name, type }) => name === column.name && type === column.type);
+    if (isManaged(column)) return at !== -1;
+    last = at > last ? at : Infinity;
+    return last !== Infinity;
+  });
+}
+
 /** A statement is compiled against the columns that there were when its batch began, so a reshape is several. */
 function reshaping({ name, from, to }: SchemaChange & { action: "reshape" }, work: WorkTables): string[] {
   const table = twoPartName(name);
-  const kept = to.filter((column) => from.some((old) => old.name === column.name && old.type === column.type));
+  const kept = columnsThatStay(from, to);
   const dropped = from.filter((old) => !kept.some((column) => column.name === old.name));
   const added = to.filter((column) => !kept.includes(column));
   const alterations = [

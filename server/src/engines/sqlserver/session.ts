@@ -15,7 +15,7 @@ import { columnType } from "../tds/store-statements";
 import { batchOf, partsOf, redirected, rehearsed } from "./body";
 import { runContext } from "./catalogue-views";
 import { tsqlDialect } from "./dialect";
-import { batchesOf, twoPartName } from "./schema-changes";
+import { batchesOf, inLogicalOrder, twoPartName } from "./schema-changes";
 import { declaredType, storedType } from "./types";
 import { WorkTables } from "./work-tables";
 
@@ -124,7 +124,7 @@ export class SqlServerSession implements Session {
       const results = await this.#run(probes.join("\n"));
       for (const [position, name] of objects.entries()) {
         const [table, view] = results[position * 2]?.rows[0] ?? [];
-        if (table !== null) shapes.push({ kind: "table", columns: columnsOf(results[position * 2 + 1]) });
+        if (table !== null) shapes.push({ kind: "table", columns: inLogicalOrder(columnsOf(results[position * 2 + 1])) });
         else shapes.push(view === null ? undefined : { kind: "view", columns: await this.#viewColumns(name) });
       }
     }
@@ -163,7 +163,7 @@ export class SqlServerSession implements Session {
   /** A view stays when what it reads has gone. */
   async #viewColumns(view: string): Promise<Column[]> {
     try {
-      return columnsOf((await this.#run(`select top 0 * from ${view}`))[0]);
+      return inLogicalOrder(columnsOf((await this.#run(`select top 0 * from ${view}`))[0]));
     } catch (error) {
       if (failedWith(error, "refused")) return [];
       throw error;
