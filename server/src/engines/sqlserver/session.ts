@@ -124,7 +124,8 @@ export class SqlServerSession implements Session {
       const results = await this.#run(probes.join("\n"));
       for (const [position, name] of objects.entries()) {
         const [table, view] = results[position * 2]?.rows[0] ?? [];
-        if (table !== null) shapes.push({ kind: "table", columns: inLogicalOrder(columnsOf(results[position * 2 + 1])) });
+        if (table !== null)
+          shapes.push({ kind: "table", columns: inLogicalOrder(columnsOf(results[position * 2 + 1])) });
         else shapes.push(view === null ? undefined : { kind: "view", columns: await this.#viewColumns(name) });
       }
     }
