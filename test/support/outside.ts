@@ -1,10 +1,8 @@
 import { accessSync, constants } from "node:fs";
-import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { describe, it } from "vitest";
 
-/** Where the scripts in `.ci/install` put the outside programs that tests use. */
-export const toolsDirectory = process.env.HEDDLE_TOOLS ?? join(homedir(), ".cache", "heddle");
+export { toolsDirectory } from "./tools";
 
 /** Finds an executable in the given directories, then on the PATH. */
 export function findProgram(name: string, ...directories: string[]) {

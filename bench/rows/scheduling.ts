@@ -1,0 +1,74 @@
+// Heddle's own scheduler on a simulated clock. A few tables take far longer than the rest, as in real estates.
+import TinyQueue from "tinyqueue";
+import { estateOf } from "../../server/src/catalogue/read-estate";
+import { grouped } from "../../server/src/estate/wording";
+import type { Plan } from "../../server/src/plan/plan";
+import { planLoad } from "../../server/src/plan/plan-load";
+import { EVERYTHING } from "../../server/src/plan/request";
+import { Frontier } from "../../server/src/run/frontier";
+import { expectedDurations, remainingPaths } from "../../server/src/run/priority";
+import { NOW } from "../../test/support/catalogue";
+import { type Figure, type Row, ratioText, within } from "../harness/row";
+import { loadedCatalogue } from "../installed-estate";
+import { layeredEstate, seededDraws } from "../layered-estate";
+
+const ESTATES = 30;
+
+/** When the last node ends, if the scheduler expects some durations and the nodes take others. */
+function finishTime(plan: Plan, lanes: number, expected: readonly number[], actual: readonly number[]): number {
+  const frontier = new Frontier(plan, { warehouse: lanes, spark: lanes }, expected);
+  const running = new TinyQueue<{ position: number; endsAt: number }>([], (left, right) => left.endsAt - right.endsAt);
+  for (let now = 0; ; ) {
+    for (let position = frontier.take(); position !== undefined; position = frontier.take()) {
+      running.push({ position, endsAt: now + (actual[position] ?? 0) });
+    }
+    const ended = running.pop();
+    if (!ended) return now;
+    now = ended.endsAt;
+    frontier.release(ended.position);
+    frontier.pass(ended.position);
+  }
+}
+
+/** Each rule's finish as a multiple of a bound that no schedule can beat: the longest path, or the work per lane. */
+function trial(size: number, lanes: number, seed: number): { heddle: number; weaver: number } {
+  const draw = seededDraws(seed + 1);
+  const share = (): number => (draw(1e6) + 1) / 1e6;
+  const rows = loadedCatalogue(layeredEstate(size, seed));
+  // A Pareto tail from one second up to an hour.
+  const statuses = rows.statuses.map((row) => ({ ...row, durationMilliseconds: Math.min(1000 / share(), 36e5) }));
+  const estate = estateOf({ ...rows, statuses }, "heddle");
+  const planning = planLoad(EVERYTHING, estate, NOW);
+  if (planning.outcome === "refused") throw new Error(planning.problems[0]?.message);
+  const { plan } = planning;
+  const recorded = expectedDurations(plan, estate);
+  // No load takes just as long as it did last time.
+  const actual = recorded.map((duration) => duration * (0.8 + 0.4 * share()));
+  const bound = Math.max(...remainingPaths(plan, actual), actual.reduce((sum, each) => sum + each) / lanes);
+  // Weaver ranks by the number of nodes in the longest chain, which is what equal durations give.
+  const equal = recorded.map(() => 1);
+  return {
+    heddle: finishTime(plan, lanes, recorded, actual) / bound,
+    weaver: finishTime(plan, lanes, equal, actual) / bound,
+  };
+}
+
+function figureOf(size: number, lanes: number, seed: number): Figure {
+  const trials = Array.from({ length: ESTATES }, (_, at) => trial(size, lanes, seed + 2 * at));
+  const mean = (ratios: number[]): number => ratios.reduce((sum, each) => sum + each) / ratios.length;
+  const text = (ratios: number[]): string =>
+    `${ratioText(mean(ratios))} the bound, at worst ${ratioText(Math.max(...ratios))}`;
+  const own = trials.map(({ heddle }) => heddle);
+  return {
+    work: `${grouped(size)} tables on ${lanes} lanes, mean of ${ESTATES} estates`,
+    heddle: text(own),
+    peers: { "Weaver's rule": text(trials.map(({ weaver }) => weaver)) },
+    verdicts: [within(1.1, mean(own), 1, "the bound")],
+  };
+}
+
+export const scheduling: Row = async ({ seed }) => [
+  figureOf(60, 4, seed),
+  figureOf(300, 4, seed),
+  figureOf(3000, 12, seed),
+];

@@ -1,0 +1,16 @@
+// Node 20 cannot run TypeScript, so the benchmark is bundled first.
+import { createRequire } from "node:module";
+import { resolve } from "node:path";
+import { build } from "esbuild";
+
+const outfile = resolve("node_modules/.cache/bench.cjs");
+const external = ["@duckdb/node-api", "@photostructure/sqlite", "pg-native"];
+await build({
+  entryPoints: ["bench/main.ts"],
+  bundle: true,
+  platform: "node",
+  mainFields: ["module", "main"],
+  external,
+  outfile,
+});
+createRequire(import.meta.url)(outfile);
