@@ -1,6 +1,7 @@
 // The real T-SQL server that HEDDLE_TEST_SQLSERVER names, as sqlserver://user:password@host:port.
 import { randomBytes } from "node:crypto";
 import { describe, onTestFinished, vi } from "vitest";
+import { stringify } from "yaml";
 import { TdsConnection } from "../../../server/src/tds/connection";
 import type { TdsLogin } from "../../../server/src/tds/login";
 
@@ -41,4 +42,13 @@ export async function scratchDatabase() {
     await vi.waitFor(() => runOn("master", `drop database ${name}`), { timeout: 30_000, interval: 200 });
   });
   return name;
+}
+
+/** `heddle.yml` for a new estate, with a database for its catalogue and one for each Warehouse. */
+export async function sqlServerEstate(...items: string[]) {
+  const targets: Record<string, string> = {};
+  for (const item of items) targets[`Warehouse/${item}`] = await scratchDatabase();
+  const catalogue = await scratchDatabase();
+  const estate = { engine: "sqlserver", ...realServer, "trust server certificate": true, catalogue, targets };
+  return { catalogue, targets: Object.values(targets), configuration: stringify({ estates: { server: estate } }) };
 }
