@@ -5,7 +5,7 @@ import { counted, listed } from "../estate/wording";
 import { auditColumnsOf, findColumn, sameName } from "../load/columns";
 import { converted } from "../load/conform";
 import type { SchemaChange, Session } from "../load/session";
-import { anyOf, columnList, countOf, countsOf, excerpt } from "../load/sql";
+import { anyOf, columnList, countOf, countsOf, excerpt, keyList } from "../load/sql";
 import type { LinkedDeclaration } from "../project/document";
 import { type BuildStep, shapeHash } from "./step";
 import { faultIn } from "./survey";
@@ -115,7 +115,7 @@ async function breaksKey(
   if (key.some(({ name }) => !findColumn(from, name))) return countOf(session, table);
   const list = key.map(({ name, value = dialect.quote(name) }) => `${value} as ${dialect.quote(name)}`);
   const blank = anyOf(key.map(({ name, type }) => dialect.isBlank(dialect.quote(name), type)));
-  const sound = `select distinct ${columnList(dialect, key)} from (select ${list.join(", ")} from ${table}) as _k where not ${blank}`;
+  const sound = `select 1 as _one from (select ${list.join(", ")} from ${table}) as _k where not ${blank} group by ${keyList(dialect, key)}`;
   const [rows = 0, keys] = await countsOf(
     session,
     `select (select count(*) from ${table}) as _rows, count(*) as _keys from (${sound}) as _d`,

@@ -34,10 +34,6 @@ export function findColumn<Found extends Column>(columns: readonly Found[], name
   return columns.find((column) => column.name === name) ?? columns.find((column) => sameName(column.name, name));
 }
 
-export function isManaged({ name }: Column): boolean {
-  return MANAGED_NAME.test(name);
-}
-
 /** Leaves out the columns that Heddle fills. */
 export function businessColumns(columns: readonly Column[], { identity }: TableDefinition): Column[] {
   return columns.filter(({ name }) => !isManagedName(name) && !(identity && sameName(name, identity)));

@@ -7,7 +7,7 @@ import type { TdsConnection } from "../../tds/connection";
 import { createSchema, identifier, qualified, textLiteral } from "../../tds/text";
 import type { Platform } from "../tds/platform";
 import { columnType } from "../tds/store-statements";
-import { VIEW_VARIABLE, viewStatement } from "./schema-changes";
+import { isView, VIEW_VARIABLE, viewStatement } from "./schema-changes";
 
 const contextKey = (field: string): string => textLiteral(`heddle.${field}`);
 
@@ -43,13 +43,13 @@ export async function showCatalogue(
   ];
   const found = await connection.query(
     views
-      .map(({ name }) => textLiteral(qualified("_", name)))
-      .map((view) => `select object_id(${view}, 'U'), object_definition(object_id(${view}, 'V'));`)
+      .map(({ name }) => qualified("_", name))
+      .map((view) => `select ${isView(view)}, object_definition(object_id(${textLiteral(view)}));`)
       .join(""),
   );
   const statements = views.flatMap(({ name, query }, at) => {
-    const [table = null, definition] = found[at]?.rows[0] ?? [];
-    if (table === null)
+    const [view, definition] = found[at]?.rows[0] ?? [];
+    if (view !== 0)
       return String(definition).includes(query) ? [] : [viewStatement({ schema: "_", object: name }, query)];
     throw new HeddleError({
       code: "target_holds_catalogue",

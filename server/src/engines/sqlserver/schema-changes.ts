@@ -1,7 +1,7 @@
 // The T-SQL that changes an item's tables and views. It alters them in place, so that grants and indexes survive.
 import type { Column } from "../../estate/definition";
 import type { ObjectName } from "../../estate/identity";
-import { findColumn, isManaged } from "../../load/columns";
+import { findColumn, isManagedName } from "../../load/columns";
 import type { SchemaChange } from "../../load/session";
 import { createSchema, identifier, qualified, textLiteral } from "../../tds/text";
 import { partsOf } from "./body";
@@ -9,10 +9,13 @@ import { columnDefinitions, type WorkTables } from "./work-tables";
 
 export const twoPartName = ({ schema, object }: ObjectName): string => qualified(schema, object);
 
+/** An expression that is 1 for a view, 0 for any other object, and null where there is none. */
+export const isView = (name: string): string => `objectproperty(object_id(${textLiteral(name)}), 'IsView')`;
+
 /** CREATE VIEW must be a batch of its own, which EXEC makes it. Babelfish has no ALTER VIEW. */
 export function viewStatement(name: ObjectName, select: string): string {
   const view = twoPartName(name);
-  const isNew = `object_id(${textLiteral(view)}, 'V') is null`;
+  const isNew = `object_id(${textLiteral(view)}) is null`;
   const verb = `cast(case when ${isNew} then N'create' else N'alter' end as nvarchar(max))`;
   return `if serverproperty('Babelfish') is not null and not ${isNew} exec(${textLiteral(`drop view ${view}`)});
     set @view = ${verb} + ${textLiteral(` view ${view} as ${select}`)}; exec(@view);`;
@@ -23,7 +26,7 @@ export const VIEW_VARIABLE = "declare @view nvarchar(max);";
 
 /** A column that is added comes after those that audit each row, so a table's shape is read with those last. */
 export function inLogicalOrder(columns: readonly Column[]): Column[] {
-  return columns.toSorted((left, right) => Number(isManaged(left)) - Number(isManaged(right)));
+  return columns.toSorted((left, right) => Number(isManagedName(left.name)) - Number(isManagedName(right.name)));
 }
 
 /** A column can be added only at the end, so everything after a new or changed one is dropped and added again. */
@@ -31,7 +34,7 @@ function columnsThatStay<Kept extends Column>(from: readonly Column[], to: reado
   let last = -1;
   return to.filter((column) => {
     const at = from.findIndex(({ name, type }) => name === column.name && type === column.type);
-    if (isManaged(column)) return at !== -1;
+    if (isManagedName(column.name)) return at !== -1;
     last = at > last ? at : Infinity;
     return last !== Infinity;
   });

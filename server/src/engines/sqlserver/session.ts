@@ -8,14 +8,14 @@ import type { Cell } from "../../sources/source";
 import type { ResultSet, TdsConnection } from "../../tds/connection";
 import { failedWith } from "../../tds/errors";
 import { type Loan, transactionOn } from "../../tds/pool";
-import { qualified, textLiteral } from "../../tds/text";
+import { qualified } from "../../tds/text";
 import type { DuckDbScratch } from "../duckdb/scratch";
 import { FABRIC_WAREHOUSE, type Platform } from "../tds/platform";
 import { columnType } from "../tds/store-statements";
 import { batchOf, partsOf, redirected, rehearsed } from "./body";
 import { runContext } from "./catalogue-views";
 import { tsqlDialect } from "./dialect";
-import { batchesOf, inLogicalOrder, twoPartName } from "./schema-changes";
+import { batchesOf, inLogicalOrder, isView, twoPartName } from "./schema-changes";
 import { declaredType, storedType } from "./types";
 import { WorkTables } from "./work-tables";
 
@@ -117,16 +117,14 @@ export class SqlServerSession implements Session {
     const shapes: (Shape | undefined)[] = [];
     for (let at = 0; at < names.length; at += NAMES_IN_A_BATCH) {
       const objects = names.slice(at, at + NAMES_IN_A_BATCH).map(twoPartName);
-      const probes = objects.map((name) => {
-        const id = (kind: string): string => `object_id(${textLiteral(name)}, '${kind}')`;
-        return `select ${id("U")}, ${id("V")}; if ${id("U")} is null select 0; else select top 0 * from ${name};`;
-      });
+      const probes = objects.map(
+        (name) => `if ${isView(name)} = 0 select top 0 * from ${name}; else select ${isView(name)};`,
+      );
       const results = await this.#run(probes.join("\n"));
       for (const [position, name] of objects.entries()) {
-        const [table, view] = results[position * 2]?.rows[0] ?? [];
-        if (table !== null)
-          shapes.push({ kind: "table", columns: inLogicalOrder(columnsOf(results[position * 2 + 1])) });
-        else shapes.push(view === null ? undefined : { kind: "view", columns: await this.#viewColumns(name) });
+        const [answer] = results[position]?.rows ?? [];
+        if (!answer) shapes.push({ kind: "table", columns: inLogicalOrder(columnsOf(results[position])) });
+        else shapes.push(answer[0] === null ? undefined : { kind: "view", columns: await this.#viewColumns(name) });
       }
     }
     return shapes;
