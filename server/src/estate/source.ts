@@ -45,7 +45,7 @@ export interface ChangeSource {
 
 /** How an API leads from one page to the next. A path is the keys from the top of a response down to a value. */
 export type Paging =
-  | { readonly style: "link header" }
+  | { readonly style: "none" | "link header" }
   | { readonly style: "next url"; readonly path: readonly string[] }
   | { readonly style: "token"; readonly path: readonly string[]; readonly parameter: string }
   | { readonly style: "page"; readonly parameter: string; readonly first: number }
@@ -63,7 +63,8 @@ export interface HttpSource {
   readonly headers: Readonly<Record<string, string>>;
   /** The path to a response's list of rows. It is empty where the response is that list. */
   readonly rows: readonly string[];
-  readonly paging: Paging;
+  /** Left out, a `Link` header is followed, and any other sign of a next page is an error. */
+  readonly paging?: Paging;
   /** The query parameter that tells the API where to start. */
   readonly cursorParameter?: string;
   readonly rateLimit?: RateLimit;

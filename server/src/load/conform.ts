@@ -79,10 +79,10 @@ export async function conform(
   return { from: `(select ${columnList(dialect, columns)} from ${from})`, columns, stored: true };
 }
 
-/** Keys to delete, in the key's types. One that does not fit cannot be in the table, and becomes null. */
-export function conformClaims(table: TargetTable, claims: Relation): string {
+/** Keys to look for, in the key's types. One that does not fit cannot be in the table, and becomes null. */
+export function conformClaims(table: TargetTable, claims: Relation, key = table.primaryKey): string {
   const { dialect } = table.session;
-  const values = table.primaryKey.map((column) => {
+  const values = key.map((column) => {
     const { value, misfit } = converted(dialect, findColumn(claims.columns, column.name) ?? column, column);
     return `${misfit ? `case when ${misfit} then null else ${value} end` : value} as ${dialect.quote(column.name)}`;
   });

@@ -19,6 +19,8 @@ import { loadFromSql } from "./sql-load";
 import { TableLoad } from "./table-load";
 import { TargetTable } from "./target-table";
 
+const FOLLOW_GRACE_MILLISECONDS = 20_000;
+
 export interface LoadSetting {
   readonly site: Site;
   readonly host: Host;
@@ -89,7 +91,8 @@ export class InstalledExecutor implements Executor {
   async #loadTable(definition: TableDefinition, path: string, context: NodeContext): Promise<NodeResult> {
     const { site, host, targets, copies } = this.setting;
     const { body, key } = definition;
-    const session = await targets.session(key, context.signal);
+    const signal = context.plan.request.follow ? afterGrace(context.signal) : context.signal;
+    const session = await targets.session(key, signal);
     try {
       const load = new TableLoad(await TargetTable.open(session, definition, path), {
         request: context.plan.request,
@@ -98,14 +101,16 @@ export class InstalledExecutor implements Executor {
       });
       return await load.run(async () => {
         if (body.kind === "source") {
-          const { loadFromSource } = await import("./source-load");
+          const { loadFromSource } = await import("./source/load");
           const definitionOf = (id: string): Installed["definition"] | undefined => this.installed.get(id)?.definition;
-          return loadFromSource(
-            load,
-            body,
-            { site, host, folderDirectory: (folder) => folderDirectoryOf(targets, key, folder, definitionOf) },
-            context,
-          );
+          return loadFromSource(load, body, {
+            site,
+            host,
+            signal,
+            finishing: context.signal,
+            report: context.report,
+            folderDirectory: (folder) => folderDirectoryOf(targets, key, folder, definitionOf),
+          });
         }
         if (body.kind === "sql")
           await loadFromSql(load, body, await copies.of([...catalogueTablesIn(definition), ...this.shownByViews]));
@@ -134,6 +139,13 @@ export class InstalledExecutor implements Executor {
     for (const { since } of leases) if (since <= boundary) boundary = addMicroseconds(since, -1);
     return boundary;
   }
+}
+
+/** Being stopped is how a followed load usually ends, so it gets time to commit its last batch. */
+function afterGrace(stopped: AbortSignal): AbortSignal {
+  const cancel = new AbortController();
+  stopped.addEventListener("abort", () => setTimeout(() => cancel.abort(), FOLLOW_GRACE_MILLISECONDS).unref());
+  return stopped.aborted ? stopped : cancel.signal;
 }
 
 /** Their IDs, looking through views and shortcuts. */

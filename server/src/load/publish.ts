@@ -1,7 +1,7 @@
 // The table contract: staged rows become one change to a table, or none.
 import { type Instant, NOT_DELETED } from "../estate/instant";
 import type { LoadRequest } from "../plan/request";
-import type { Batch, Published } from "../sources/source";
+import type { Published } from "../sources/source";
 import { addition, type Changes, matchingKey, merge, nonKeyColumns, partialReplacement, replacement } from "./changes";
 import { auditColumnsOf } from "./columns";
 import { refuseInstability, refuseRejects, refuseTooFew, refuseTruncation, refuseUniqueConflict } from "./gates";
@@ -19,8 +19,8 @@ export interface Delivery extends Staging {
   readonly scope: "reload" | "snapshot" | "increment";
   /** What follows FROM, for the keys that an increment deletes. */
   readonly claims?: string;
-  /** The source position to commit with the rows. Null removes it. */
-  readonly position?: Batch["position"] | null;
+  /** The source position to commit with the rows. Null removes it, and undefined leaves it. */
+  position?(rejectedOrigins: readonly string[]): string | null | undefined;
   /** Fewer rows than this are refused. */
   readonly minimumRows?: number;
 }
@@ -56,8 +56,7 @@ export async function publish(
 
   committing(sorting.read);
   const { inserted, updated, deleted } = changes;
-  const position =
-    typeof delivery.position === "function" ? delivery.position(sorting.rejectedOrigins) : delivery.position;
+  const position = delivery.position?.(sorting.rejectedOrigins);
   const marks = position === undefined ? [] : [setMark(session.dialect, definition.key, "position", position)];
   if (inserted + updated + deleted + marks.length > 0) {
     await session.publish(await publicationOf(table, changes, await now(), marks));

@@ -66,6 +66,8 @@ export interface SourceBridge {
   columnType(scratchType: string): string;
   /** Copies rows from `scratch`. Left out where the session is that very connection. */
   carry?(rows: Relation): Promise<Relation>;
+  /** The way back: copies the session's rows to `scratch`, with every value exact, and says what follows FROM there. */
+  fetch?(rows: Relation): Promise<string>;
 }
 
 /** One connection to one item, for one node or one build. Whatever it stores for its work goes when it closes. */

@@ -13,7 +13,7 @@ export async function loadFromSql(load: TableLoad, body: SqlBody, catalogue: rea
   const [staged, claims] = await session.runBody({ path, statements: body.statements, catalogue, standIns });
   if (!staged) throw table.error("no_result_query", `The body of ${table.name} gave no rows.`, "End it with a query.");
 
-  await load.addColumns(columnsToAdd(table, staged.columns));
+  await load.grow([...table.columns, ...columnsToAdd(table, staged.columns)]);
   const rows = await conform(session, staged, table.columns);
   if ("value" in rows) throw load.misfitError(rows);
   await load.deliver({ rows, claims: claims && conformClaims(table, claims) }, !definition.incremental);

@@ -3,7 +3,7 @@ import { HeddleError, type Place, type Problem } from "../estate/problem";
 import { counted, grouped } from "../estate/wording";
 import { NO_ROWS, type NodeResult, type RowCounts } from "../run/executor";
 import type { Published } from "../sources/source";
-import type { Misfit } from "./conform";
+import { converted, type Misfit } from "./conform";
 import { Refusal } from "./gates";
 import { type Delivery, type Publishing, publish } from "./publish";
 import { excerpt } from "./sql";
@@ -39,12 +39,25 @@ export class TableLoad {
     return published;
   }
 
-  async addColumns(columns: readonly Column[]): Promise<void> {
-    if (columns.length === 0) return;
-    await this.table.reshape([...this.table.columns, ...columns]);
-    for (const { name, type } of columns) {
-      this.notes.push({ code: "column_added", message: `Added the column ${name} ${type} to ${this.table.name}.` });
-    }
+  /** `columns` are the table's own, some perhaps wider, and then any new ones. Each change is reported. */
+  async grow(columns: readonly Column[]): Promise<void> {
+    const { table } = this;
+    const before = table.columns;
+    const notes: Problem[] = [];
+    const shape = columns.map((column, at) => {
+      const { name, type } = column;
+      const old = before[at];
+      if (!old) notes.push({ code: "column_added", message: `Added the column ${name} ${type} to ${table.name}.` });
+      if (!old || old.type === type) return column;
+      notes.push({
+        code: "column_widened",
+        message: `Widened the column ${name} of ${table.name} from ${old.type} to ${type}.`,
+      });
+      return { ...column, value: converted(table.session.dialect, old, column).value };
+    });
+    if (notes.length === 0) return;
+    await table.reshape(shape);
+    this.notes.push(...notes);
   }
 
   misfitError({ column, value }: Misfit, place?: Place): HeddleError {

@@ -1,11 +1,14 @@
 // `Source`, and the header keys that stand beside it.
-import type { AfterLoad, FileFormat, Source, SourceOptions } from "../estate/source";
+import { kindOf } from "../estate/cursor";
+import { parseDuration } from "../estate/instant";
+import type { AfterLoad, Cursor, FileFormat, Source, SourceOptions } from "../estate/source";
 import { listed } from "../estate/wording";
 import { Fault, type FileReading } from "./file-reading";
-import { objectName } from "./header-values";
+import { column, columnSet, objectName, valuesOf } from "./header-values";
+import { OUTSIDE_SOURCE_KINDS, type SourceKind, sourceKind } from "./source-kinds";
 import { type KeyTable, key, type Mapping, readKeys, type Values, type ValueType } from "./yaml/keys";
-import { entryOf, type YamlNode } from "./yaml/node";
-import { boolean, integer, invalidValue, oneOf, oneOrMore, scalar, text, verbatim } from "./yaml/values";
+import { entryOf } from "./yaml/node";
+import { boolean, integer, invalidValue, oneOf, oneOrMore, refined, scalar, text, verbatim } from "./yaml/values";
 
 const delimiter: ValueType<string> = {
   choices: ['","', '";"', '"|"', "tab"],
@@ -42,19 +45,6 @@ const afterLoad: ValueType<AfterLoad> = {
   },
 };
 
-interface SourceKind {
-  readonly keys: KeyTable;
-  /** Undefined once a problem has been reported. */
-  read(node: YamlNode, what: string, file: FileReading): Source | undefined;
-}
-
-function sourceKind<Table extends KeyTable>(
-  keys: Table,
-  build: (mapping: Mapping<Table>, file: FileReading) => Source | undefined,
-): SourceKind {
-  return { keys, read: (node, what, file) => build(readKeys(node, keys, what, file, ANY_SOURCE_KEYS), file) };
-}
-
 /** By the key that chooses the kind. */
 const SOURCE_KINDS: Readonly<Record<string, SourceKind>> = {
   files: sourceKind(
@@ -77,6 +67,7 @@ const SOURCE_KINDS: Readonly<Record<string, SourceKind>> = {
     { folder: key(objectName, "A Folder of this item, as Schema.Object. It becomes a dependency."), ...FORMAT_KEYS },
     ({ values }) => values.folder && { kind: "folder", folder: values.folder, ...formatOf(values) },
   ),
+  ...OUTSIDE_SOURCE_KINDS,
 };
 
 const ANY_SOURCE_KEYS: KeyTable = Object.assign({}, ...Object.values(SOURCE_KINDS).map(({ keys }) => keys));
@@ -93,7 +84,8 @@ const source: ValueType<Source | undefined> = {
   keys: (present) => kindsAmong((name) => present.has(name))[0]?.[1].keys ?? KIND_KEYS,
   read(node, _, file) {
     const [chosen, ...others] = kindsAmong((name) => entryOf(node, name) !== undefined);
-    if (chosen && others.length === 0) return chosen[1].read(node, `a ${chosen[0]} source`, file);
+    if (chosen && others.length === 0)
+      return chosen[1].read(node, `${chosen[0] === "http" ? "an" : "a"} ${chosen[0]} source`, file, ANY_SOURCE_KEYS);
     const reported = file.problems.length;
     readKeys(node, ANY_SOURCE_KEYS, "Source", file);
     if (file.problems.length > reported) return undefined;
@@ -104,8 +96,20 @@ const source: ValueType<Source | undefined> = {
 /** On a YAML Table or Folder. */
 export const SOURCE_KEY = { Source: key(source, "Where the data comes from.") };
 
+const lookback = refined(text, (written, node, name): NonNullable<Cursor["lookback"]> => {
+  if (/^\d+(\.\d+)?$/.test(written) && kindOf(written) === "number") return { amount: written };
+  const microseconds = parseDuration(written);
+  if (microseconds !== undefined) return { microseconds };
+  throw invalidValue(node, `${name} takes a length of time such as 90s, 5m or 2d, or a number for a numeric cursor.`);
+});
+
 /** On a YAML Table. */
 export const SOURCE_OPTION_KEYS = {
+  Cursor: key(column, "A column that grows as rows are added or changed. Each load carries on from its last value."),
+  "Cursor start": key(text, "The cursor value at which the first load starts."),
+  "Batch size": key(integer(1), "About how many rows of a database commit together."),
+  Lookback: key(lookback, "How far before its position each load reads again, for rows that commit late."),
+  "Replace key": key(columnSet, "Rows that share these columns' values are replaced together."),
   "Minimum rows": key(integer(0), "The load fails if the source gives fewer rows."),
   "Allow empty": key(boolean, "Whether a snapshot may empty or halve the table."),
 };
@@ -120,17 +124,60 @@ export interface SourceHeader extends SourceOptions {
   readonly source: Source;
 }
 
+type SourceMapping = Mapping<typeof SOURCE_KEY & typeof SOURCE_OPTION_KEYS>;
+
 /** The source with its options, checked against each other. */
 export function readSourceHeader(
   source: Source,
-  { values }: Mapping<typeof SOURCE_KEY & typeof SOURCE_OPTION_KEYS>,
-  _owner: SourceOwner,
-  _file: FileReading,
+  header: SourceMapping,
+  owner: SourceOwner,
+  file: FileReading,
 ): SourceHeader {
-  return { source, minimumRows: values["Minimum rows"], allowEmpty: values["Allow empty"] ?? false };
+  checkOptions(source, header, owner, file);
+  const { values } = header;
+  const replaceKey = values["Replace key"];
+  return {
+    source,
+    cursor: values.Cursor && {
+      column: values.Cursor.value,
+      start: values["Cursor start"],
+      batchSize: values["Batch size"],
+      lookback: values.Lookback,
+    },
+    replaceKey: replaceKey && valuesOf(replaceKey),
+    minimumRows: values["Minimum rows"],
+    allowEmpty: values["Allow empty"] ?? false,
+  };
+}
+
+function checkOptions(source: Source, { entries }: SourceMapping, owner: SourceOwner, file: FileReading): void {
+  const refuse = (name: keyof typeof entries, message: string, help: string): void => {
+    const entry = entries[name];
+    if (entry) file.report(entry.key, "conflicting_keys", message, { help });
+  };
+  if (owner.kind === "folder" && source.kind in OUTSIDE_SOURCE_KINDS) {
+    refuse("Source", `A Folder holds files, and a ${source.kind} source gives rows.`, "Make this a Table.");
+  } else if (source.kind === "postgres_cdc") {
+    for (const name of ["Cursor", "Replace key"] as const)
+      refuse(name, `Change capture needs no ${name}.`, "Remove it.");
+    if (owner.primaryKey.length === 0)
+      refuse("Source", "Change capture needs a Primary key.", "Add the source table's.");
+  } else if (owner.primaryKey.length > 0) {
+    refuse("Replace key", "A table with a Primary key merges by it, so it takes no Replace key.", "Keep one of them.");
+  }
+  if (entries.Cursor) return;
+  for (const name of ["Cursor start", "Batch size", "Lookback"] as const) {
+    refuse(name, `${name} needs a Cursor.`, "Add one, or remove this.");
+  }
+  if (source.kind === "http" && source.cursorParameter) {
+    refuse("Source", "cursor parameter needs a Cursor.", "Add one beside Source, or remove it.");
+  }
 }
 
 /** What in the header makes its object incremental without `Incremental: true`, in the header's words. */
-export function impliesIncremental({ source }: SourceHeader): string | undefined {
+export function impliesIncremental({ source, cursor, replaceKey }: SourceHeader): string | undefined {
+  if (cursor) return "a Cursor";
+  if (replaceKey) return "a Replace key";
+  if (source.kind === "postgres_cdc") return source.kind;
   return source.kind === "files" && source.afterLoad ? "after load" : undefined;
 }

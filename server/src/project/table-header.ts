@@ -84,6 +84,8 @@ function checkNames({ values, entries }: Header, file: FileReading): void {
   };
   values["Primary key"]?.forEach(check);
   values["Not null"]?.forEach(check);
+  values["Replace key"]?.forEach(check);
+  if (values.Cursor) check(values.Cursor);
   values["Comparison columns"]?.forEach(check);
   for (const { value } of values["Unique keys"] ?? []) value.forEach(check);
   if (values.Identity) known.add(values.Identity.value);

@@ -1,4 +1,3 @@
-import { HeddleError } from "../estate/problem";
 import type { Source } from "../estate/source";
 import type { SourceReader } from "./source";
 
@@ -8,7 +7,15 @@ export async function readerOf(source: Source): Promise<SourceReader> {
     case "files":
     case "folder":
       return new (await import("./files/reader")).FilesReader(source);
-    default:
-      throw new HeddleError({ code: "source_unsupported", message: `Heddle cannot read a ${source.kind} source.` });
+    case "postgres":
+      return (await import("./postgres/reader")).postgresReader(source);
+    case "postgres_cdc":
+      return (await import("./cdc/reader")).changeReader(source);
+    case "sqlserver":
+      return (await import("./sqlserver/reader")).sqlServerReader(source);
+    case "http":
+      return (await import("./http/reader")).httpReader(source);
+    case "command":
+      return (await import("./command")).commandReader(source);
   }
 }

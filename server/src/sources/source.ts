@@ -34,13 +34,32 @@ export interface SourceContext {
   note(note: Problem): void;
 }
 
+/** The rows that a load with a `Cursor` wants. It drops any others, so a source that cannot narrow need not. */
+export interface CursorWindow {
+  readonly column: string;
+  /** Rows at this very value are wanted too, since more may have come. */
+  readonly from?: string;
+  readonly below?: string;
+  /** Whether rows with no value are wanted, as they are unless a range was asked for. */
+  readonly takesNulls: boolean;
+  /** A replace key. Every row of a group is wanted if one of them is. */
+  readonly groupedBy?: readonly string[];
+  /** Where it is set, a source that reads in the cursor's order may publish batches of about this many rows. */
+  readonly batchSize?: number;
+}
+
 export interface ReadContext extends SourceContext {
   /** The table's business columns, in DuckDB's types. */
   readonly columns: readonly Column[];
   readonly request: LoadRequest;
   /** What the last committed batch carried. A reload is told it too, and starts from nothing. */
   readonly position: string | null;
+  readonly window?: CursorWindow;
+  /** Aborted when the user stops the run. A followed load then has a while to end by itself, before `signal` is. */
+  readonly finishing: AbortSignal;
   report(progress: NodeProgress): void;
+  /** What follows FROM in `scratch`, until the next batch: these columns of the table's rows that match `keys`. */
+  heldRows(keys: string, columns: readonly string[]): Promise<string>;
   /**
    * Commits a batch whole, with its position, or throws and changes nothing. A snapshot is one batch.
    * In a reload the first batch replaces every row, so a reload that must be all or nothing is one batch too.
@@ -69,7 +88,7 @@ export interface Batch {
   readonly latestBy?: string;
   /** A text column that is not one of the table's, and says where each row came from. */
   readonly origin?: string;
-  /** The type that a column would be given if the table lacks it. Left out, it is the column's type in `rows`. */
+  /** The type that a column would be given if the table lacked it. Left out, it is the column's type in `rows`. */
   inferType?(column: string): Promise<string | undefined>;
   /**
    * Where to carry on from, in any form that the source likes. Left out, the position stays. A function is called

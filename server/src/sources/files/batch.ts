@@ -81,7 +81,12 @@ export function publishFiles(
         latestBy: ordered ? FILE_NUMBER : undefined,
         origin: traced ? ORIGIN : undefined,
         position: (origins) => positionFor(new Set(origins.map((number) => files[Number(number)]?.name ?? ""))),
-        inferType: async (name) => named(name)?.type,
+        async inferType(name) {
+          const column = named(name);
+          if (!column || !context.columns.some((own) => own.name === name)) return column?.type;
+          // A column of the table is asked about only when a value does not fit it.
+          return (await reading.infer(reading.columns.filter((own) => named(own.name) === column)))[0]?.type;
+        },
         async locate(name, value) {
           misfit = named(name);
           return misfit && reading.locate(misfit, value);

@@ -1,0 +1,214 @@
+// A load by cursor: which rows it wants, and the position that they take it to.
+import { type CursorKind, compareCursors, kindOf, lookBack } from "../../estate/cursor";
+import type { Column, SourceBody } from "../../estate/definition";
+import { addMicroseconds, MICROSECONDS } from "../../estate/instant";
+import type { HeddleError } from "../../estate/problem";
+import type { Cursor } from "../../estate/source";
+import { quoteName, quoteText } from "../../sources/duckdb-text";
+import type { CursorWindow } from "../../sources/source";
+import { sameName } from "../columns";
+import type { Relation } from "../session";
+import { allOf, columnList, excerpt } from "../sql";
+import type { TableLoad } from "../table-load";
+import { type CursorOrder, SPELLINGS, textOrder, typedOrder } from "./cursor-order";
+import type { CursorPosition } from "./position";
+import { changedGroups, sameOn, withoutHeld, withoutOutdated } from "./read-again";
+import type { Stage } from "./stage";
+
+/** The cursor's cell before it was typed. A position keeps that spelling, as the source will be asked for it. */
+export const WRITTEN_CURSOR = "_heddle_written";
+const RANK = "_heddle_cursor_rank";
+
+const DEFAULT_BATCH_SIZE = 500_000;
+
+const KIND_NAMES: Readonly<Record<CursorKind, string>> = {
+  number: "a number",
+  time: "an ISO 8601 date or time",
+  code: "a code",
+};
+
+export interface Narrowed {
+  readonly rows: Relation;
+  readonly latestBy: string;
+  readonly position: CursorPosition;
+  /** How many wanted rows were left out because the table has them already. */
+  readonly recognised: number;
+}
+
+export class CursorLoad {
+  readonly window: CursorWindow;
+  /** Whether the user chose the rows, with `--start-cursor` or `--end-cursor`. */
+  readonly isRange: boolean;
+  private position: CursorPosition;
+  /** Where the load would start with no range and no lookback. */
+  private readonly resumesAt: string | undefined;
+
+  constructor(
+    private readonly load: TableLoad,
+    private readonly stage: Stage,
+    private readonly body: SourceBody,
+    private readonly cursor: Cursor,
+    stored: CursorPosition | undefined,
+  ) {
+    const { reload, startCursor, endCursor } = load.publishing.request;
+    const { name: column, type } = this.column;
+    const afresh = { column, knownBy: stage.columns.map(({ name }) => name) };
+    this.position = !reload && stored && sameName(stored.column, column) ? stored : afresh;
+    this.resumesAt = this.position.value ?? cursor.start;
+    this.isRange = (startCursor ?? endCursor) !== undefined;
+    const order = typedOrder(type);
+    if (order) this.checkValues(order.kind);
+
+    const { replaceKey, minimumRows = 0 } = body;
+    // A reload keeps the old rows unless it all succeeds, and a later batch would replace an earlier one's groups.
+    const whole = reload || replaceKey !== undefined;
+    this.window = {
+      column,
+      from: startCursor ?? this.usualStart(),
+      below: endCursor,
+      takesNulls: !this.isRange,
+      groupedBy: reload || replaceKey?.some((name) => sameName(name, column)) ? undefined : replaceKey,
+      batchSize: whole ? undefined : Math.max(cursor.batchSize ?? DEFAULT_BATCH_SIZE, minimumRows),
+    };
+  }
+
+  /** The rows to publish, of a typed batch that has `WRITTEN_CURSOR`. */
+  async narrow(typed: Relation): Promise<Narrowed> {
+    const { stage, window } = this;
+    const order = typedOrder(this.column.type) ?? (await this.orderOfText(typed.from));
+    const rank = (alias: string): string => order.of(`${alias}.${quoteName(window.column)}`);
+    const within = (alias: string): string => {
+      const from = window.from === undefined ? [] : [`${rank(alias)} >= ${order.literal(window.from)}`];
+      const below = window.below === undefined ? [] : [`${rank(alias)} < ${order.literal(window.below)}`];
+      return `coalesce(${allOf([...from, ...below])}, ${window.takesNulls})`;
+    };
+    const inWindow = `(select * from ${typed.from} as _r where ${within("_r")})`;
+    const group = window.groupedBy && sameOn(stage.named(window.groupedBy), "_r", "_w");
+    const wanted = group
+      ? `(select * from ${typed.from} as _r where exists (select 1 from ${inWindow} as _w where ${group}))`
+      : inWindow;
+
+    const fresh = await this.withoutWhatIsHeld(wanted, order, rank, within);
+    const [[recognised] = []] =
+      fresh === wanted || !this.body.minimumRows
+        ? []
+        : await stage.scratch.rows(`select (select count(*) from ${wanted}) - (select count(*) from ${fresh})`);
+    const value = await this.reached(inWindow, order, rank("_r"));
+    this.position = { ...this.position, value };
+
+    // The table's own engine picks the latest row of a key, and might order text in another way.
+    const ranked = this.column.type === "VARCHAR" && this.load.table.primaryKey.length > 0;
+    const columns = typed.columns.filter(({ name }) => name !== WRITTEN_CURSOR);
+    const ranking = ranked ? `, dense_rank() over (order by ${rank("_r")} nulls first) as ${RANK}` : "";
+    const from = `(select ${columnList(stage.scratch.dialect, columns)}${ranking} from ${fresh} as _r)`;
+    return {
+      rows: { from, columns: ranked ? [...columns, { name: RANK, type: "BIGINT" }] : columns, stored: !ranked },
+      latestBy: ranked ? RANK : window.column,
+      position: this.position,
+      recognised: Number(recognised ?? 0),
+    };
+  }
+
+  private get column(): Column {
+    const [column] = this.stage.named([this.cursor.column]);
+    return column as Column;
+  }
+
+  private usualStart(): string | undefined {
+    const { start, lookback } = this.cursor;
+    const { value } = this.position;
+    if (value === undefined || !lookback) return this.resumesAt;
+    const kind = kindOf(value);
+    this.checkValues(kind);
+    const earlier = lookBack(value, lookback);
+    return start !== undefined && compareCursors(kind, earlier, start) < 0 ? start : earlier;
+  }
+
+  private async withoutWhatIsHeld(
+    rows: string,
+    order: CursorOrder,
+    rank: (alias: string) => string,
+    within: (alias: string) => string,
+  ): Promise<string> {
+    const { stage, load, body, column, position } = this;
+    if (load.reloading) return rows;
+    const knownBy = stage.columns.filter(({ name }) => position.knownBy.some((each) => sameName(each, name)));
+    if (body.replaceKey) return changedGroups(stage, rows, stage.named(body.replaceKey), knownBy, column, within);
+    const key = stage.inScratch(load.table.primaryKey);
+    if (key.length === 0) return withoutHeld(stage, rows, column, knownBy);
+    if (key.some(({ name }) => name === column.name)) return rows;
+    const passed = this.isRange || position.value === undefined ? undefined : order.literal(position.value);
+    if (!this.isRange && passed === undefined) return rows;
+    return withoutOutdated(stage, rows, key, column, rank, passed);
+  }
+
+  /**
+   * The position after these rows. It never goes back, never jumps over rows that no load has read, and never passes
+   * tomorrow: one row stamped 2099 would otherwise hide every row until then.
+   */
+  private async reached(rows: string, order: CursorOrder, rank: string): Promise<string | undefined> {
+    const { load, stage, resumesAt, position } = this;
+    const { startCursor, reload } = load.publishing.request;
+    const joins = (start: string): boolean =>
+      resumesAt !== undefined && compareCursors(order.kind, start, resumesAt) <= 0;
+    if (startCursor !== undefined && !reload && !joins(startCursor)) return position.value;
+
+    const tomorrow = addMicroseconds(await load.publishing.now(), MICROSECONDS.day);
+    const credible =
+      order.kind === "time" ? `between ${order.literal("0001-01-01")} and ${order.literal(tomorrow)}` : "is not null";
+    const [latest = []] = await stage.scratch.rows(`
+      select ${WRITTEN_CURSOR}, cast(${quoteName(position.column)} as varchar) from ${rows} as _r
+      where ${rank} ${credible} order by ${rank} desc, 1 limit 1`);
+    const value = latest.find((text) => text !== null && (order.kind === "code" || kindOf(text) === order.kind));
+    const isLater = value && (position.value === undefined || compareCursors(order.kind, value, position.value) > 0);
+    return isLater ? value : position.value;
+  }
+
+  /** Text whose alphabetical order might not be its real one, such as `v9` and `v10`, would silently lose rows. */
+  private async orderOfText(rows: string): Promise<CursorOrder> {
+    const { column, value } = this.position;
+    const kinds = ["number", "time", "code"] as const;
+    const texts = `select cast(${quoteName(column)} as varchar) as text from ${rows} union all select ${quoteText(value ?? "")}`;
+    const [[shortest, longest, ...misfits] = []] = await this.stage.scratch.rows(`
+      select arg_min(text, length(text)), arg_max(text, length(text)),
+        ${kinds.map((kind) => `min(text) filter (where not (${SPELLINGS[kind]("text")}))`).join(", ")}
+      from (${texts}) where text <> ''`);
+    if (!shortest) return textOrder("code");
+    const kind = kinds.find(
+      (each, at) => misfits[at] === null && (each !== "code" || shortest.length === longest?.length),
+    );
+    if (kind) {
+      this.checkValues(kind);
+      return textOrder(kind);
+    }
+    const examples = [...new Set([shortest, longest, ...misfits].filter(Boolean))].slice(0, 3);
+    throw this.error(
+      `Values of the cursor ${column} such as ${examples.map((each) => `'${excerpt(each ?? "")}'`).join(", ")} have no sure order.`,
+      "A cursor holds numbers, ISO 8601 dates or times, or codes of one length.",
+    );
+  }
+
+  private checkValues(kind: CursorKind): void {
+    const { startCursor, endCursor } = this.load.publishing.request;
+    const { start, lookback } = this.cursor;
+    const { column, value } = this.position;
+    const values = {
+      "--start-cursor": startCursor,
+      "--end-cursor": endCursor,
+      "Cursor start": start,
+      "The position": value,
+    };
+    for (const [what, given] of Object.entries(values)) {
+      if (given === undefined || kind === "code" || kindOf(given) === kind) continue;
+      const help = given === value ? "Load it with --reload." : "Correct the value.";
+      throw this.error(`${what} ${excerpt(given)} is not ${KIND_NAMES[kind]}, as the cursor ${column} is.`, help);
+    }
+    if (!lookback || kind === ("amount" in lookback ? "number" : "time")) return;
+    const help = "Give a length of time such as 5m for a time, and a plain number for a number.";
+    throw this.error(`The Lookback does not suit the cursor ${column}, which is ${KIND_NAMES[kind]}.`, help);
+  }
+
+  private error(message: string, help: string): HeddleError {
+    return this.load.table.error("cursor_invalid", message, help);
+  }
+}

@@ -1,0 +1,153 @@
+// Loads a table from its Source: each batch is typed and narrowed in DuckDB, carried to the table's engine and published.
+import type { SourceBody } from "../../estate/definition";
+import type { NodeResult } from "../../run/executor";
+import { quoteName } from "../../sources/duckdb-text";
+import { readerOf } from "../../sources/readers";
+import type { Batch, Published, ReadContext } from "../../sources/source";
+import { findColumn } from "../columns";
+import { conform, conformClaims } from "../conform";
+import { readMark, setMark } from "../marks";
+import type { Relation } from "../session";
+import { columnList } from "../sql";
+import type { TableLoad } from "../table-load";
+import { CursorLoad, WRITTEN_CURSOR } from "./cursor";
+import { type Position, parsePosition, positionText } from "./position";
+import { typedRows } from "./shape";
+import { Stage } from "./stage";
+
+export type SourceSetting = Pick<ReadContext, "site" | "host" | "folderDirectory" | "signal" | "finishing" | "report">;
+
+const MOST_REPLACED_KEYS = 1000;
+
+export async function loadFromSource(
+  load: TableLoad,
+  body: SourceBody,
+  setting: SourceSetting,
+): Promise<Partial<NodeResult>> {
+  const { table } = load;
+  const bridge = await table.session.openBridge?.();
+  if (!bridge) throw table.error("source_unsupported", "This engine takes no Source.", "Write the table in SQL.");
+  const position = parsePosition(await readMark(table.session, table.definition.key, "position"));
+  return new SourceLoad(load, body, new Stage(table, bridge), position).run(setting);
+}
+
+class SourceLoad {
+  private readonly cursor: CursorLoad | undefined;
+  private batches = 0;
+  private replacedKeys: string[] = [];
+
+  constructor(
+    private readonly load: TableLoad,
+    private readonly body: SourceBody,
+    private readonly stage: Stage,
+    private position: Position,
+  ) {
+    this.cursor = body.cursor && new CursorLoad(load, stage, body, body.cursor, position.cursor);
+  }
+
+  async run(setting: SourceSetting): Promise<Partial<NodeResult>> {
+    const { load, body, stage, cursor } = this;
+    const { session, definition } = load.table;
+    const { position, details } = await (await readerOf(body.source)).read({
+      ...setting,
+      definition,
+      body,
+      scratch: stage.scratch,
+      request: load.publishing.request,
+      position: cursor?.isRange ? null : this.position.source,
+      window: cursor?.window,
+      get columns() {
+        return stage.columns;
+      },
+      note: (note) => load.notes.push(note),
+      heldRows: async (keys, columns) => stage.heldRows(await stage.relationOf(keys), stage.named(columns)),
+      advance: async (source) => {
+        const next = this.positionWith(source);
+        await session.publish(setMark(session.dialect, definition.key, "position", positionText(next)));
+        this.position = next;
+      },
+      publish: (batch) => this.publish(batch).finally(() => setting.signal.aborted || stage.discardWork()),
+    });
+    const replaced = body.replaceKey && {
+      columns: body.replaceKey,
+      values: this.replacedKeys.slice(0, MOST_REPLACED_KEYS),
+      truncated: this.replacedKeys.length > MOST_REPLACED_KEYS,
+    };
+    return {
+      position: cursor ? this.position.cursor?.value : position,
+      details: replaced ? { ...details, replaced_keys: replaced } : details,
+    };
+  }
+
+  /** A range passes over some of what the source gives, so the source must not count any of it as loaded. */
+  private positionWith(source: string | undefined, cursor = this.position.cursor): Position {
+    const kept = this.load.reloading ? null : this.position.source;
+    return { source: this.cursor?.isRange ? kept : (source ?? kept), cursor: this.cursor && cursor };
+  }
+
+  private async publish(batch: Batch): Promise<Published> {
+    const { load, body, stage, cursor } = this;
+    const { table } = load;
+    const typed = await this.typed(batch);
+    const narrowed = await cursor?.narrow(typed);
+    const rows = await this.carried(narrowed?.rows ?? typed, batch);
+    const replacedKeys = await this.replaceKeysOf(narrowed?.rows ?? typed);
+
+    // The minimum is of a whole extract. A later batch, or one of changes that may delete rows, can be of any size.
+    const extract = this.batches === 0 && !batch.deletes;
+    let next = this.position;
+    const published = await load.deliver(
+      {
+        rows,
+        claims: batch.deletes && conformClaims(table, await stage.carry(await stage.relationOf(batch.deletes))),
+        latestBy: narrowed?.latestBy ?? batch.latestBy,
+        origin: batch.origin,
+        minimumRows: extract && body.minimumRows ? body.minimumRows - (narrowed?.recognised ?? 0) : undefined,
+        position: (origins) => {
+          const source = typeof batch.position === "function" ? batch.position(origins) : batch.position;
+          next = this.positionWith(source, narrowed?.position);
+          return positionText(next) === positionText(this.position) ? undefined : positionText(next);
+        },
+      },
+      !table.definition.incremental || batch.replacesAll === true,
+    );
+    this.batches++;
+    this.position = next;
+    this.replacedKeys = replacedKeys;
+    return published;
+  }
+
+  /** The batch under the table's names and types, with the columns that only steer its publication. */
+  private async typed(batch: Batch): Promise<Relation> {
+    const { load, body, stage } = this;
+    let given = await stage.relationOf(batch.rows);
+    const cursor = body.cursor && findColumn(given.columns, body.cursor.column);
+    if (cursor) {
+      const written = `cast(${quoteName(cursor.name)} as varchar) as ${WRITTEN_CURSOR}`;
+      const columns = [...given.columns, { name: WRITTEN_CURSOR, type: "VARCHAR" }];
+      given = { from: `(select *, ${written} from ${given.from})`, columns, stored: false };
+    }
+    const helpers = given.columns.filter(
+      ({ name }) => [batch.latestBy, batch.origin, WRITTEN_CURSOR].includes(name) && !findColumn(stage.columns, name),
+    );
+    return typedRows(load, stage, batch, given, helpers);
+  }
+
+  private async carried(typed: Relation, batch: Batch): Promise<Relation> {
+    const { table } = this.load;
+    const carried = await this.stage.carry(typed);
+    const helpers = carried.columns.filter(({ name }) => !findColumn(table.columns, name));
+    const rows = await conform(table.session, carried, [...table.columns, ...helpers]);
+    if ("value" in rows) throw this.load.misfitError(rows, await batch.locate?.(rows.column.name, rows.value));
+    return rows;
+  }
+
+  /** One more than are reported, which shows that there are more. */
+  private async replaceKeysOf(rows: Relation): Promise<string[]> {
+    const { stage, body } = this;
+    if (!body.replaceKey) return [];
+    const key = columnList(stage.scratch.dialect, stage.named(body.replaceKey));
+    const keys = `select distinct ${key} from ${rows.from} order by all limit ${MOST_REPLACED_KEYS + 1}`;
+    return (await stage.scratch.rows(keys)).map((row) => row.map((cell) => cell ?? "NULL").join(", "));
+  }
+}

@@ -1,0 +1,79 @@
+// A cursor reads some rows a second time: those at its position, and those within its lookback or a backfill.
+// Each function takes what follows FROM in the scratch, and gives what is left once the table's rows are allowed for.
+import type { Column } from "../../estate/definition";
+import { quoteName } from "../../sources/duckdb-text";
+import type { Relation } from "../session";
+import { allOf, countOf } from "../sql";
+import type { Stage } from "./stage";
+
+const namesOf = (columns: readonly Column[]): string => columns.map(({ name }) => quoteName(name)).join(", ");
+const keysOf = (rows: string, columns: readonly Column[]): Relation => ({ from: rows, columns, stored: false });
+const including = (columns: readonly Column[], more: readonly Column[]): Column[] => [
+  ...new Map([...columns, ...more].map((column) => [column.name, column])).values(),
+];
+
+export function sameOn(columns: readonly Column[], left: string, right: string): string {
+  return allOf(
+    columns.map(({ name }) => `${left}.${quoteName(name)} is not distinct from ${right}.${quoteName(name)}`),
+  );
+}
+
+/** With no key, a row is known by its values and its count: of three equal rows, one is new if the table has two. */
+export async function withoutHeld(
+  stage: Stage,
+  rows: string,
+  cursor: Column,
+  knownBy: readonly Column[],
+): Promise<string> {
+  const columns = including(knownBy, [cursor]);
+  const held = await stage.heldRows(keysOf(rows, [cursor]), columns);
+  if ((await countOf(stage.scratch, held)) === 0) return rows;
+  const numbered = (from: string): string =>
+    `(select *, row_number() over (partition by ${namesOf(columns)}) as _heddle_copy from ${from})`;
+  const tied = `exists (select 1 from ${held} as _h where ${sameOn([cursor], "_r", "_h")})`;
+  return stage.scratch.store(`
+    select * from ${rows} as _r where not ${tied}
+    union all
+    select _n.* exclude (_heddle_copy) from ${numbered(`${rows} as _r where ${tied}`)} as _n
+    anti join ${numbered(held)} as _h on ${sameOn(columns, "_n", "_h")} and _n._heddle_copy = _h._heddle_copy`);
+}
+
+/** An old version of a row must not overwrite a later one. Only a row at or before `passed` can be old. */
+export async function withoutOutdated(
+  stage: Stage,
+  rows: string,
+  key: readonly Column[],
+  cursor: Column,
+  rank: (alias: string) => string,
+  passed: string | undefined,
+): Promise<string> {
+  const doubtful = passed === undefined ? "true" : `${rank("_r")} <= ${passed}`;
+  const held = await stage.heldRows(keysOf(`(select * from ${rows} as _r where ${doubtful})`, key), [...key, cursor]);
+  if ((await countOf(stage.scratch, held)) === 0) return rows;
+  const later = `select 1 from ${held} as _h where ${sameOn(key, "_r", "_h")} and ${rank("_h")} > ${rank("_r")}`;
+  return stage.scratch.store(
+    `select * from ${rows} as _r where not (coalesce(${doubtful}, false) and exists (${later}))`,
+  );
+}
+
+/**
+ * A group is replaced only if it has gained or lost a row. Otherwise a source that gave only the rows at the position
+ * would cut their group down to those.
+ */
+export async function changedGroups(
+  stage: Stage,
+  rows: string,
+  key: readonly Column[],
+  knownBy: readonly Column[],
+  cursor: Column,
+  within: (alias: string) => string,
+): Promise<string> {
+  const columns = including(knownBy, [...key, cursor]);
+  const held = await stage.heldRows(keysOf(rows, key), columns);
+  const from = (source: string): string => `select ${namesOf(columns)} from ${source}`;
+  const gained = `${from(rows)} except all ${from(held)}`;
+  const lost = `${from(`${held} as _h where ${within("_h")}`)} except all ${from(rows)}`;
+  return stage.scratch.store(`
+    select * from ${rows} as _r
+    where exists (select 1 from ((${gained}) union all (${lost})) as _c where ${sameOn(key, "_r", "_c")})`);
+}

@@ -1,0 +1,66 @@
+// A table with no `Schema` follows its source: it gains columns, and widens them where nothing is lost.
+import type { Column } from "../../estate/definition";
+import { HeddleError } from "../../estate/problem";
+import type { Batch } from "../../sources/source";
+import { findColumn } from "../columns";
+import { columnsToAdd, conform, converted } from "../conform";
+import type { Relation } from "../session";
+import { countOf } from "../sql";
+import type { TableLoad } from "../table-load";
+import type { Stage } from "./stage";
+import { widened } from "./widening";
+
+/** Stores the rows in the table's types. The table changes shape only once they are known to fit the new one. */
+export async function typedRows(
+  load: TableLoad,
+  stage: Stage,
+  batch: Batch,
+  given: Relation,
+  helpers: readonly Column[],
+): Promise<Relation> {
+  const { table } = load;
+  const business = given.columns.filter((column) => !helpers.includes(column));
+  let columns: Column[] = [];
+  for (const column of table.columns) {
+    columns.push((await wider(load, stage, column, findColumn(business, column.name)?.type)) ?? column);
+  }
+  for (const { name, type } of columnsToAdd(table, business)) {
+    columns.push({ name, type: stage.bridge.columnType((await batch.inferType?.(name)) ?? type) });
+  }
+
+  for (;;) {
+    const rows = await conform(stage.scratch, given, [...stage.inScratch(columns), ...helpers]).catch(withRemedy);
+    if (!("value" in rows)) {
+      await load.grow(columns);
+      return rows;
+    }
+    const narrow = findColumn(columns, rows.column.name) ?? rows.column;
+    const arriving = table.definition.declaredColumns ? undefined : await batch.inferType?.(narrow.name);
+    const wide = await wider(load, stage, narrow, arriving);
+    if (!wide) throw load.misfitError({ ...rows, column: narrow }, await batch.locate?.(narrow.name, rows.value));
+    columns = columns.map((column) => (column === narrow ? wide : column));
+  }
+}
+
+/** The column with room for `arriving` values too, if it needs that and every value that it holds would survive. */
+async function wider(
+  { table }: TableLoad,
+  { bridge }: Stage,
+  column: Column,
+  arriving = "",
+): Promise<Column | undefined> {
+  const type = table.definition.declaredColumns ? undefined : widened(bridge.scratchType(column.type), arriving);
+  const wide = type && { name: column.name, type: bridge.columnType(type) };
+  if (!wide || wide.type === column.type) return undefined;
+  const held = findColumn(table.columns, column.name);
+  const misfit = held && converted(table.session.dialect, held, wide).misfit;
+  return misfit && (await countOf(table.session, `${table.sqlName} where ${misfit}`)) > 0 ? undefined : wide;
+}
+
+/** A database may hold what its type's twin in DuckDB cannot, such as a numeric NaN. */
+function withRemedy(error: unknown): never {
+  if (!(error instanceof HeddleError && error.message.startsWith("Conversion Error: "))) throw error;
+  const message = error.message.replace("Conversion Error: ", "");
+  const help = "Correct the value, or declare its column as varchar under Schema to keep the source's text for it.";
+  throw new HeddleError({ code: "value_does_not_fit", message, help }, { cause: error });
+}

@@ -1,0 +1,70 @@
+import type { Column } from "../../estate/definition";
+import { quoteName } from "../../sources/duckdb-text";
+import { conformClaims } from "../conform";
+import type { Relation, SourceBridge } from "../session";
+import { allOf, anyOf, columnList, countOf, equalOn } from "../sql";
+import type { TargetTable } from "../target-table";
+
+/** A table as seen from the DuckDB connection in which its source's rows are prepared, whatever its own engine. */
+export class Stage {
+  readonly scratch: SourceBridge["scratch"];
+
+  constructor(
+    private readonly table: TargetTable,
+    readonly bridge: SourceBridge,
+  ) {
+    this.scratch = bridge.scratch;
+  }
+
+  /** The business columns, in DuckDB's types. */
+  get columns(): Column[] {
+    return this.inScratch(this.table.columns);
+  }
+
+  named(names: readonly string[]): Column[] {
+    return this.inScratch(this.table.named(names));
+  }
+
+  inScratch(columns: readonly Column[]): Column[] {
+    return columns.map(({ name, type }) => ({ name, type: this.bridge.scratchType(type) }));
+  }
+
+  async relationOf(query: string): Promise<Relation> {
+    return { from: `(${query})`, columns: await this.scratch.describe(query), stored: false };
+  }
+
+  async carry(rows: Relation): Promise<Relation> {
+    return this.bridge.carry ? this.bridge.carry(rows) : rows;
+  }
+
+  /** What follows FROM in the scratch, for the table's rows that equal a row of `keys`. A null equals a null. */
+  async heldRows(keys: Relation, columns: readonly Column[]): Promise<string> {
+    const { table, scratch, bridge } = this;
+    const { session } = table;
+    const { dialect } = session;
+    const distinct = await scratch.store(
+      `select distinct ${columnList(scratch.dialect, keys.columns)} from ${keys.from}`,
+    );
+    const key = table.named(keys.columns.map(({ name }) => name));
+    const wanted = conformClaims(table, await this.carry({ ...keys, from: distinct, stored: true }), key);
+
+    // An engine can hash or seek on plain equality only, so nulls are matched only if there are any.
+    const nulls = anyOf(key.map(({ name }) => `${quoteName(name)} is null`));
+    const same =
+      (await countOf(scratch, `${distinct} where ${nulls}`)) === 0
+        ? equalOn(dialect, key, "_t", "_k")
+        : allOf(key.map((column) => sameOrNull(column)));
+    function sameOrNull(column: Column): string {
+      const name = dialect.quote(column.name);
+      return `(${equalOn(dialect, [column], "_t", "_k")} or (_t.${name} is null and _k.${name} is null))`;
+    }
+    const own = table.named(columns.map(({ name }) => name));
+    const query = `select ${columnList(dialect, own, "_t")} from ${table.sqlName} as _t
+      where exists (select 1 from ${wanted} as _k where ${same})`;
+    return bridge.fetch ? bridge.fetch({ from: `(${query})`, columns: own, stored: false }) : session.store(query);
+  }
+
+  async discardWork(): Promise<void> {
+    for (const workspace of new Set([this.table.session, this.scratch])) await workspace.discardWork();
+  }
+}

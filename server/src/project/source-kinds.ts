@@ -1,0 +1,143 @@
+// The keys under `Source` for databases, APIs and programs.
+import { MICROSECONDS, parseDuration } from "../estate/instant";
+import type { DatabaseSource, Paging, RateLimit, Source } from "../estate/source";
+import type { FileReading } from "./file-reading";
+import { type KeyTable, key, type Mapping, readKeys, required, type ValueType } from "./yaml/keys";
+import type { YamlNode } from "./yaml/node";
+import { integer, invalidValue, listOf, mapOf, matching, oneOf, recordOf, refined, scalar, text } from "./yaml/values";
+
+export interface SourceKind {
+  readonly keys: KeyTable;
+  /** Undefined once a problem has been reported. `elsewhere` holds the keys of other kinds. */
+  read(node: YamlNode, what: string, file: FileReading, elsewhere: KeyTable): Source | undefined;
+}
+
+export function sourceKind<Table extends KeyTable>(
+  keys: Table,
+  build: (mapping: Mapping<Table>, file: FileReading, node: YamlNode) => Source | undefined,
+): SourceKind {
+  return {
+    keys,
+    read: (node, what, file, elsewhere) => build(readKeys(node, keys, what, file, elsewhere), file, node),
+  };
+}
+
+/** A connection string here would be stored by build, and be the same on every estate. */
+const connectionName = matching(/^[^:=;$]+$/, "a name from the estate's connections in heddle.yml");
+
+const TABLE_KEY = { table: key(text, "The table to read, as the source's own SQL would name it.") };
+
+function databaseKind(kind: DatabaseSource["kind"], product: string): SourceKind {
+  const keys = {
+    [kind]: key(connectionName, `A ${product} database, by its name in the estate's connections.`),
+    ...TABLE_KEY,
+    query: key(text, "A query to read instead of a table, in the source's own SQL."),
+  };
+  return sourceKind(keys as Record<typeof kind | "table" | "query", (typeof keys)["query"]>, (mapping, _, node) => {
+    const { [kind]: connection, table, query } = mapping.values;
+    if (!mapping.entries.table === !mapping.entries.query) {
+      throw invalidValue(node, `A ${kind} source needs either table or query.`);
+    }
+    const selection = table ? { table } : query ? { query } : undefined;
+    return connection && selection ? { kind, connection, selection } : undefined;
+  });
+}
+
+const duration = refined(text, (written, node, name) => {
+  const microseconds = parseDuration(written);
+  if (microseconds && microseconds <= MICROSECONDS.day) return microseconds;
+  throw invalidValue(node, `${name} takes a length of time up to a day, such as 500ms, 10s or 5m.`);
+});
+
+const path = refined(text, (written) => written.split("."));
+
+const PAGING_KEYS = {
+  "next url": key(path, "Where a reply holds the next page's URL, such as links.next."),
+  token: key(path, "Where a reply holds the next page's token, such as meta.cursor."),
+  parameter: key(text, "The query parameter that takes the token."),
+  page: key(text, "The query parameter that takes a page's number."),
+  "first page": key(integer(0), "The first page's number. The default is 1."),
+  offset: key(text, "The query parameter that takes the number of rows to pass over."),
+};
+
+const plainPaging = oneOf("link header", "none");
+
+const paging: ValueType<Paging> = {
+  choices: plainPaging.choices,
+  keys: () => PAGING_KEYS,
+  read(node, name, file) {
+    if (node.kind === "text") return { style: plainPaging.read(node, name, file) };
+    const { values, entries } = readKeys(node, PAGING_KEYS, name, file);
+    const { "next url": next, token, parameter, page, "first page": first = 1, offset } = values;
+    const only = (...names: string[]): boolean => Object.keys(entries).every((given) => names.includes(given));
+    if (next && only("next url")) return { style: "next url", path: next };
+    if (token && parameter && only("token", "parameter")) return { style: "token", path: token, parameter };
+    if (page && only("page", "first page")) return { style: "page", parameter: page, first };
+    if (offset && only("offset")) return { style: "offset", parameter: offset };
+    throw invalidValue(node, `${name} takes one of: next url, token with parameter, page, or offset.`);
+  },
+};
+
+const rateLimit = refined(text, (written, node, name): RateLimit => {
+  const [, requests, count = "", unit = ""] =
+    /^(\d+) ?\/ ?(\d*)(s|m|h|sec|min|second|minute|hour)$/.exec(written) ?? [];
+  const period = parseDuration(`${count || 1}${unit.charAt(0)}`);
+  if (period && Number(requests) > 0) return { text: written, microsecondsApart: period / Number(requests) };
+  throw invalidValue(node, `${name} takes requests in a length of time, such as 10/s, 600/m or 50/10s.`);
+});
+
+const word: ValueType<string> = { read: (node, name) => scalar(node, name).text };
+
+const argumentList: ValueType<string[]> = {
+  ...listOf(word),
+  read(node, name, file) {
+    if (node.kind !== "text") return listOf(word).read(node, name, file);
+    const suggestion = `[${node.text.trim().split(/\s+/).join(", ")}]`;
+    const message = `${name} takes a list of the program and its arguments, as no shell reads it.`;
+    throw invalidValue(node, message, { help: `Write ${suggestion}.`, suggestion });
+  },
+};
+
+export const OUTSIDE_SOURCE_KINDS: Readonly<Record<string, SourceKind>> = {
+  postgres: databaseKind("postgres", "PostgreSQL"),
+  sqlserver: databaseKind("sqlserver", "SQL Server"),
+  http: sourceKind(
+    {
+      http: key(
+        matching(/^(https?:\/\/|\$\{)/, "a URL that starts with https:// or http://"),
+        "The URL of a JSON API.",
+      ),
+      headers: key(mapOf(text), "Request headers. Write a secret as ${NAME}."),
+      rows: key(path, "Where a reply holds its list of rows, such as data.items. The default is the whole reply."),
+      paging: key(paging, "How one page leads to the next. The default follows a Link header."),
+      "cursor parameter": key(text, "The query parameter that takes the cursor value to start from."),
+      "rate limit": key(rateLimit, "The most requests to send, such as 10/s."),
+      retries: key(integer(0, 20), "How often to repeat a request whose failure may pass. The default is 4."),
+    },
+    ({ values: { http: url, headers, rows = [], paging, retries = 4, ...rest } }) => {
+      const { "cursor parameter": cursorParameter, "rate limit": rateLimit } = rest;
+      return url
+        ? { kind: "http", url, headers: recordOf(headers), rows, paging, cursorParameter, rateLimit, retries }
+        : undefined;
+    },
+  ),
+  command: sourceKind(
+    {
+      command: key(argumentList, "A program that prints JSON Lines, and its arguments, such as [python3, extract.py]."),
+    },
+    ({ values: { command } }) => command && { kind: "command", command },
+  ),
+  postgres_cdc: sourceKind(
+    {
+      postgres_cdc: key(connectionName, "A PostgreSQL database to capture changes from, by its name in connections."),
+      ...TABLE_KEY,
+      "batch interval": key(duration, "How often --follow commits. The default is 1s."),
+    },
+    (mapping, file, node) => {
+      const { postgres_cdc: connection, "batch interval": batchIntervalMicroseconds = MICROSECONDS.second } =
+        mapping.values;
+      const table = required(mapping, "table", node, "a postgres_cdc source", file);
+      return connection && table ? { kind: "postgres_cdc", connection, table, batchIntervalMicroseconds } : undefined;
+    },
+  ),
+};

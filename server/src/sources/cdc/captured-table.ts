@@ -1,0 +1,111 @@
+// The source's table: whether its changes can be captured, and whether its shape still lets them be.
+import type { Column } from "../../estate/definition";
+import { HeddleError } from "../../estate/problem";
+import { listed } from "../../estate/wording";
+import { checkNames } from "../database";
+import { quoteName } from "../duckdb-text";
+import type { Postgres } from "../postgres/connection";
+import { columnsOf, numericParts, type PostgresColumn } from "../postgres/types";
+import type { CapturedColumn } from "./position";
+
+export interface CapturedTable {
+  readonly oid: string;
+  /** Quoted where it must be. */
+  readonly name: string;
+  /** A query for the rows and columns that the changes describe. */
+  readonly query: string;
+  readonly columns: readonly PostgresColumn[];
+  readonly shape: readonly CapturedColumn[];
+  /** The server sends no generated column. */
+  readonly generated: readonly string[];
+  /** The columns that gave a value to the rows that were there when they were added. */
+  readonly prefilled: ReadonlySet<string>;
+}
+
+export async function capturedTable(
+  postgres: Postgres,
+  table: string,
+  held: readonly Column[],
+): Promise<CapturedTable> {
+  const [[oid, name, kind] = []] = await postgres.rows(
+    `select oid, oid::regclass, relkind from pg_class where oid = ${postgres.literal(table)}::regclass`,
+  );
+  // Partitions are published with their table, and tables that inherit from it are not.
+  const from = kind === "p" ? `${name}` : `only ${name}`;
+  const all = await postgres.fieldsOf(`select * from ${from}`);
+  const attributes = await postgres.rows(
+    `select attname, attgenerated <> '' from pg_attribute
+    where attrelid = ${oid} and (atthasdef or atthasmissing or attidentity <> '')`,
+  );
+  const generated = attributes.filter(([, isGenerated]) => isGenerated === "t").map(([column]) => `${column}`);
+  const fields = all.filter((field) => !generated.includes(field.name));
+  const columns = await columnsOf(postgres, fields, held);
+  checkNames(columns);
+  return {
+    oid: `${oid}`,
+    name: `${name}`,
+    query: `select ${columns.map((column) => quoteName(column.name)).join(", ")} from ${from}`,
+    columns,
+    shape: fields.map((field, at) => ({
+      number: field.columnID,
+      name: field.name,
+      type: columns[at]?.builtIn || `${field.dataTypeID}`,
+      modifier: field.dataTypeModifier,
+    })),
+    generated,
+    prefilled: new Set(attributes.map(([column]) => `${column}`)),
+  };
+}
+
+/**
+ * The columns of the primary key, once it is known that every change will name its row by them. This comes before the
+ * table is published, as PostgreSQL refuses its own users' updates to a published table with no replica identity.
+ */
+export async function keyOf(
+  postgres: Postgres,
+  table: CapturedTable,
+  primaryKey: readonly string[],
+): Promise<PostgresColumn[]> {
+  const key = table.columns.filter(({ name }) => primaryKey.some((each) => each.toLowerCase() === name.toLowerCase()));
+  const names = `array[${key.map(({ name }) => postgres.literal(name))}]::name[]`;
+  const [unfit] = await postgres.rows(`
+    select c.oid::regclass from pg_class c
+    where (c.oid = ${table.oid} or c.oid in (select relid from pg_partition_tree(${table.oid}) where isleaf))
+      and not (c.relpersistence = 'p' and exists (
+        select from pg_index i, lateral (
+          select array_agg(attname) as names from pg_attribute
+          where attrelid = c.oid and attnum = any ((i.indkey::int2[])[0:i.indnkeyatts - 1])) k
+        where i.indrelid = c.oid and i.indisunique and i.indimmediate and i.indpred is null and i.indexprs is null
+          and k.names @> ${names} and k.names <@ ${names}
+          and case c.relreplident when 'd' then i.indisprimary when 'i' then i.indisreplident else c.relreplident = 'f' end))`);
+  if (!unfit && key.length === primaryKey.length) return key;
+  throw new HeddleError({
+    code: "capture_key",
+    message: `The changes of ${unfit?.[0] ?? table.name} cannot be matched by the Primary key ${listed(primaryKey)}.`,
+    help: "It must be a logged table, with those columns as its primary key or replica identity, and not deferrable.",
+  });
+}
+
+/** Why rows that were already copied may no longer be right. `ALTER TABLE` rewrites rows without sending a change. */
+export function alteration(table: CapturedTable, before: readonly CapturedColumn[]): string | undefined {
+  for (const column of table.shape) {
+    const old = before.find(({ name }) => name === column.name);
+    if (!old) {
+      if (before.some(({ number }) => number === column.number)) return `a column was renamed to ${column.name}`;
+      if (table.prefilled.has(column.name)) return `its new column ${column.name} has a default`;
+    } else if (old.number !== column.number || !keepsValues(old, column)) {
+      return `its column ${column.name} was replaced or changed its type`;
+    }
+  }
+  return undefined;
+}
+
+function keepsValues(from: CapturedColumn, to: CapturedColumn): boolean {
+  const both = (types: RegExp): boolean => types.test(from.type) && types.test(to.type);
+  if (both(/^(text|varchar)$/) || both(/^int[248]$/)) return true;
+  if (from.type !== to.type) return false;
+  if (from.modifier === to.modifier || to.modifier < 0) return true;
+  return (
+    both(/^numeric$/) && from.modifier >= 0 && numericParts(from.modifier).scale <= numericParts(to.modifier).scale
+  );
+}

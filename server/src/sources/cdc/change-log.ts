@@ -1,0 +1,163 @@
+// Folds a run of changes into one batch. They wait on disk and DuckDB folds them, so a transaction may be of any size.
+import { HeddleError } from "../../estate/problem";
+import { quoteName } from "../duckdb-text";
+import type { Batch, Cell, ReadContext } from "../source";
+import { decodedList, lineOf, Spool, type SpooledColumn } from "../spool";
+import { type Message, type Tuple, UNCHANGED } from "./pgoutput";
+
+const OWN_FIELDS = ["_heddle_order", "_heddle_life", "_heddle_live", "_heddle_unchanged"];
+const FOLDED = "_heddle_changes";
+
+/**
+ * A *life* is one row's entries, in order. It is named after the row's key, unless the row has changed its key and
+ * left a value unsent: then it takes its life along, so that the value can be found under the key that it had.
+ */
+export class ChangeLog {
+  private spool: Spool;
+  private truncated = false;
+  private readonly lives = new Map<string, string>();
+  /** For each relation, where each column stands in its tuples. A column that was added later stands nowhere. */
+  private readonly layouts = new Map<number, number[]>();
+  private readonly everUnchanged = new Set<SpooledColumn>();
+
+  constructor(
+    private readonly context: Pick<ReadContext, "scratch" | "heldRows">,
+    private readonly columns: readonly SpooledColumn[],
+    private readonly key: readonly SpooledColumn[],
+  ) {
+    this.spool = new Spool(context.scratch);
+  }
+
+  get entries(): number {
+    return this.spool.rows;
+  }
+
+  get isEmpty(): boolean {
+    return this.entries === 0 && !this.truncated;
+  }
+
+  take(message: Message): void {
+    if (message.kind === "relation") {
+      this.layouts.set(
+        message.id,
+        this.columns.map(({ name }) => message.columns.indexOf(name)),
+      );
+    } else if (message.kind === "truncate") {
+      this.spool.remove();
+      this.spool = new Spool(this.context.scratch);
+      this.lives.clear();
+      this.truncated = true;
+    } else if (message.kind === "change") {
+      const layout = this.layouts.get(message.relation) ?? [];
+      const [before, after] = [message.before, message.after].map(
+        (tuple) => tuple && layout.map((at) => tuple[at] ?? null),
+      );
+      this.change(
+        before,
+        after?.map((value, at) => (value === UNCHANGED ? (before?.[at] ?? value) : value)),
+      );
+    }
+  }
+
+  /** What the changes come to. It holds until the next call. */
+  async batch(): Promise<Batch> {
+    const { scratch } = this.context;
+    await scratch.run(`create or replace temp table ${FOLDED} as ${this.folding()}`);
+    this.spool.remove();
+    return {
+      rows: await this.liveRows(),
+      deletes: `select ${decodedList(this.key, "_c")} from ${FOLDED} as _c where not _heddle_live`,
+      replacesAll: this.truncated,
+    };
+  }
+
+  private change(before: Tuple | undefined, after: Tuple | undefined): void {
+    const [oldKey, newKey] = [before, after].map((row) => row && this.keyOf(row));
+    if (before && oldKey && oldKey !== newKey) {
+      if (newKey && after?.includes(UNCHANGED)) {
+        const life = this.lives.get(oldKey) ?? oldKey;
+        this.add(
+          oldKey,
+          after.map((value, at) => (this.isKey(at) ? (before[at] ?? null) : value)),
+          true,
+        );
+        this.lives.set(newKey, life).set(oldKey, `${this.entries}`);
+      }
+      this.add(oldKey, before, false);
+    }
+    if (after && newKey) this.add(newKey, after, true);
+  }
+
+  private isKey(at: number): boolean {
+    return this.key.some((column) => column === this.columns[at]);
+  }
+
+  private keyOf(row: Tuple): string {
+    return JSON.stringify(row.filter((_, at) => this.isKey(at)));
+  }
+
+  private add(key: string, row: Tuple, live: boolean): void {
+    let unchanged: Cell = null;
+    if (row.includes(UNCHANGED)) {
+      unchanged = row.map((value) => (value === UNCHANGED ? "u" : "-")).join("");
+      for (const [at, column] of this.columns.entries()) if (row[at] === UNCHANGED) this.everUnchanged.add(column);
+    }
+    const values = row.map((value) => (value === UNCHANGED ? null : value));
+    this.spool.add(lineOf([`${this.entries}`, this.lives.get(key) ?? key, `${live}`, unchanged, ...values]));
+  }
+
+  /** A row for each life, still as text, so that a value which was later put right is never converted. */
+  private folding(): string {
+    const order = "cast(_heddle_order as bigint)";
+    const latest = this.columns.map((column, at) => {
+      const name = quoteName(column.name);
+      if (!this.everUnchanged.has(column)) return `arg_max_null(${name}, ${order}) as ${name}`;
+      const sent = `_heddle_unchanged[${at + 1}] is distinct from 'u'`;
+      return `arg_max_null(${name}, ${order}) filter (where ${sent}) as ${name}, bool_or(${sent}) as _heddle_sent_${at}`;
+    });
+    const origin = this.key.map(({ name }) => `${quoteName(name)} := arg_min(${quoteName(name)}, ${order})`);
+    return `select arg_max(_heddle_live, ${order}) = 'true' as _heddle_live, struct_pack(${origin}) as _heddle_origin, ${latest}
+      from ${this.spool.fields([...OWN_FIELDS, ...this.columns.map(({ name }) => name)])} group by _heddle_life`;
+  }
+
+  /** A value that no change carried comes from the table, under the key that its row had there. */
+  private async liveRows(): Promise<string> {
+    const live = `(select * from ${FOLDED} where _heddle_live) as _c`;
+    const kept = [...this.everUnchanged];
+    if (kept.length === 0) return `select ${decodedList(this.columns, "_c")} from ${live}`;
+
+    const sent = (column: SpooledColumn): string => `_heddle_sent_${this.columns.indexOf(column)}`;
+    const lacking = `not (${kept.map(sent).join(" and ")})`;
+    const origins = `select ${decodedList(this.key, "_c._heddle_origin")} from ${live} where ${lacking}`;
+    const held = await this.context.heldRows(
+      origins,
+      [...this.key, ...kept].map(({ name }) => name),
+    );
+    const same = this.key.map(
+      ({ name, type, decode }) =>
+        `cast(_h.${quoteName(name)} as ${type}) = ${decode(`_c._heddle_origin.${quoteName(name)}`)}`,
+    );
+    const joined = `${live} left join (select *, true as _heddle_held from ${held}) as _h on ${same.join(" and ")}`;
+    const [lost] = await this.context.scratch.rows(
+      `select 1 from ${joined} where ${lacking} and _heddle_held is null limit 1`,
+    );
+    if (lost) throw rowNotHeld();
+
+    const values = this.columns.map((column) => {
+      const { name, type, decode } = column;
+      const fromEither = (field: string): string =>
+        `if(${sent(column)}, ${decode(field)}, cast(_h.${quoteName(name)} as ${type}))`;
+      return kept.includes(column) ? { ...column, decode: fromEither } : column;
+    });
+    return `select ${decodedList(values, "_c")} from ${joined}`;
+  }
+}
+
+function rowNotHeld(): HeddleError {
+  return new HeddleError({
+    code: "resnapshot_needed",
+    message:
+      "An update left a large value unsent, and the table lacks the row that had it, perhaps as it was rejected.",
+    help: "Copy the table again with --resnapshot.",
+  });
+}

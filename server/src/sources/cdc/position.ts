@@ -1,0 +1,30 @@
+import { z } from "zod";
+import { parsedJson } from "../../http/reply";
+
+const CAPTURED_COLUMN = z.object({ number: z.number(), name: z.string(), type: z.string(), modifier: z.number() });
+
+const POSITION = z.object({
+  /** The name of the slot, and of its publication. */
+  slot: z.string().regex(/^\w+$/),
+  /** The table holds every transaction that committed before this place in the log. */
+  lsn: z.string().regex(/^[\dA-F]+\/[\dA-F]+$/),
+  /** The OID of the table's entry in the publication. It is new if either was made again, and changes were missed. */
+  membership: z.string(),
+  columns: z.array(CAPTURED_COLUMN),
+});
+
+export type CapturedColumn = z.infer<typeof CAPTURED_COLUMN>;
+export type ChangePosition = z.infer<typeof POSITION>;
+
+/** Undefined for a position that another kind of source left. */
+export function changePosition(stored: string | null): ChangePosition | undefined {
+  return POSITION.safeParse(parsedJson(stored ?? "")).data;
+}
+
+/** SQL that releases what a captured table holds on its source. */
+export function releaseStatements(slot: string): [string, string] {
+  return [
+    `select pg_drop_replication_slot(slot_name) from pg_replication_slots where slot_name = '${slot}'`,
+    `drop publication if exists ${slot}`,
+  ];
+}

@@ -1,0 +1,121 @@
+// A replication slot, read through SQL. Peeking confirms nothing, so the slot moves only when it is told to.
+import { createHash } from "node:crypto";
+import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { dottedName, logicalId } from "../../estate/identity";
+import { Postgres, type PostgresAddress, PostgresError } from "../postgres/connection";
+import type { SourceContext } from "../source";
+import type { CapturedTable } from "./captured-table";
+import { lsnText, type Message, parseLsn, parseMessage } from "./pgoutput";
+import { releaseStatements } from "./position";
+
+/** The server ends a batch at the first commit after this many messages. */
+const BATCH_MESSAGES = 200_000;
+
+const OBJECT_IN_USE = "55006";
+const BUSY = { tries: 50, waitMs: 200 };
+
+/** `COPY … (FORMAT binary)` opens with a signature, and puts a count and a length before each row's one value. */
+const COPY_HEADER_BYTES = 19;
+const ROW_HEADER_BYTES = 6;
+
+/** One for each table of each estate, and readable enough for whoever finds it in `pg_replication_slots`. */
+export function slotName({ site, definition }: SourceContext): string {
+  const { settings, root } = site;
+  const place = settings.engine === "sqlserver" ? [settings.server, settings.catalogue] : [hostname(), root];
+  const hash = createHash("sha256").update(JSON.stringify([place, settings.name, logicalId(definition.key)]));
+  const label = `${settings.name}_${dottedName(definition.key)}`.toLowerCase().replace(/\W+/g, "_");
+  return `heddle_${label.slice(0, 40)}_${hash.digest("hex").slice(0, 12)}`;
+}
+
+export class Slot {
+  constructor(
+    private readonly postgres: Postgres,
+    readonly name: string,
+  ) {}
+
+  /** Where the slot will carry on from. Undefined if it is gone, or the server has removed log that it needs. */
+  async confirmed(): Promise<bigint | undefined> {
+    const [[lsn] = []] = await this.postgres.rows(`select confirmed_flush_lsn from pg_replication_slots
+      where slot_name = '${this.name}' and database = current_database() and wal_status is distinct from 'lost'`);
+    return lsn ? parseLsn(lsn) : undefined;
+  }
+
+  /** The OID of the table's entry in the publication, if that publishes every kind of change. */
+  async membership(table: CapturedTable): Promise<string | undefined> {
+    const [[oid] = []] = await this.postgres.rows(`
+      select r.oid from pg_publication p join pg_publication_rel r on r.prpubid = p.oid
+      where pubname = '${this.name}' and prrelid = ${table.oid}
+        and pubinsert and pubupdate and pubdelete and pubtruncate and pubviaroot`);
+    return oid ?? undefined;
+  }
+
+  /**
+   * Makes the slot anew, and starts a transaction that sees the table just as it was where the slot's changes begin.
+   * A publication that is already there is kept, so that the table's owner can make it for a role that may not.
+   */
+  async start(table: CapturedTable, address: PostgresAddress): Promise<{ lsn: string; membership: string }> {
+    const [dropSlot, dropPublication] = releaseStatements(this.name);
+    await this.whenFree(() => this.postgres.rows(dropSlot));
+    if (!(await this.membership(table))) {
+      await this.postgres.rows(`${dropPublication};
+        create publication ${this.name} for table only ${table.name} with (publish_via_partition_root)`);
+    }
+    await using replication = await Postgres.open(address, { replication: "database" });
+    const [[, lsn, snapshot] = []] = await replication.rows(
+      `CREATE_REPLICATION_SLOT ${this.name} LOGICAL pgoutput EXPORT_SNAPSHOT`,
+    );
+    await this.postgres.begin(`${snapshot}`);
+    return { lsn: `${lsn}`, membership: `${await this.membership(table)}` };
+  }
+
+  async release(): Promise<void> {
+    for (const statement of releaseStatements(this.name)) await this.whenFree(() => this.postgres.rows(statement));
+  }
+
+  /** The end of the log, as far as it is safe on disk. */
+  async end(): Promise<bigint> {
+    const [[lsn] = []] = await this.postgres.rows("select pg_current_wal_flush_lsn()");
+    return parseLsn(`${lsn}`);
+  }
+
+  /** Hands over whole transactions, toward `end`, and says where in the log they stop. */
+  peek(end: bigint, take: (message: Message) => void): Promise<bigint> {
+    const changes = `pg_logical_slot_peek_binary_changes('${this.name}', '${lsnText(end)}', ${BATCH_MESSAGES},
+      'proto_version', '1', 'publication_names', '${this.name}')`;
+    return this.whenFree(async () => {
+      let messages = 0;
+      let committed = 0n;
+      const takeRow = (row: Buffer): undefined => {
+        const bytes = row.subarray((messages === 0 ? COPY_HEADER_BYTES : 0) + ROW_HEADER_BYTES);
+        if (bytes.length === 0) return;
+        messages++;
+        const message = parseMessage(bytes);
+        if (message.kind === "commit") committed = message.end;
+        take(message);
+      };
+      await this.postgres.begin();
+      await this.postgres.copy(`copy (select data from ${changes}) to stdout (format binary)`, takeRow).next();
+      await this.postgres.rows("commit");
+      return messages >= BATCH_MESSAGES || committed > end ? committed : end;
+    });
+  }
+
+  /** Lets the server forget what came before. */
+  async confirm(lsn: string): Promise<void> {
+    await this.whenFree(() => this.postgres.rows(`select pg_replication_slot_advance('${this.name}', '${lsn}')`));
+  }
+
+  /** The server may still be working for a run that was killed a moment ago. */
+  private async whenFree<Result>(use: () => Promise<Result>): Promise<Result> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await use();
+      } catch (error) {
+        if (!(error instanceof PostgresError && error.state === OBJECT_IN_USE) || tries === BUSY.tries) throw error;
+        await this.postgres.rows("rollback");
+        await sleep(BUSY.waitMs);
+      }
+    }
+  }
+}

@@ -1,0 +1,78 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { HeddleError } from "../estate/problem";
+import type { CommandSource } from "../estate/source";
+import { publishLines } from "./json-lines";
+import { Settings } from "./settings";
+import type { ReadContext, SourceReader } from "./source";
+
+/** `EX_TEMPFAIL`, with which Heddle too says that a rerun may pass. */
+const TRY_AGAIN = 75;
+const GRACE_MILLISECONDS = 3000;
+const LINES_BETWEEN_REPORTS = 10_000;
+const LINE_FEED = 10;
+
+export function commandReader({ command }: CommandSource): SourceReader {
+  return {
+    async describe() {
+      const message = "Build never runs a command, so it cannot find the table's columns.";
+      throw new HeddleError({ code: "schema_needed", message, help: "Give the table a `Schema`." });
+    },
+    async read(context) {
+      const whereIs = (line?: number): string => `${line ? `Line ${line} of the` : "The"} output of ${command[0]}`;
+      await publishLines({ text: outputOf(command, context), whereIs }, context);
+      return {};
+    },
+  };
+}
+
+/** Throws after the last byte if the program failed. Its standard error is Heddle's, and so enters no report. */
+async function* outputOf(command: readonly string[], context: ReadContext): AsyncGenerator<Uint8Array> {
+  const { site, window, signal, report } = context;
+  const settings = new Settings(context);
+  const [program = "", ...parameters] = await Promise.all(command.map((word) => settings.expand(word)));
+  signal.throwIfAborted();
+  const child = spawn(program, parameters, {
+    cwd: site.root,
+    env: { ...process.env, HEDDLE_CURSOR: window?.from, HEDDLE_CURSOR_END: window?.below },
+    stdio: ["ignore", "pipe", "inherit"],
+    windowsHide: true,
+  });
+  await once(child, "spawn").catch(({ code }) => {
+    const help = "The first entry of the list is the program alone, on the PATH or relative to the project's root.";
+    throw new HeddleError({ code: "command_failed", message: `${command[0]} could not be started (${code}).`, help });
+  });
+  const exited = once(child, "exit");
+  const stop = (): void => end(child);
+  signal.addEventListener("abort", stop);
+  try {
+    let rows = 0;
+    let reported = 0;
+    for await (const bytes of child.stdout as AsyncIterable<Buffer>) {
+      for (let at = bytes.indexOf(LINE_FEED); at !== -1; at = bytes.indexOf(LINE_FEED, at + 1)) rows++;
+      if (reported === 0 || rows >= reported + LINES_BETWEEN_REPORTS) {
+        report({ event: "table_progress", unit: "batch", count: 1, rows });
+        reported = rows;
+      }
+      yield bytes;
+    }
+    const [status, killedBy] = await exited;
+    if (status === 0) return;
+    const message = `${command[0]} ${killedBy ? `was ended by ${killedBy}` : `exited with status ${status}`}, so nothing was published.`;
+    const help = "What it wrote to standard error is in Heddle's.";
+    throw new HeddleError({ code: "command_failed", message, help }, { retryable: status === TRY_AGAIN });
+  } finally {
+    signal.removeEventListener("abort", stop);
+    stop();
+    await exited;
+    signal.throwIfAborted();
+  }
+}
+
+function end(child: ChildProcess): void {
+  // A process that the program started may hold the pipe open.
+  child.stdout?.destroy();
+  if (!child.kill()) return;
+  const timer = setTimeout(() => child.kill("SIGKILL"), GRACE_MILLISECONDS);
+  child.once("exit", () => clearTimeout(timer));
+}

@@ -1,0 +1,133 @@
+// What reading any database comes to: one query, narrowed to the cursor's window, spooled and published in batches.
+import { kindOf } from "../estate/cursor";
+import type { Column } from "../estate/definition";
+import { HeddleError } from "../estate/problem";
+import type { Selection } from "../estate/source";
+import type { Settings } from "./settings";
+import type { Batch, CursorWindow, ReadContext } from "./source";
+import { fieldOf, Spool, type SpooledColumn } from "./spool";
+
+const ROWS_BETWEEN_REPORTS = 100_000;
+
+export interface DatabaseDialect<Read extends Column> {
+  quote(name: string): string;
+  /** Undefined for text and the like, which the database may not order as Heddle does. */
+  kindOf(column: Read): "number" | "time" | undefined;
+  /** A value of the column's kind, to compare with it. It may be rounded, if no row then moves to its other side. */
+  literal(column: Read, value: string): string;
+}
+
+export interface Extract {
+  readonly query: string;
+  /** Where the rows come in the cursor's order, its position among the columns and the rows to a batch. */
+  readonly batching?: { readonly field: number; readonly size: number };
+}
+
+/** The source's rows as a query that may stand in brackets. */
+export async function queryOf(selection: Selection, settings: Settings): Promise<string> {
+  if ("table" in selection) return `select * from ${await settings.expand(selection.table)}`;
+  // The line break ends a closing comment.
+  return `${(await settings.expand(selection.query)).replace(/;\s*(--[^'\n]*\s*)?$/, "")}\n`;
+}
+
+/** A query's columns become a table's, so each needs a name of its own. */
+export function checkNames(columns: readonly Column[]): void {
+  const names = columns.map(({ name }) => name.toLowerCase());
+  const repeated = columns.find(({ name }, at) => names.indexOf(name.toLowerCase()) < at);
+  if (!repeated) return;
+  throw new HeddleError({
+    code: "column_repeated",
+    message: `The source gives two columns named ${repeated.name}, ignoring letter case.`,
+    help: "Read it with a `query` that gives each column its own name.",
+  });
+}
+
+/** It may read more than the window holds, which the load then drops, but never less. */
+export function extractOf<Read extends Column>(
+  query: string,
+  columns: readonly Read[],
+  dialect: DatabaseDialect<Read>,
+  window: CursorWindow | undefined,
+): Extract {
+  const named = (name: string): Read | undefined =>
+    columns.find((each) => each.name.toLowerCase() === name.toLowerCase());
+  const column = window && named(window.column);
+  const kind = column && dialect.kindOf(column);
+  if (!window || !column || !kind) return { query };
+  if ([window.from, window.below].some((bound) => bound !== undefined && kindOf(bound) !== kind)) return { query };
+  const { quote, literal } = dialect;
+
+  const within = (alias: string): string => {
+    const cursor = `${alias}.${quote(column.name)}`;
+    const from = window.from === undefined ? [] : [`${cursor} >= ${literal(column, window.from)}`];
+    const below = window.below === undefined ? [] : [`${cursor} <= ${literal(column, window.below)}`];
+    const bounds = [...from, ...below].join(" and ") || "1 = 1";
+    return window.takesNulls ? `(${bounds} or ${cursor} is null)` : bounds;
+  };
+  const all = `select * from (${query}) as _q`;
+  if (window.groupedBy && (window.from ?? window.below) !== undefined) {
+    const key = window.groupedBy.map((name) => quote(named(name)?.name ?? name));
+    const touched = (same: (name: string) => string): string =>
+      `exists (select 1 from (${query}) as _w where ${[within("_w"), ...key.map(same)].join(" and ")})`;
+    // A database can hash or seek on plain equality only, so the rare groups with a null are read apart.
+    const withNull = key.map((name) => `_q.${name} is null`).join(" or ");
+    const sameOrNull = (name: string): string =>
+      `(_w.${name} = _q.${name} or (_w.${name} is null and _q.${name} is null))`;
+    return {
+      query: `${all} where ${touched((name) => `_w.${name} = _q.${name}`)}
+        union all ${all} where (${withNull}) and ${touched(sameOrNull)}`,
+    };
+  }
+  const narrowed = `${all} where ${within("_q")}`;
+  if (window.batchSize === undefined) return { query: narrowed };
+  const batching = { field: columns.indexOf(column), size: window.batchSize };
+  return { query: `${narrowed} order by ${quote(column.name)}`, batching };
+}
+
+/** Spools lines, and parts them into batches. Rows that share a cursor value are never parted. */
+export class Batches {
+  private spool: Spool;
+  private rows = 0;
+  private sealed = 0;
+  private boundary: string | undefined;
+
+  constructor(
+    private readonly context: ReadContext,
+    private readonly columns: readonly SpooledColumn[],
+    private readonly batching: Extract["batching"],
+  ) {
+    this.spool = new Spool(context.scratch);
+  }
+
+  /** Gives the batch before the line, if the line starts a new one. */
+  readonly take = (line: Buffer): Spool | undefined => {
+    const { batching } = this;
+    let full: Spool | undefined;
+    if (batching && this.spool.rows + 1 >= batching.size) {
+      const value = fieldOf(line, batching.field);
+      if (this.spool.rows >= batching.size && value !== this.boundary) {
+        [full, this.spool] = [this.spool, new Spool(this.context.scratch)];
+        this.sealed++;
+      }
+      this.boundary = value;
+    }
+    this.spool.add(line);
+    if (++this.rows % ROWS_BETWEEN_REPORTS === 0 || full) this.report();
+    return full;
+  };
+
+  /** The last batch, which is the only one and may be empty where the source has no more to give. */
+  rest(): Spool {
+    this.report();
+    return this.spool;
+  }
+
+  async publish(spool: Spool, more: Omit<Batch, "rows"> = {}): Promise<void> {
+    await this.context.publish({ rows: spool.query(this.columns), ...more });
+    spool.remove();
+  }
+
+  private report(): void {
+    this.context.report({ event: "table_progress", unit: "batch", count: this.sealed + 1, rows: this.rows });
+  }
+}

@@ -1,0 +1,132 @@
+// One page of an API: its rows, and the way to the next. Anything unexpected is an error, as a page that was taken
+// for the last would cut a snapshot short.
+import { isLosslessNumber, parse } from "lossless-json";
+import { HeddleError, messageOf } from "../../estate/problem";
+import type { HttpSource } from "../../estate/source";
+import { listed } from "../../estate/wording";
+import type { HttpRequest } from "../../http/client";
+import { type HttpReply, textOf } from "../../http/reply";
+
+/** Keys with which APIs commonly say that there is more. */
+const MORE = /^(@odata\.)?(next_?(page|link|url|cursor|offset|(page_?)?token)?|has_?(more|next(_?page)?))$/i;
+const ENVELOPES = /^_?(links|meta(data)?|paging|pagination|page_?info|response_metadata)$/i;
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !isLosslessNumber(value);
+}
+
+/** A key may itself hold a dot, as `@odata.nextLink` does. */
+function valueAt(json: unknown, path: readonly string[]): unknown {
+  if (path.length === 0) return json;
+  if (!isObject(json)) return json === null ? null : undefined;
+  for (let length = 1; length <= path.length; length++) {
+    const key = path.slice(0, length).join(".");
+    if (Object.hasOwn(json, key)) return valueAt(json[key], path.slice(length));
+  }
+  return undefined;
+}
+
+const isSet = (value: unknown): boolean => value !== undefined && value !== null && value !== false && value !== "";
+
+/** The `next` target of a `Link` header. https://www.rfc-editor.org/rfc/rfc8288#section-3 */
+export function nextLink(header = ""): string | undefined {
+  for (const [, target, parameters = ""] of header.matchAll(/<([^<>]*)>((?:"(?:[^"\\]|\\.)*"|[^"<])*)/g)) {
+    const all = [...parameters.matchAll(/;\s*([\w*-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s;,]*))/g)];
+    const [, , quoted, relations = quoted] = all.find(([, name]) => name?.toLowerCase() === "rel") ?? [];
+    if (relations?.toLowerCase().split(/\s+/).includes("next")) return target;
+  }
+  return undefined;
+}
+
+export class Page {
+  readonly rows: readonly unknown[];
+  private readonly json: unknown;
+
+  constructor(
+    private readonly reply: HttpReply,
+    private readonly source: HttpSource,
+  ) {
+    try {
+      this.json = reply.status === 204 ? null : parse(textOf(reply));
+    } catch (error) {
+      const where = /at position \d+/.exec(messageOf(error))?.[0] ?? "";
+      throw this.fault(
+        `the reply is not JSON ${where}`.trim(),
+        "Check that the address is the API's, and not a sign-in page.",
+      );
+    }
+    const found = valueAt(this.json, source.rows);
+    // Some servers write an empty list as null.
+    const rows = found === null ? [] : found;
+    if (!Array.isArray(rows)) throw this.noRows();
+    if (!rows.every(isObject)) throw this.fault("a row is not a JSON object", "Point `rows` at a list of objects.");
+    this.rows = rows;
+  }
+
+  /** `read` counts the pages and rows so far, with this page's. */
+  next(first: HttpRequest, read: { pages: number; rows: number }): HttpRequest | undefined {
+    const { paging } = this.source;
+    const asking = (name: string, value: unknown): HttpRequest => ({ query: { ...first.query, [name]: `${value}` } });
+    switch (paging?.style) {
+      case "none":
+        return undefined;
+      case "page":
+        return this.rows.length > 0 ? asking(paging.parameter, paging.first + read.pages) : undefined;
+      case "offset":
+        return this.rows.length > 0 ? asking(paging.parameter, read.rows) : undefined;
+      case "token": {
+        const token = this.pointer(paging.path, read.pages);
+        return token === undefined ? undefined : asking(paging.parameter, token);
+      }
+      case "next url":
+        return this.following(this.pointer(paging.path, read.pages));
+      default: {
+        const link = nextLink(this.reply.headers.link);
+        if (link === undefined && read.pages === 1) this.refuseUnfollowed();
+        return this.following(link);
+      }
+    }
+  }
+
+  private pointer(path: readonly string[], pages: number): string | undefined {
+    const value = valueAt(this.json, path);
+    if (value === undefined && pages === 1) this.refuseUnfollowed();
+    if (!isSet(value)) return undefined;
+    if (typeof value === "string" || isLosslessNumber(value)) return `${value}`;
+    throw this.fault(`${path.join(".")} is neither text nor a number`, "Point `paging` at the value itself.");
+  }
+
+  private following(link: string | undefined): HttpRequest | undefined {
+    if (link === undefined) return undefined;
+    if (URL.canParse(link, this.reply.url.href)) return { path: new URL(link, this.reply.url) };
+    throw this.fault("its link to the next page is not a URL", "If it is a token, use `token` under `paging`.");
+  }
+
+  /** The first page is about to be taken for the only one, so `paging` may be missing or misspelt. */
+  private refuseUnfollowed(): void {
+    const entries = (value: unknown): [string, unknown][] => (isObject(value) ? Object.entries(value) : []);
+    const [sign] = entries(this.json)
+      .flatMap(([key, value]) =>
+        ENVELOPES.test(key)
+          ? entries(value).map(([inner, each]) => ({ path: `${key}.${inner}`, key: inner, value: each }))
+          : [{ path: key, key, value }],
+      )
+      .filter(({ key, value }) => MORE.test(key) && isSet(value));
+    if (!sign) return;
+    const help = "Say how to reach them under `paging`, or write `paging: none` to read only the first.";
+    throw this.fault(`${sign.path} says that there are more pages`, help);
+  }
+
+  private noRows(): HeddleError {
+    const { rows } = this.source;
+    const lists = isObject(this.json)
+      ? Object.keys(this.json).filter((key) => Array.isArray(valueAt(this.json, [key])))
+      : [];
+    const help = `Set \`rows\` under Source to the path of the list${lists.length > 0 ? `, such as ${listed(lists)}` : ""}.`;
+    return this.fault(rows.length > 0 ? `the reply has no list at ${rows.join(".")}` : "the reply is not a list", help);
+  }
+
+  private fault(what: string, help: string): HeddleError {
+    return new HeddleError({ code: "http", message: `${this.reply.label}: ${what}.`, help });
+  }
+}

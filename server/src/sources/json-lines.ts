@@ -1,0 +1,45 @@
+// Rows that arrive as JSON Lines. They wait in a file, which is then read as any JSON file is, digit for digit.
+import { randomUUID } from "node:crypto";
+import { createWriteStream } from "node:fs";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import type { Column } from "../estate/definition";
+import { HeddleError } from "../estate/problem";
+import { describeFiles, publishFiles } from "./files/batch";
+import { type FoundFile, findFile } from "./files/listing";
+import type { ReadContext, SourceContext } from "./source";
+
+const NAME = "source.jsonl";
+
+export interface JsonLines {
+  readonly text: AsyncIterable<string | Uint8Array>;
+  /** Says where a line came from, such as "Row 3 of the API's reply". */
+  whereIs(line: number | undefined): string;
+}
+
+export function describeLines(lines: JsonLines, context: SourceContext): Promise<Column[]> {
+  const note: SourceContext["note"] = ({ place: _, ...rest }) => context.note(rest);
+  return withFile(lines, context, (files) => describeFiles(files, {}, { ...context, note }));
+}
+
+/** Nothing is published until the last line has come. */
+export function publishLines(lines: JsonLines, context: ReadContext): Promise<void> {
+  return withFile(lines, context, (files) => publishFiles(files, {}, context, () => ""));
+}
+
+async function withFile<Result>(
+  { text, whereIs }: JsonLines,
+  { scratch }: SourceContext,
+  use: (files: FoundFile[]) => Promise<Result>,
+): Promise<Result> {
+  const path = join(scratch.directory(), randomUUID());
+  await pipeline(text, createWriteStream(path));
+  try {
+    return await use([findFile(path, NAME) ?? []].flat());
+  } catch (error) {
+    if (!(error instanceof HeddleError) || error.problems[0].place?.file !== NAME) throw error;
+    // The file is Heddle's own, so it is no place to send the user to.
+    const { code, message, help, place } = error.problems[0];
+    throw new HeddleError({ code, message: `${whereIs(place.line)}: ${message}`, help }, { cause: error });
+  }
+}

@@ -1,0 +1,51 @@
+import { HeddleError } from "../estate/problem";
+import { listed, nearest } from "../estate/wording";
+import { expandVariables } from "../project/variables";
+import type { SourceContext } from "./source";
+
+/** Masking anything shorter would garble messages, and give the value away by what went missing. */
+const SHORTEST_SECRET = 4;
+
+/** Expands `${NAME}` in a source's settings, and remembers the values so that no message repeats them. */
+export class Settings {
+  readonly secrets = new Set<string>();
+
+  constructor(private readonly context: Pick<SourceContext, "site" | "host">) {}
+
+  expand(text: string, escaped = (value: string): string => value): Promise<string> {
+    return expandVariables(text, async (name) => {
+      const value = await this.context.host.variable(name);
+      if (value !== undefined && value.length >= SHORTEST_SECRET) this.secrets.add(value);
+      return value && escaped(value);
+    });
+  }
+
+  /** A value that stands for a user, a password or a query parameter may hold any character. */
+  async expandUrl(url: string): Promise<string> {
+    const [, scheme = "", user = "", address = "", query = ""] =
+      /^(?:(\w+:\/\/)([^/?]*@)?)?([^?]*)(.*)$/s.exec(url) ?? [];
+    const parts = [user, address, query].map((part) =>
+      this.expand(part, part === address ? undefined : encodeURIComponent),
+    );
+    return scheme + (await Promise.all(parts)).join("");
+  }
+
+  /** The estate's connection string of that name, not yet expanded. */
+  connection(name: string): string {
+    const { connections, name: estate } = this.context.site.settings;
+    const found = Object.hasOwn(connections, name) ? connections[name] : undefined;
+    if (found !== undefined) return found;
+    const known = Object.keys(connections);
+    throw new HeddleError({
+      code: "connection_unknown",
+      message: `The estate ${estate} has no connection named ${name}.`,
+      help: `Add it under \`connections\` in heddle.yml${known.length > 0 ? `, or use ${listed(known)}` : ""}.`,
+      suggestion: nearest(name, known),
+    });
+  }
+
+  masked(text: string): string {
+    const longestFirst = [...this.secrets].sort((left, right) => right.length - left.length);
+    return longestFirst.reduce((masked, secret) => masked.replaceAll(secret, "***"), text);
+  }
+}

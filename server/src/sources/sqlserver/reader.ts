@@ -1,0 +1,80 @@
+import { utcText } from "../../estate/cursor";
+import { HeddleError } from "../../estate/problem";
+import type { DatabaseSource } from "../../estate/source";
+import { splitCommonTables } from "../../project/sql/statements";
+import { TdsConnection } from "../../tds/connection";
+import { identifier } from "../../tds/text";
+import { parseType } from "../../tds/types";
+import { Batches, checkNames, type DatabaseDialect, extractOf, queryOf } from "../database";
+import { Settings } from "../settings";
+import type { Batch, SourceContext, SourceReader } from "../source";
+import { loginOf } from "./login";
+import { lineOfRow, type SqlServerColumn, spooledColumn } from "./rows";
+
+const DIALECT: DatabaseDialect<SqlServerColumn> = {
+  quote: identifier,
+  kindOf({ declared }) {
+    const { family } = parseType(declared);
+    return family === "date" ? "time" : family === "exact" || family === "float" ? "number" : undefined;
+  },
+  // A `datetime` prints as .007 but is less than that, so a bound is compared in the column's own type.
+  literal({ declared }, value) {
+    const { family, name } = parseType(declared);
+    if (family === "exact") return value;
+    if (family === "float") return `cast(${value} as ${declared})`;
+    const utc = utcText(value, 7).replace("T", " ");
+    return name === "datetimeoffset"
+      ? `cast('${utc} +00:00' as ${declared})`
+      : `cast(cast('${utc}' as datetime2(7)) as ${declared})`;
+  },
+};
+
+interface Reading {
+  readonly connection: TdsConnection;
+  /** T-SQL takes no WITH inside brackets, so it stands before whatever is built around the query. */
+  readonly commonTables: string;
+  readonly query: string;
+  readonly columns: readonly SqlServerColumn[];
+}
+
+export function sqlServerReader({ connection: name, selection }: DatabaseSource): SourceReader {
+  async function reading<Result>(context: SourceContext, work: (reading: Reading) => Promise<Result>): Promise<Result> {
+    const settings = new Settings(context);
+    let connection: TdsConnection | undefined;
+    try {
+      const { commonTables, query } = splitCommonTables(await queryOf(selection, settings), "tsql");
+      connection = await TdsConnection.open(await loginOf(name, settings, context));
+      const empty = await connection.last(`${commonTables} select top 0 * from (${query}) as _q`, context);
+      checkNames(empty.columns);
+      return await work({ connection, commonTables, query, columns: empty.columns.map(spooledColumn) });
+    } catch (error) {
+      if (!(error instanceof HeddleError) || settings.masked(error.message) === error.message) throw error;
+      throw new HeddleError({ ...error.problems[0], message: settings.masked(error.message) }, error);
+    } finally {
+      connection?.close();
+    }
+  }
+
+  return {
+    describe: (context) => reading(context, async ({ columns }) => columns.map(({ name, type }) => ({ name, type }))),
+    read: (context) =>
+      reading(context, async ({ connection, commonTables, query, columns }) => {
+        const extract = extractOf(query, columns, DIALECT, context.window);
+        const batches = new Batches(context, columns.map(timesAsText), extract.batching);
+        const inferType: Batch["inferType"] = async (column) => columns.find((each) => each.name === column)?.type;
+        for await (const { rows } of connection.stream(`${commonTables} ${extract.query}`, context)) {
+          for (const row of rows) {
+            const full = batches.take(lineOfRow(row));
+            if (full) await batches.publish(full, { inferType });
+          }
+        }
+        await batches.publish(batches.rest(), { inferType });
+        return {};
+      }),
+  };
+}
+
+/** No DuckDB type has both the years and the digits of `datetime2(7)`, so the table's own column says which count. */
+function timesAsText(column: SqlServerColumn): SqlServerColumn {
+  return column.type.endsWith("_NS") ? { ...column, decode: (field) => field } : column;
+}
