@@ -98,7 +98,12 @@ async function printReport(
       const request = { ...(saved?.request ?? EVERYTHING), stale: false, asOf: undefined };
       const dag = (await import("../report/airflow")).airflowText({
         label: command.plan,
-        plan: (await import("../operations/load")).planOrThrow(request, await engine.readEstate(), now()),
+        plan: (await import("../operations/load")).planOrThrow(
+          request,
+          await engine.readEstate(),
+          now(),
+          saved?.source ?? site.root,
+        ),
         root: site.root,
         estate: site.settings.name,
         launcher: [process.execPath, realpathSync(__filename)],

@@ -111,7 +111,8 @@ async function publicationOf(
     const order = (table.primaryKey.length > 0 ? table.primaryKey : columns).map(({ name, type }) =>
       dialect.ordering(dialect.quote(name), type),
     );
-    managed[definition.identity] = `${last} + row_number() over (order by ${order.join(", ")})`;
+    managed[definition.identity] =
+      `cast(${last} as ${dialect.types.identity}) + row_number() over (order by ${order.join(", ")})`;
     alongside.push(setMark(dialect, definition.key, "identity", String(last + BigInt(changes.inserted))));
   }
   const inserts = {

@@ -7,8 +7,8 @@ import { HeddleError, type Problem } from "../estate/problem";
 import { counted } from "../estate/wording";
 import { preflight } from "../load/preflight";
 import type { Plan } from "../plan/plan";
-import { planLoad } from "../plan/plan-load";
 import type { LoadRequest } from "../plan/request";
+import { planSelecting } from "../project/power-bi";
 import { now } from "../run/clock";
 import type { RunListener } from "../run/events";
 import { completeOutcomes, type Outcome, type RunReport } from "../run/outcome";
@@ -19,6 +19,8 @@ export interface LoadOrder {
   readonly dryRun: boolean;
   /** The saved plan that the request came from. */
   readonly plan?: string;
+  /** The folder that holds the Power BI projects, where that is not the project's own. */
+  readonly source?: string;
   readonly resume?: { readonly run?: string };
 }
 
@@ -27,8 +29,8 @@ export interface LoadListener extends RunListener {
   began(plan: Plan, runId: string, joined: boolean): void;
 }
 
-export function planOrThrow(request: LoadRequest, estate: Estate, at: Instant): Plan {
-  const planning = planLoad(request, estate, at);
+export function planOrThrow(request: LoadRequest, estate: Estate, at: Instant, source: string): Plan {
+  const planning = planSelecting(request, estate, at, source);
   if (planning.outcome === "refused") throw new HeddleError(planning.problems);
   return planning.plan;
 }
@@ -41,7 +43,7 @@ export async function load(operation: Operation, order: LoadOrder, listener: Loa
   const run = order.resume
     ? await (await import("./resume")).resumption(engine, estate, order.resume.run, order.plan)
     : {
-        plan: planOrThrow(order.request, estate, startedAt),
+        plan: planOrThrow(order.request, estate, startedAt, order.source ?? site.root),
         label: order.plan ?? null,
         resumes: null,
         effectiveAt: startedAt,

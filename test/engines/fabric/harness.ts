@@ -25,7 +25,7 @@ export function workspaceAt(fabric, settings = {}) {
 /** A sketched estate in the stand-in's workspace, whose nodes a test runs one by one. */
 export async function installed(
   sketch: EstateSketch,
-  { request = {}, services = {}, estate: given = {}, python = "python3" } = {},
+  { request = {}, services = {}, estate: given = {}, python = {} } = {},
 ) {
   const rows = boundToFabric(catalogueOf(sketch));
   const items = [...rows.installations.map((row) => `${row.itemType}/${row.targetName}`), "Environment/Runtime"];

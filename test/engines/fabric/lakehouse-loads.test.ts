@@ -1,8 +1,10 @@
+import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { guidOf } from "../../support/fabric/services";
-import { writeFiles } from "../../support/files";
+import { scratchDirectory, writeFiles } from "../../support/files";
+import { sparkPython, sparkVariables } from "../../support/livy/spark";
 import { describeNeeding } from "../../support/outside";
 import { installed, weaverModule, weaverPython } from "./harness";
 
@@ -42,7 +44,7 @@ it("says so when Weaver turns out not to be importable", async () => {
 
 describeNeeding({ weaverstack: weaverPython }, "through Weaver's own runtime", () => {
   async function landing(modules) {
-    const fabric = await installed(SKETCH, { python: weaverPython });
+    const fabric = await installed(SKETCH, { python: { executable: weaverPython } });
     const files = join(fabric.directoryOf("Lakehouse/Landing"), "Files");
     writeFiles(files, Object.assign({}, ...modules));
     return { ...fabric, files };
@@ -104,4 +106,34 @@ describeNeeding({ weaverstack: weaverPython }, "through Weaver's own runtime", (
     const { problem } = await run(TABLE, { names: ["Raw.Flight"], reload: true, ignoreStabilityThreshold: true });
     expect(problem.message).toContain("('ignore_stability_threshold', True), ('reload', True)] from 1900");
   });
+});
+
+describeNeeding({ weaverstack: weaverPython, spark: sparkPython }, "through Weaver's own runtime on real Spark", () => {
+  it("loads a keyed Delta table, and refuses or tolerates its rejects", async () => {
+    const PYTHONPATH = execFileSync(weaverPython, ["-c", "import site; print(site.getsitepackages()[0])"])
+      .toString()
+      .trim();
+    const python = {
+      executable: sparkPython,
+      prelude: "session_on_spark.py",
+      cwd: scratchDirectory(),
+      env: { ...sparkVariables(), PYTHONPATH },
+    };
+    // Weaver spells names exactly, and outside Fabric the metastore keeps only lower case.
+    const node = "load:Lakehouse/Landing/Tables/raw.flight";
+    const { run, directoryOf } = await installed({ "Lakehouse/Landing/Tables/raw.flight": [] }, { python });
+    const audit = ["insert", "update", "delete"].map((verb) => `row_${verb}_datetime timestamp`).join(", ");
+    const module = weaverModule("Tables/raw.flight", "Primary key: id\nSchema:\n  id: int", [
+      // Weaver's build would have made the table.
+      'self.spark.sql("create database if not exists raw")',
+      `self.spark.sql("create table if not exists raw.flight (id int, ${audit}, row_signature string) using delta")`,
+      'return self.spark.sql("select explode(array(1, 2, 2)) as id")',
+    ]);
+    writeFiles(join(directoryOf("Lakehouse/Landing"), "Files"), module);
+    expect(await run(node)).toMatchObject({ outcome: "refused", counts: { read: 3, inserted: 0, rejected: 1 } });
+    expect(await run(node, { policy: "fault_tolerant" })).toMatchObject({
+      outcome: "succeeded_with_rejects",
+      counts: { read: 3, inserted: 2, rejected: 1 },
+    });
+  }, 300_000);
 });

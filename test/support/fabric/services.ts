@@ -7,7 +7,7 @@ import { onTestFinished } from "vitest";
 import { SCOPES } from "../../../server/src/run/sign-in";
 import { scratchDirectory } from "../files";
 import { type Answer, type Received, serve } from "../http";
-import { LivyStandIn, startInterpreter } from "../livy/stand-in";
+import { LivyStandIn, type Python, startInterpreter } from "../livy/stand-in";
 
 /** The GUID of the workspace, or of an item such as `Lakehouse/Landing`. */
 export function guidOf(name: string) {
@@ -20,7 +20,7 @@ export interface FabricOptions {
   items: string[];
   warehouseHost?: string;
   /** The Python that Spark sessions run. */
-  python?: string;
+  python?: Partial<Python>;
 }
 
 const refusal = (status: number, errorCode: string): Answer => ({ status, body: { errorCode, message: "Refused." } });
@@ -33,7 +33,7 @@ function page({ url }: Received, all: unknown[]): Answer {
   return { body: { value: all.slice(from, from + 2), ...more } };
 }
 
-export async function serveFabric({ items, warehouseHost = "nowhere", python = "python3" }: FabricOptions) {
+export async function serveFabric({ items, warehouseHost = "nowhere", python = {} }: FabricOptions) {
   const oneLake = scratchDirectory();
   const workspaceId = guidOf("Airline");
   const workspace = {
@@ -41,10 +41,15 @@ export async function serveFabric({ items, warehouseHost = "nowhere", python = "
     id: workspaceId,
     items: Object.fromEntries(items.map((id) => [id, guidOf(id)])),
   };
-  const PYTHONPATH = [import.meta.dirname, join(import.meta.dirname, "../livy")].join(delimiter);
-  const env = { ONELAKE: oneLake, WORKSPACE: JSON.stringify(workspace), PYTHONPATH };
-  const prelude = join(import.meta.dirname, "session.py");
-  const livy = new LivyStandIn("fabric", () => startInterpreter({ executable: python, prelude, env }));
+  const paths = [import.meta.dirname, join(import.meta.dirname, "../livy"), python.env?.PYTHONPATH ?? []].flat();
+  const env = {
+    ...python.env,
+    ONELAKE: oneLake,
+    WORKSPACE: JSON.stringify(workspace),
+    PYTHONPATH: paths.join(delimiter),
+  };
+  const prelude = join(import.meta.dirname, python.prelude ?? "session.py");
+  const livy = new LivyStandIn("fabric", () => startInterpreter({ executable: "python3", ...python, prelude, env }));
   onTestFinished(() => livy.close());
 
   /** What a test may change. */

@@ -9,9 +9,12 @@ from pathlib import Path
 from no_spark import new_session  # noqa: F401
 
 
-def refuse_network(event, _):
-    if event in ("socket.connect", "socket.getaddrinfo"):
-        raise OSError("This session may not use the network.")
+def refuse_network(event, arguments):
+    if event not in ("socket.connect", "socket.getaddrinfo"):
+        return
+    host = arguments[1][0] if event == "socket.connect" else arguments[0]
+    if host != "127.0.0.1":
+        raise OSError("This session may use only loopback.")
 
 
 sys.addaudithook(refuse_network)

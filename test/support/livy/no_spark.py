@@ -25,13 +25,10 @@ class Context:
 
 
 class Session:
-    def __init__(self):
-        self.sparkContext = Context()
-        self.conf = SimpleNamespace(getAll={})
+    def __init__(self, context=None, _clone=None):
+        self.sparkContext = context or Context()
+        self._jsparkSession = SimpleNamespace(cloneSession=object)
         self.read = SimpleNamespace(parquet=lambda url: SimpleNamespace(take=lambda _: onelake(url).read_bytes()))
-
-    def newSession(self):
-        return self
 
 
 new_session = Session

@@ -21,10 +21,14 @@ const FOR_TINY_TABLES = {
   "spark.sql.session.timeZone": "Pacific/Auckland",
 };
 
+export function sparkVariables(settings: Record<string, string> = FOR_TINY_TABLES) {
+  return { SPARK_SETTINGS: JSON.stringify(settings), SPARK_LOCAL_IP: "127.0.0.1" };
+}
+
 /** Real Spark behind the Livy stand-in, until it is stopped. */
-export async function startSpark(settings: Record<string, string> = FOR_TINY_TABLES) {
+export async function startSpark(settings?: Record<string, string>) {
   const cwd = mkdtempSync(join(tmpdir(), "heddle-spark-"));
-  const env = { SPARK_SETTINGS: JSON.stringify(settings), SPARK_LOCAL_IP: "127.0.0.1" };
+  const env = sparkVariables(settings);
   const prelude = join(import.meta.dirname, "local_spark.py");
   const python = startInterpreter({ executable: sparkPython as string, prelude, env, cwd });
   const livy = new LivyStandIn("apache", () => ({ run: python.run, stop: async () => {} }));

@@ -62,8 +62,14 @@ def open_weaver(spark, place):
         def bookmark(self, identity):
             return moved_bookmarks.get(identity) or super().bookmark(identity)
 
+    class SideBySide(NotebookSession):
+        """Gives each load its own settings and temporary views. Weaver's own way to do that needs Spark 4."""
+
+        def spark(self, workspace=None):
+            return type(spark)(spark.sparkContext, spark._jsparkSession.cloneSession())
+
     workspace = Workspace(**place)
-    session = NotebookSession(workspace=workspace, spark=spark)
+    session = SideBySide(workspace=workspace, spark=spark)
     read = read_installed_catalogue(session=session, workspace=workspace)
     graph = read.dag()
     state = RunState(catalogue=RunCatalogue.from_mapping(read.to_mapping(), writer=read.writer, session=session))
@@ -71,8 +77,7 @@ def open_weaver(spark, place):
     def dispatch(node, **options):
         if options["reload"]:
             moved_bookmarks[node.logical_id] = NEVER_LOADED
-        # Other loads run beside this one, so it gets Spark settings and temporary views of its own.
-        result = dispatch_primitive(node, **{**options, "isolated": True})
+        result = dispatch_primitive(node, **options)
         if result.bookmark_datetime:
             moved_bookmarks[node.logical_id] = result.bookmark_datetime
         return result

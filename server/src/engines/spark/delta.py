@@ -89,7 +89,7 @@ class Scope:
         return [list(row) for row in as_text(self.spark.sql(query)).collect()]
 
     def describe(self, query):
-        return columns_of(with_distinct_names(self.spark.sql(query)))
+        return columns_of(self.spark.sql(query))
 
     def store(self, query, name):
         # A cache that is lost is computed again, perhaps to other rows than were checked. A checkpoint fails instead.

@@ -63,11 +63,11 @@ async function analyse(definition: LoadDefinition, written: LoadCommand, file: O
     // An item that is a variable may be any item.
     const anyItem = variables.some(({ flag }) => flag === "--item");
     const request = anyItem ? { ...command.request, items: [] } : command.request;
-    const installed = dryRun(request, view, project);
+    const installed = dryRun(request, view, project, command.source);
     const isOutdated = installed.outcome === "refused" || installed.needsBuild;
     if (!command.build || !isOutdated) return { ...known, view, dryRun: installed };
     const built = project.preview(view);
-    return { ...known, view: built, dryRun: dryRun(request, built, project) };
+    return { ...known, view: built, dryRun: dryRun(request, built, project, command.source) };
   } catch (error) {
     if (!(error instanceof HeddleError)) throw error;
     return { ...known, failures: error.problems };

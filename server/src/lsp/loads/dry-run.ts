@@ -2,9 +2,9 @@
 import { derived, type Estate, type EstateObject } from "../../estate/estate";
 import { Recent } from "../../estate/recent";
 import type { PlanMessage } from "../../plan/plan";
-import { planLoad } from "../../plan/plan-load";
 import type { LoadRequest } from "../../plan/request";
 import { summaryOf } from "../../plan/summary";
+import { planSelecting } from "../../project/power-bi";
 import { now } from "../../run/clock";
 import { expectedMilliseconds } from "../../run/forecast";
 import type { EstateView, OpenProject } from "../open-project";
@@ -28,12 +28,12 @@ const DRY_RUNS_KEPT = 500;
 
 const rememberedFor = derived((_: Estate) => new Recent<DryRun>(DRY_RUNS_KEPT));
 
-export function dryRun(request: LoadRequest, view: EstateView, project: OpenProject): DryRun {
+export function dryRun(request: LoadRequest, view: EstateView, project: OpenProject, source = project.root): DryRun {
   const startedAt = now();
   const minute = startedAt.slice(0, "2026-01-02 03:04".length);
-  const key = JSON.stringify([request, minute, project.files.version, view.site.settings.lanes]);
+  const key = JSON.stringify([request, source, minute, project.files.version, view.site.settings.lanes]);
   return rememberedFor(view.estate).get(key, () => {
-    const planning = planLoad(request, view.estate, startedAt);
+    const planning = planSelecting(request, view.estate, startedAt, source);
     if (planning.outcome === "refused") return { outcome: "refused", messages: planning.problems };
     const { plan } = planning;
     const subjects = plan.nodes.flatMap(({ subject }) => subject ?? []);
