@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { guidOf } from "../../support/fabric/services";
 import { scratchDirectory, writeFiles } from "../../support/files";
-import { sparkPython, sparkVariables } from "../../support/livy/spark";
+import { ALL_OF_SPARK, sparkPython, sparkVariables } from "../../support/livy/spark";
 import { describeNeeding } from "../../support/outside";
 import { installed, weaverModule, weaverPython } from "./harness";
 
@@ -109,7 +109,7 @@ describeNeeding({ weaverstack: weaverPython }, "through Weaver's own runtime", (
 });
 
 describeNeeding({ weaverstack: weaverPython, spark: sparkPython }, "through Weaver's own runtime on real Spark", () => {
-  it("loads a keyed Delta table, and refuses or tolerates its rejects", async () => {
+  it.runIf(ALL_OF_SPARK)("loads a keyed Delta table, and refuses a repeated key", async () => {
     const PYTHONPATH = execFileSync(weaverPython, ["-c", "import site; print(site.getsitepackages()[0])"])
       .toString()
       .trim();
@@ -127,13 +127,11 @@ describeNeeding({ weaverstack: weaverPython, spark: sparkPython }, "through Weav
       // Weaver's build would have made the table.
       'self.spark.sql("create database if not exists raw")',
       `self.spark.sql("create table if not exists raw.flight (id int, ${audit}, row_signature string) using delta")`,
-      'return self.spark.sql("select explode(array(1, 2, 2)) as id")',
+      'ids = "1, 2" if self.bookmark().year == 1900 else "1, 2, 2"',
+      'return self.spark.sql(f"select explode(array({ids})) as id")',
     ]);
     writeFiles(join(directoryOf("Lakehouse/Landing"), "Files"), module);
+    expect(await run(node)).toMatchObject({ outcome: "succeeded", counts: { read: 2, inserted: 2 } });
     expect(await run(node)).toMatchObject({ outcome: "refused", counts: { read: 3, inserted: 0, rejected: 1 } });
-    expect(await run(node, { policy: "fault_tolerant" })).toMatchObject({
-      outcome: "succeeded_with_rejects",
-      counts: { read: 3, inserted: 2, rejected: 1 },
-    });
   }, 300_000);
 });

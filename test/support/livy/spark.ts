@@ -8,6 +8,9 @@ import { LivyStandIn, startInterpreter } from "./stand-in";
 /** The Python that has Spark and Delta. */
 export const sparkPython = findProgram("pyspark", join(toolsDirectory, "spark", "bin"))?.replace(/pyspark$/, "python");
 
+/** Spark is slow, so only a core of its tests runs unless this is set. */
+export const ALL_OF_SPARK = Boolean(process.env.HEDDLE_TEST_ALL_SPARK);
+
 /** Tables of a few rows spend all their time in planning, compiling and warming up. */
 const FOR_TINY_TABLES = {
   "spark.driver.extraJavaOptions": "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m",

@@ -6,6 +6,8 @@ from itertools import islice
 from pyspark.sql import types
 
 SETTINGS = {
+    # Without it, a bad cast gives null and an overflow wraps round, in silence.
+    "spark.sql.ansi.enabled": "true",
     "spark.sql.session.timeZone": "UTC",
     # Spark would otherwise expand ${...} inside names and text.
     "spark.sql.variable.substitute": "false",
