@@ -9,7 +9,7 @@ import type { Shape } from "../load/session";
 import type { LinkedDeclaration } from "../project/document";
 import { checkRunnable } from "./checks";
 import { Rehearsal } from "./rehearsal";
-import { removal } from "./removal";
+import { noteAbandonedSlot, removal } from "./removal";
 import { type BuildStep, shapeHash } from "./step";
 import { faultIn, type Survey } from "./survey";
 import { changeTable } from "./table-change";
@@ -52,6 +52,7 @@ class BuildPlanner {
     const { installed, project } = this.survey.setting;
     for (const old of installed.values()) {
       const declared = project.declarations.get(old.id)?.definition;
+      await noteAbandonedSlot(this.survey, old, declared);
       if (declared && storedAs(declared) === storedAs(old.definition)) continue;
       await this.#attempt(old.id, async () => {
         const step = await removal(this.survey, old);

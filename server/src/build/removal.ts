@@ -1,7 +1,9 @@
 import type { Installed } from "../catalogue/definitions";
+import type { Definition } from "../estate/definition";
 import { HeddleError } from "../estate/problem";
 import { counted } from "../estate/wording";
 import { evidenceName, isEvidence } from "../load/evidence";
+import { MARKS, readMark } from "../load/marks";
 import type { SchemaChange } from "../load/session";
 import { countOf } from "../load/sql";
 import type { BuildStep } from "./step";
@@ -42,4 +44,30 @@ export async function removal(survey: Survey, { id, path, definition }: Installe
   const [evidence] = await session.shapesOf([evidenceName(key)]);
   if (isEvidence(evidence)) schemaChanges.push({ action: "drop", kind: "table", name: evidenceName(key) });
   return { ...step, schemaChanges, losses: lose(await countOf(session, session.nameOf(key)), "row") };
+}
+
+function captureConnection(definition: Definition | undefined): string | undefined {
+  const source = definition?.kind === "table" && definition.body.kind === "source" ? definition.body.source : undefined;
+  return source?.kind === "postgres_cdc" ? source.connection : undefined;
+}
+
+/** Build changes nothing on a source, so it says what a table that stops capturing changes leaves there. */
+export async function noteAbandonedSlot(
+  survey: Survey,
+  old: Installed,
+  declared: Definition | undefined,
+): Promise<void> {
+  const connection = captureConnection(old.definition);
+  if (connection === undefined || connection === captureConnection(declared)) return;
+  const { key } = old.definition;
+  const session = survey.sessionOf(key);
+  const [marks] = await session.shapesOf([MARKS]);
+  const { changePosition, releaseStatements } = await import("../sources/cdc/position");
+  const slot = marks && changePosition(await readMark(session, key, "position"))?.slot;
+  if (!slot) return;
+  survey.notes.push({
+    code: "slot_left",
+    message: `${old.id} leaves the replication slot ${slot} on the connection ${connection}, where it keeps log until the disk is full.`,
+    help: `Run there: ${releaseStatements(slot).join("; ")};`,
+  });
 }

@@ -1,14 +1,17 @@
 // What the installed definitions say about a plan, before any of it runs and with no driver loaded.
-import { UNDER_CONSTRUCTION } from "../catalogue/definitions";
+import { installedFrom, UNDER_CONSTRUCTION } from "../catalogue/definitions";
 import { DEFINITION } from "../catalogue/heddle-tables";
 import { from, read, type Store } from "../catalogue/store";
-import type { Problem } from "../estate/problem";
+import { HeddleError, type Problem } from "../estate/problem";
 import type { Plan, PlanMessage } from "../plan/plan";
+import { concernsSources, isCaptured, type SelectedTable, sourceMessages } from "./source/request";
 
 export interface Preflight {
   readonly messages: readonly PlanMessage[];
   /** By node ID. */
   readonly invalid: ReadonlyMap<string, Problem>;
+  /** The tables that `--resnapshot` will copy again. */
+  readonly resnapshots: readonly string[];
 }
 
 export function unfinishedBuild(id: string): Problem {
@@ -16,7 +19,8 @@ export function unfinishedBuild(id: string): Problem {
 }
 
 /** Throws if the request cannot apply to what it selects. */
-export async function preflight(records: Store, { nodes }: Plan): Promise<Preflight> {
+export async function preflight(records: Store, plan: Plan): Promise<Preflight> {
+  const { nodes, request } = plan;
   const { rows } = await read(records, {
     rows: from(DEFINITION, { fields: ["id"], where: { meaning: UNDER_CONSTRUCTION } }),
   });
@@ -24,5 +28,19 @@ export async function preflight(records: Store, { nodes }: Plan): Promise<Prefli
   const invalid = nodes.flatMap(({ id, subject }) =>
     subject && unfinished.has(subject.id) ? [[id, unfinishedBuild(subject.id)] as const] : [],
   );
-  return { messages: [], invalid: new Map(invalid) };
+  const selected = concernsSources(request) ? await selectedTables(records, plan) : [];
+  const messages = sourceMessages(request, selected);
+  const refusals = messages.filter(({ severity }) => severity === "error");
+  if (refusals.length > 0) throw new HeddleError(refusals);
+  const resnapshots = request.resnapshot ? selected.filter(isCaptured).map(({ id }) => id) : [];
+  return { messages, invalid: new Map(invalid), resnapshots };
+}
+
+async function selectedTables(records: Store, { nodes }: Plan): Promise<SelectedTable[]> {
+  const ids = nodes.flatMap(({ subject }) => subject?.id ?? []);
+  const { rows } = await read(records, { rows: from(DEFINITION, { where: { id: ids } }) });
+  return rows.map(installedFrom).map(({ id, definition }) => ({
+    id,
+    body: definition.kind === "table" && definition.body.kind === "source" ? definition.body : undefined,
+  }));
 }

@@ -53,9 +53,15 @@ export async function load(operation: Operation, order: LoadOrder, listener: Loa
   let found: ReadonlyMap<string, Problem> | undefined;
   if (engine.installedBy === "heddle") {
     const edited = editedWarning(await editedPaths(site.root, engine.records, idsRunBy(plan, estate)));
-    const { messages, invalid } = await preflight(engine.records, plan);
+    const { messages, invalid, resnapshots } = await preflight(engine.records, plan);
     plan = { ...plan, messages: [...plan.messages, ...edited, ...messages] };
     found = invalid;
+    if (resnapshots.length > 0 && !order.dryRun && !order.resume) {
+      await operation.confirm(
+        `--resnapshot will copy ${counted(resnapshots.length, "table")} again in full.`,
+        resnapshots,
+      );
+    }
   } else {
     found = await (await engine.executor(estate)).invalidNodes?.(plan, order.dryRun);
   }

@@ -24,8 +24,12 @@ export class Frontier {
     const { nodes, request } = plan;
     const remaining = remainingPaths(plan, durations);
     this.#before = (left, right) => (remaining[right] ?? 0) - (remaining[left] ?? 0) || left - right;
-    this.#room = request.concurrency ?? Number.POSITIVE_INFINITY;
-    this.#laneOf = nodes.map((node) => this.#laneFor(node, limits));
+    // A followed table never gives up its room, so one that waited for room would never start.
+    const unlimited = Number.POSITIVE_INFINITY;
+    this.#room = request.follow ? unlimited : (request.concurrency ?? unlimited);
+    this.#laneOf = nodes.map((node) =>
+      this.#laneFor(node, request.follow ? { ...limits, warehouse: unlimited, spark: unlimited } : limits),
+    );
     this.#unmet = nodes.map(({ upstream }) => upstream.length);
     this.#downstream = nodes.map(() => []);
     nodes.forEach(({ upstream }, position) => {

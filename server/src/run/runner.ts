@@ -33,13 +33,15 @@ class Runner {
   readonly #elsewhere = new Set<number>();
   /** Aborted when the user stops the run, or when the run can no longer be recorded. */
   readonly #halt = new AbortController();
+  /** Aborted when a followed table fails. The rest would otherwise go on for ever, and hide it. */
+  readonly #stopFollowing = new AbortController();
   readonly #signal: AbortSignal;
   #running = 0;
   #stopped = false;
   #wake = (): void => {};
 
   constructor(private readonly run: Run) {
-    this.#signal = AbortSignal.any([run.signal, this.#halt.signal]);
+    this.#signal = AbortSignal.any([run.signal, this.#halt.signal, this.#stopFollowing.signal]);
     // Every running node listens.
     setMaxListeners(0, this.#signal);
     this.finished = this.#loop();
@@ -136,6 +138,7 @@ class Runner {
     this.#outcomes[position] = outcome;
     this.#elsewhere.delete(position);
     if (isFailure(outcome.status) && failureStopsRun(plan, node)) this.#stopped = true;
+    if (this.#stopped && plan.request.follow) this.#stopFollowing.abort();
     if (letsThrough(plan, node, outcome)) frontier.pass(position);
     listener.ended(node, outcome);
     listener.event(eventOfOutcome(node, outcome));

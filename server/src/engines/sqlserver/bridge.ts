@@ -3,6 +3,8 @@ import type { Column } from "../../estate/definition";
 import type { Relation, SourceBridge } from "../../load/session";
 import { quoteName } from "../../sources/duckdb-text";
 import type { Cell } from "../../sources/source";
+import { Spool } from "../../sources/spool";
+import { lineOfRow, spooledColumn } from "../../sources/sqlserver/rows";
 import type { TdsConnection } from "../../tds/connection";
 import { identifier, textLiteral } from "../../tds/text";
 import { duckDbTypeOf } from "../../tds/types";
@@ -81,11 +83,19 @@ async function carry(parts: BridgeParts, rows: Relation): Promise<Relation> {
   };
 }
 
+async function fetchRows({ scratch, connection, signal }: BridgeParts, { from, columns }: Relation): Promise<string> {
+  const spool = new Spool(scratch);
+  const query = `select ${columns.map(({ name }) => identifier(name)).join(", ")} from ${from} as _s`;
+  for await (const { rows } of connection.stream(query, { signal })) for (const row of rows) spool.add(lineOfRow(row));
+  return scratch.store(spool.query(columns.map(spooledColumn))).finally(() => spool.remove());
+}
+
 export function bridgeOf(parts: BridgeParts): SourceBridge {
   return {
     scratch: parts.scratch,
     scratchType: duckDbTypeOf,
     columnType: (type) => columnTypeOf(type, parts.platform),
     carry: (rows) => carry(parts, rows),
+    fetch: (rows) => fetchRows(parts, rows),
   };
 }

@@ -1,0 +1,81 @@
+// Whether a request's cursor and change-capture options suit the tables that it selects.
+import { compareCursors, kindOf } from "../../estate/cursor";
+import type { SourceBody } from "../../estate/definition";
+import { listed } from "../../estate/wording";
+import type { PlanMessage } from "../../plan/plan";
+import type { LoadRequest } from "../../plan/request";
+
+export interface SelectedTable {
+  readonly id: string;
+  /** Left out for anything but a table with a Source. */
+  readonly body?: SourceBody;
+}
+
+/** A plain load has nothing to check, and need not read the definitions. */
+export function concernsSources({ reload, follow, resnapshot, startCursor, endCursor }: LoadRequest): boolean {
+  return reload || follow || resnapshot || (startCursor ?? endCursor) !== undefined;
+}
+
+export function isCaptured({ body }: SelectedTable): boolean {
+  return body?.source.kind === "postgres_cdc";
+}
+
+export function sourceMessages(request: LoadRequest, selected: readonly SelectedTable[]): PlanMessage[] {
+  return [...captureMessages(request, selected), ...rangeMessages(request, selected)];
+}
+
+const idsOf = (tables: readonly SelectedTable[]): string => listed(tables.map(({ id }) => id));
+
+function refusal(field: keyof LoadRequest, code: string, message: string, help: string): PlanMessage {
+  return { severity: "error", word: { field }, code, message, help };
+}
+
+function* captureMessages(request: LoadRequest, selected: readonly SelectedTable[]): Generator<PlanMessage> {
+  const captured = selected.filter(isCaptured);
+  const others = selected.filter((table) => !isCaptured(table));
+  if (request.reload && captured.length > 0) {
+    const message = `--reload does not apply to change capture, which loads ${idsOf(captured)}.`;
+    yield refusal("reload", "reload_of_capture", message, "Use --resnapshot to copy such a table again.");
+  }
+  if (request.follow && others.length > 0) {
+    const message = `--follow takes only tables with a postgres_cdc source, and not ${idsOf(others)}.`;
+    yield refusal("follow", "follow_without_capture", message, "Select the tables to follow with --name.");
+  }
+  if (request.resnapshot && captured.length === 0 && selected.length > 0) {
+    const message = "--resnapshot is for a postgres_cdc source, and no selected table has one.";
+    yield refusal("resnapshot", "resnapshot_without_capture", message, "Use --reload to load a table from zero.");
+  }
+}
+
+function* rangeMessages(request: LoadRequest, selected: readonly SelectedTable[]): Generator<PlanMessage> {
+  const { startCursor: start, endCursor: end, reload } = request;
+  if ((start ?? end) === undefined || selected.length === 0) return;
+  const field = start === undefined ? "endCursor" : "startCursor";
+  const ranged = selected.filter(({ body }) => body?.cursor);
+  if (ranged.length === 0) {
+    const message = "A cursor range is for a table with a Cursor, and no selected table has one.";
+    yield refusal(field, "range_without_cursor", message, "Select one, or leave the range out.");
+  }
+  if (
+    start !== undefined &&
+    end !== undefined &&
+    kindOf(start) === kindOf(end) &&
+    compareCursors(kindOf(start), start, end) >= 0
+  ) {
+    const message = `No row is from ${start} and below ${end}.`;
+    yield refusal("endCursor", "range_empty", message, "Give --end-cursor the first value to leave out.");
+  }
+  const consuming = ranged.filter(({ body }) => body?.source.kind === "files" && body.source.afterLoad);
+  if (consuming.length > 0) {
+    const message = `\`after load\` would take away files of ${idsOf(consuming)} whose rows are outside the range.`;
+    yield refusal(field, "range_with_after_load", message, "Load it without a range.");
+  }
+  if (!reload) return;
+  const kept = [start && `from ${start} (--start-cursor)`, end && `below ${end} (--end-cursor)`].filter(Boolean);
+  const dropped = [start && `before ${start}`, end && `from ${end} on`].filter(Boolean);
+  for (const { id, body } of ranged) {
+    const only = `only the rows whose ${body?.cursor?.column} is ${kept.join(", ")}`;
+    const message = `--reload rebuilds ${id} with ${only}: rows ${dropped.join(" and ")} are dropped.`;
+    yield { severity: "warning", word: { field }, code: "ranged_reload", message };
+  }
+}
