@@ -18,6 +18,11 @@ const delimiter: ValueType<string> = {
   },
 };
 
+const dateFormat = refined(text, (written, node, name) => {
+  if (/%-?[Yy]/.test(written)) return written;
+  throw invalidValue(node, `${name} is written in strptime codes with a year, such as "%d/%m/%Y".`);
+});
+
 const FORMAT_KEYS = {
   delimiter: key(delimiter, "What stands between the cells of a text file."),
   encoding: key(text, "The text's encoding, such as windows-1252. The default is UTF-8."),
@@ -26,7 +31,7 @@ const FORMAT_KEYS = {
     oneOrMore<string>({ read: (node, name) => scalar(node, name).text }, { mayBeEmpty: true }),
     "Cells that mean null, such as [NA, -].",
   ),
-  "date format": key(text, "How dates are written, such as %d/%m/%Y."),
+  "date format": key(dateFormat, "How dates are written, such as %d/%m/%Y."),
   "decimal mark": key(oneOf(".", ","), "What stands between a number's whole part and its fraction."),
 };
 
@@ -157,6 +162,8 @@ function checkOptions(source: Source, { entries }: SourceMapping, owner: SourceO
   };
   if (owner.kind === "folder" && source.kind in OUTSIDE_SOURCE_KINDS) {
     refuse("Source", `A Folder holds files, and a ${source.kind} source gives rows.`, "Make this a Table.");
+  } else if (owner.kind === "folder" && source.kind === "folder") {
+    refuse("Source", "A Folder is loaded from files, not from another Folder.", "Use a shortcut to share a Folder.");
   } else if (source.kind === "postgres_cdc") {
     for (const name of ["Cursor", "Replace key"] as const)
       refuse(name, `Change capture needs no ${name}.`, "Remove it.");
@@ -164,6 +171,10 @@ function checkOptions(source: Source, { entries }: SourceMapping, owner: SourceO
       refuse("Source", "Change capture needs a Primary key.", "Add the source table's.");
   } else if (owner.primaryKey.length > 0) {
     refuse("Replace key", "A table with a Primary key merges by it, so it takes no Replace key.", "Keep one of them.");
+  }
+  if (source.kind === "files" && source.afterLoad) {
+    const message = "A Cursor would drop a late file's older rows, and after load would then take the file away.";
+    refuse("Cursor", message, "Remove the Cursor: each file is read only once anyway.");
   }
   if (entries.Cursor) return;
   for (const name of ["Cursor start", "Batch size", "Lookback"] as const) {

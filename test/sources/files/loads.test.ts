@@ -8,6 +8,10 @@ const table = (name: string, header: string, source: string) => ({
 });
 
 const nodeOf = ({ report }, name: string) => report.nodes.find((node) => node.logical_id.endsWith(name));
+const problemOf = (result, name: string) => {
+  const [{ place, message, detail }] = nodeOf(result, name).messages;
+  return `${place}: ${message} ${detail}`;
+};
 const column = (rows: object[]) => rows.flatMap((row) => Object.values(row));
 
 describe("values", () => {
@@ -47,7 +51,7 @@ describe("values", () => {
       ...table("Gone", "Schema: { id: integer }", "files: gone/*.csv"),
     });
     const result = await project.run("load", "--build", "--continue-on-error", "--json");
-    const said = (name: string) => JSON.stringify(nodeOf(result, name));
+    const said = (name: string) => problemOf(result, name);
     expect(said("Qty")).toMatch(/late.csv:30002.*'2.6'/);
     expect(said("Code")).toMatch(/late.csv:30002.*'007'/);
     expect(said("Day")).toMatch(/days\/2.csv:5.*'31\/01\/2026'.*`date format`/);
@@ -88,7 +92,7 @@ describe("an incremental table", () => {
 
     project.write({ "in/day-11.csv": "state,id\nsent,3\n" });
     const rewritten = await project.run("load", "--json", "--continue-on-error");
-    expect(JSON.stringify(nodeOf(rewritten, "Log"))).toMatch(/in\/day-11.csv.*rewritten/);
+    expect(problemOf(rewritten, "Log")).toMatch(/in\/day-11.csv.*rewritten/);
     expect(await contents()).toEqual(["1packed 2new 3sent 4new", "1packed 1sent 2new 3new 4new"]);
   });
 
@@ -108,6 +112,13 @@ describe("an incremental table", () => {
     expect([nodeOf(second, "Raw.Id").rows.rows_read, nodeOf(second, "In.Once").status]).toEqual([1, "skipped"]);
     expect(column(await project.query("select id from Raw.Id order by id", "Lakehouse/Clean"))).toEqual([1, 2]);
   });
+});
+
+it.each([
+  ["a Cursor beside after load", table("A", "Cursor: id", "files: a.csv, after load: delete"), /A.yml:2.*would drop/],
+  ["a date format in other codes", table("A", "", "files: a.csv, date format: dd/MM/yyyy"), /A.yml:3.*strptime/],
+])("refuses %s at build", async (_, files, problem) => {
+  expect((await scratchProject({ "a.csv": "id\n1\n", ...files }).run("build")).stderr).toMatch(problem);
 });
 
 describe("after load", () => {

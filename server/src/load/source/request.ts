@@ -21,7 +21,11 @@ export function isCaptured({ body }: SelectedTable): boolean {
 }
 
 export function sourceMessages(request: LoadRequest, selected: readonly SelectedTable[]): PlanMessage[] {
-  return [...captureMessages(request, selected), ...rangeMessages(request, selected)];
+  return [
+    ...captureMessages(request, selected),
+    ...consumptionMessages(request, selected),
+    ...rangeMessages(request, selected),
+  ];
 }
 
 const idsOf = (tables: readonly SelectedTable[]): string => listed(tables.map(({ id }) => id));
@@ -47,6 +51,13 @@ function* captureMessages(request: LoadRequest, selected: readonly SelectedTable
   }
 }
 
+function* consumptionMessages({ reload }: LoadRequest, selected: readonly SelectedTable[]): Generator<PlanMessage> {
+  const consuming = selected.filter(({ body }) => body?.source.kind === "files" && body.source.afterLoad);
+  if (!reload || consuming.length === 0) return;
+  const message = `\`after load\` takes away the files of ${idsOf(consuming)}, so --reload could not bring the rows back.`;
+  yield refusal("reload", "files_consumed", message, "Select other tables, or load without --reload.");
+}
+
 function* rangeMessages(request: LoadRequest, selected: readonly SelectedTable[]): Generator<PlanMessage> {
   const { startCursor: start, endCursor: end, reload } = request;
   if ((start ?? end) === undefined || selected.length === 0) return;
@@ -64,11 +75,6 @@ function* rangeMessages(request: LoadRequest, selected: readonly SelectedTable[]
   ) {
     const message = `No row is from ${start} and below ${end}.`;
     yield refusal("endCursor", "range_empty", message, "Give --end-cursor the first value to leave out.");
-  }
-  const consuming = ranged.filter(({ body }) => body?.source.kind === "files" && body.source.afterLoad);
-  if (consuming.length > 0) {
-    const message = `\`after load\` would take away files of ${idsOf(consuming)} whose rows are outside the range.`;
-    yield refusal(field, "range_with_after_load", message, "Load it without a range.");
   }
   if (!reload) return;
   const kept = [start && `from ${start} (--start-cursor)`, end && `below ${end} (--end-cursor)`].filter(Boolean);
