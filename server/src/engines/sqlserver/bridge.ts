@@ -1,5 +1,8 @@
 // Carries a source's rows from DuckDB to the server. They travel as text, so no value passes through a double.
 import type { Column } from "../../estate/definition";
+import { HeddleError } from "../../estate/problem";
+import { counted, grouped } from "../../estate/wording";
+import { countOf } from "../../load/sql";
 import type { Relation, SourceBridge } from "../../load/session";
 import { quoteName } from "../../sources/duckdb-text";
 import type { Cell } from "../../sources/source";
@@ -67,9 +70,20 @@ async function carry(parts: BridgeParts, rows: Relation): Promise<Relation> {
   }));
   await connection.query(work.create(table, wire), { signal });
 
-  const chunks = scratch.stream(`select ${rows.columns.map(textOf).join(", ")} from ${rows.from} as _s`);
+  const from = rows.stored ? rows.from : await scratch.store(`select * from ${rows.from} as _s`);
+  const chunks = scratch.stream(`select ${rows.columns.map(textOf).join(", ")} from ${from} as _s`);
   if (platform === FABRIC_WAREHOUSE) await insertRows(parts, table, chunks);
   else await connection.bulkLoad(table, carried, rowsIn(chunks), signal);
+
+  // DuckDB ends a stream that has failed just as it ends a whole one.
+  const [sent, { rows: arrived }] = await Promise.all([
+    countOf(scratch, `${from} as _s`),
+    connection.last(`select count_big(*) from ${table}`, { signal }),
+  ]);
+  if (sent !== Number(arrived[0])) {
+    const message = `Only ${grouped(Number(arrived[0]))} of ${counted(sent, "row")} reached the server.`;
+    throw new HeddleError({ code: "bulk_load_incomplete", message, help: "Run the load again." }, { retryable: true });
+  }
 
   // A type with no counterpart stays text, which the table contract then converts value by value, or refuses.
   const values = carried.map(({ column, type, name }) => {
