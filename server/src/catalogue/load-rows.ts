@@ -50,7 +50,7 @@ export function rowsBefore(recording: Recording, node: PlanNode, startedAt: Inst
 export function rowsAfter(recording: Recording, node: PlanNode, outcome: Outcome): AnyChange[] {
   const { runId: workflowId, plan } = recording;
   const { ran, status } = outcome;
-  const result = outcome.unexpected ? "Error" : RESULTS[status];
+  const result = outcome.unexpected || outcome.problem?.code === "result_contract_invalid" ? "Error" : RESULTS[status];
   const times: Times = {
     startedAt: ran?.startedAt ?? null,
     completedAt: ran?.finishedAt ?? null,

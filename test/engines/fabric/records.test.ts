@@ -72,7 +72,10 @@ describeNeeding({ weaverstack: weaverPython }, "beside Weaver", () => {
       { catalogue: weaverMapping(catalogue), mirrored: weaverMapping(NO_CATALOGUE_ROWS), as_of: asOf, requests: [] },
     ]);
     const { json } = await run("health", "--json", "--as-of", asOf);
-    const heddles = json.subjects.map((each) => [each.logical_id, [each.severity, ...each.findings.map(({ code }) => code)]]);
+    const heddles = json.subjects.map((each) => [
+      each.logical_id,
+      [each.severity, ...each.findings.map(({ code }) => code)],
+    ]);
     expect(Object.fromEntries(heddles)).toEqual(health);
     expect(health["Warehouse/Ops/A.Clean"]).toEqual(["green"]);
   });

@@ -129,6 +129,9 @@ describe("a call that goes wrong", () => {
       intercept: ({ sql }) => (sql.includes("insert into") ? { error: 229, message: "Permission denied." } : undefined),
     });
     const { code, json } = await run("load", "--json");
-    expect([code, json.error.message]).toEqual([1, expect.stringContaining("could not be written. Permission denied.")]);
+    expect([code, json.error.message]).toEqual([
+      1,
+      expect.stringContaining("could not be written. Permission denied."),
+    ]);
   });
 });

@@ -7,7 +7,11 @@ import { boundToFabric, serveFabric } from "./services";
 /** A Weaver project with no set-up for Heddle, and stand-ins for its sign-in, its workspace and its Warehouses. */
 export async function weaverProject(
   sketch: EstateSketch,
-  { configuration = "", targets = {}, ...options }: WarehouseOptions & { configuration?: string; targets?: object } = {},
+  {
+    configuration = "",
+    targets = {},
+    ...options
+  }: WarehouseOptions & { configuration?: string; targets?: object } = {},
 ) {
   const rows = boundToFabric(catalogueOf(sketch, { ...targets }));
   const catalogues = { Weaver: rows, Production: { statuses: rows.mirrorStatuses ?? [] }, ...options.catalogues };

@@ -2,8 +2,8 @@
 import type { Column } from "../../estate/definition";
 import { HeddleError } from "../../estate/problem";
 import { counted, grouped } from "../../estate/wording";
-import { countOf } from "../../load/sql";
 import type { Relation, SourceBridge } from "../../load/session";
+import { countOf } from "../../load/sql";
 import { quoteName } from "../../sources/duckdb-text";
 import type { Cell } from "../../sources/source";
 import { Spool } from "../../sources/spool";
