@@ -2,7 +2,7 @@ import { fakeAzureCli } from "../azure-cli";
 import { catalogueOf, type EstateSketch } from "../catalogue";
 import { scratchProject } from "../heddle";
 import { serveWarehouses, type WarehouseOptions } from "../tds/warehouses";
-import { boundToFabric, serveFabric } from "./services";
+import { boundToFabric, type FabricOptions, serveFabric } from "./services";
 
 /** A Weaver project with no set-up for Heddle, and stand-ins for its sign-in, its workspace and its Warehouses. */
 export async function weaverProject(
@@ -10,8 +10,9 @@ export async function weaverProject(
   {
     configuration = "",
     targets = {},
+    python,
     ...options
-  }: WarehouseOptions & { configuration?: string; targets?: object } = {},
+  }: WarehouseOptions & { configuration?: string; targets?: object; python?: FabricOptions["python"] } = {},
 ) {
   const rows = boundToFabric(catalogueOf(sketch, { ...targets }));
   const catalogues = { Weaver: rows, Production: { statuses: rows.mirrorStatuses ?? [] }, ...options.catalogues };
@@ -19,8 +20,9 @@ export async function weaverProject(
   const items = [
     ...rows.installations.map((row) => `${row.itemType}/${row.targetName}`),
     ...Object.keys(catalogues).map((name) => `Warehouse/${name}`),
+    "Environment/Runtime",
   ];
-  const fabric = await serveFabric({ items, warehouseHost: tds.server });
+  const fabric = await serveFabric({ items, warehouseHost: tds.server, python });
   const az = fakeAzureCli();
   const project = scratchProject(
     { "workspace-config.yml": `workspace: Airline\ncatalogue: Warehouse/Weaver\n${configuration}` },

@@ -7,7 +7,10 @@ import { localStore } from "../local-directory";
 import type { SparkTargets } from "./targets";
 
 export async function openSpark(site: { root: string; settings: SparkSettings }, host: Host): Promise<HeddleEngine> {
-  const store = localStore(site);
+  const { catalogueServer } = site.settings;
+  const { store, clock } = catalogueServer
+    ? await (await import("./server-catalogue")).serverCatalogue(site.root, catalogueServer, host)
+    : { store: localStore(site), clock: async () => now() };
   let targets: SparkTargets | undefined;
   return {
     installedBy: "heddle",
@@ -16,7 +19,7 @@ export async function openSpark(site: { root: string; settings: SparkSettings },
     sharesWork: true,
     readEstate: async () => estateOf(await readCatalogueRows(store), "heddle"),
     async targets() {
-      targets ??= await (await import("./targets")).SparkTargets.create(site.settings, host, async () => now());
+      targets ??= await (await import("./targets")).SparkTargets.create(site.settings, host, clock);
       return targets;
     },
     async close() {

@@ -1,9 +1,10 @@
 import { type ItemKey, itemId } from "../../estate/identity";
-import { addMicroseconds, type Instant, NEVER_LOADED } from "../../estate/instant";
+import type { Instant } from "../../estate/instant";
 import type { CatalogueCopy, QueryResult, Session, Targets } from "../../load/session";
 import type { Site, SqlServerSettings } from "../../project/estate-settings";
 import type { TdsPool } from "../../tds/pool";
 import type { Database } from "../duckdb/database";
+import { serverClock } from "../tds/clock";
 import type { Platform } from "../tds/platform";
 import { readOnlyQuery } from "../tds/query";
 import { runContext, showCatalogue } from "./catalogue-views";
@@ -13,7 +14,7 @@ import { SqlServerSession } from "./session";
 export class SqlServerTargets implements Targets {
   readonly #showing = new Map<string, Promise<void>>();
   #scratch: Promise<Database> | undefined;
-  #lastInstant = NEVER_LOADED;
+  readonly #clock = serverClock(() => this.poolOf(this.site.settings.catalogue));
 
   constructor(
     private readonly site: Site & { readonly settings: SqlServerSettings },
@@ -41,14 +42,8 @@ export class SqlServerTargets implements Targets {
     });
   }
 
-  /** The server's clock, which may tick only every few milliseconds, made to rise strictly. */
-  async now(): Promise<Instant> {
-    const { rows } = await this.poolOf(this.site.settings.catalogue).read((connection) =>
-      connection.last("select cast(sysutcdatetime() as datetime2(6))"),
-    );
-    const told = String(rows[0]) as Instant;
-    this.#lastInstant = told > this.#lastInstant ? told : addMicroseconds(this.#lastInstant, 1);
-    return this.#lastInstant;
+  now(): Promise<Instant> {
+    return this.#clock();
   }
 
   async query(item: ItemKey, sql: string, copies: readonly CatalogueCopy[], signal: AbortSignal): Promise<QueryResult> {

@@ -1,0 +1,25 @@
+import type { Store } from "../../catalogue/store";
+import type { Instant } from "../../estate/instant";
+import type { SparkSettings } from "../../project/estate-settings";
+import { expandVariables } from "../../project/variables";
+import type { Host } from "../../run/host";
+import { TdsPool } from "../../tds/pool";
+import { serverClock } from "../tds/clock";
+import { loginOf } from "../tds/estate-login";
+import { platformOf } from "../tds/platform";
+import { TdsStore } from "../tds/store";
+
+/** A catalogue that several machines share, and with it the one clock that they all stamp rows by. */
+export async function serverCatalogue(
+  root: string,
+  settings: NonNullable<SparkSettings["catalogueServer"]>,
+  host: Host,
+): Promise<{ store: Store; clock: () => Promise<Instant> }> {
+  const login = await loginOf(root, settings, host);
+  const database = await expandVariables(settings.catalogue, (name) => host.variable(name));
+  const pool = new TdsPool({ ...login, database });
+  return {
+    store: new TdsStore(pool, platformOf(login.server), `database ${database}`),
+    clock: serverClock(() => pool),
+  };
+}
