@@ -13,6 +13,10 @@ const MOST_PROBLEMS_PRINTED = 50;
 /** Runs a command, and gives its exit code. The language server goes on after it returns. */
 export async function runCommandLine(argv: readonly string[]): Promise<number> {
   const { command, problems } = parseCommand(wordsOfArguments(argv), process.cwd());
+  if (command.name === "lsp" && problems.length === 0) {
+    (await import("../lsp/server")).startServer();
+    return EXIT.ok;
+  }
   const terminal = { out: new Output(process.stdout), err: new Output(process.stderr) };
   const user = new User(terminal, command);
   try {

@@ -1,5 +1,5 @@
 // An estate's catalogue on this machine, kept in memory and in step with whatever process writes it.
-import { DEFINITION, type DefinitionRow } from "../catalogue/heddle-tables";
+import { DEFINITION, type DefinitionRow, DOCUMENT, type DocumentRow } from "../catalogue/heddle-tables";
 import { estateOf, readCatalogueRows, readStatusRows, withStatuses } from "../catalogue/read-estate";
 import type { SqliteStore } from "../catalogue/sqlite-store";
 import { from, read, type Store } from "../catalogue/store";
@@ -12,8 +12,11 @@ import { messageOf } from "../estate/problem";
 import type { Site } from "../project/estate-settings";
 import { stampOf } from "./file-stamp";
 
+/** An object's document as the last build read it. */
+export type BuiltDefinition = Pick<DefinitionRow, "path" | "meaning"> & Pick<DocumentRow, "signature" | "stamp">;
+
 /** By logical ID. An estate that Weaver installed has none. */
-export type BuiltDefinitions = ReadonlyMap<string, Pick<DefinitionRow, "path" | "meaning">>;
+export type BuiltDefinitions = ReadonlyMap<string, BuiltDefinition>;
 
 export type Reading =
   | {
@@ -53,8 +56,17 @@ export async function withCatalogue<Result>(site: Site, use: (store: SqliteStore
 }
 
 async function readBuilt(store: Store): Promise<BuiltDefinitions> {
-  const { rows } = await read(store, { rows: from(DEFINITION, { fields: ["id", "path", "meaning"] }) });
-  return new Map(rows.map((row) => [row.id, row]));
+  const { objects, files } = await read(store, {
+    objects: from(DEFINITION, { fields: ["id", "path", "meaning"] }),
+    files: from(DOCUMENT, { fields: ["path", "signature", "stamp"] }),
+  });
+  const byPath = new Map(files.map((file) => [file.path, file]));
+  return new Map(
+    objects.map(({ id, path, meaning }) => {
+      const { signature = "", stamp = "" } = byPath.get(path) ?? {};
+      return [id, { path, meaning, signature, stamp }];
+    }),
+  );
 }
 
 export class FollowedCatalogue {

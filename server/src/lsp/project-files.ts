@@ -1,6 +1,7 @@
 // A project's documents and saved plans as the editor shows them: an open file's text wins over what is saved.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { stampOf } from "../build/stamp";
 import { previewEstate } from "../catalogue/project-rows";
 import { type LoadFiles, readLoadFiles, type SavedPlans, savedPlansOf } from "../command/saved-plans";
 import { derived, type Estate } from "../estate/estate";
@@ -12,6 +13,7 @@ import type { Document } from "../project/document";
 import type { EstateSettings } from "../project/estate-settings";
 import { linkProject } from "../project/link";
 import { readDocument, readSavedDocument } from "../project/read-document";
+import type { BuiltDefinition } from "./followed-catalogue";
 
 const pathSet = derived(({ paths }: DocumentListing) => new Set(paths));
 
@@ -46,6 +48,8 @@ export class ProjectFiles {
   /** Rises whenever the meaning of a document may have changed. */
   version = 0;
   private readonly documents = new Map<string, Document>();
+  /** The built signature that each file has been seen to match, which spares reading it again. */
+  private readonly unedited = new Map<string, string>();
   private readonly previews = new Recent<Estate>(2);
   private readonly listeners: ((path: string | undefined) => void)[] = [];
   private listed: DocumentListing | undefined;
@@ -54,7 +58,7 @@ export class ProjectFiles {
 
   constructor(
     private readonly root: string,
-    private readonly openTexts: () => ReadonlyMap<string, string>,
+    readonly openTexts: () => ReadonlyMap<string, string>,
     /** The chosen estate's, whose dialect the documents are read in. */
     public engine: EstateSettings["engine"],
   ) {}
@@ -73,11 +77,8 @@ export class ProjectFiles {
   document(path: string, open?: ReadonlyMap<string, string>): Document | undefined {
     const known = this.documents.get(path);
     if (known || !isDocumentPath(path)) return known;
-    const text = (open ?? this.openTexts()).get(path);
-    if (text === undefined && !existsSync(join(this.root, path))) return undefined;
-    const document =
-      text === undefined ? readSavedDocument(this.root, path, this.engine) : readDocument(path, text, this.engine);
-    this.documents.set(path, document);
+    const document = this.read(path, open ?? this.openTexts(), this.engine);
+    if (document) this.documents.set(path, document);
     return document;
   }
 
@@ -90,6 +91,26 @@ export class ProjectFiles {
   placeOf(key: ObjectKey): Place | undefined {
     const file = pathsById(this.listing()).get(logicalId(key));
     return file === undefined ? undefined : (this.document(file)?.declarations[0]?.place ?? { file });
+  }
+
+  /** Whether an object's document now means something other than what was built, for an estate on `engine`. */
+  isEdited(
+    id: string,
+    built: BuiltDefinition,
+    engine: EstateSettings["engine"],
+    open: ReadonlyMap<string, string>,
+  ): boolean {
+    const { path, signature, stamp } = built;
+    if (this.unedited.get(path) === signature) return false;
+    const isUntouched = stamp !== "" && !open.has(path) && stampOf(this.root, path) === stamp;
+    const document = isUntouched ? undefined : this.read(path, open, engine);
+    if (isUntouched || document?.signature === signature) {
+      this.unedited.set(path, signature);
+      return false;
+    }
+    return !document?.declarations.some(
+      ({ definition, meaning }) => meaning === built.meaning && logicalId(definition.key) === id,
+    );
   }
 
   /** The estate that a build would install. */
@@ -117,6 +138,7 @@ export class ProjectFiles {
     if (!isDocumentPath(path)) return;
     const before = this.documents.get(path);
     this.documents.delete(path);
+    this.unedited.delete(path);
     const after = before && this.document(path);
     if (!before || meaningOf(before) !== meaningOf(after)) this.version++;
     if (!before || outlineOf(before) !== outlineOf(after)) this.previews.clear();
@@ -140,11 +162,22 @@ export class ProjectFiles {
 
   forgetAll(): void {
     this.documents.clear();
+    this.unedited.clear();
     this.savedLoadFiles = undefined;
     this.plans = undefined;
     this.version++;
     this.forgetListing();
     for (const listener of this.listeners) listener(undefined);
+  }
+
+  private read(
+    path: string,
+    open: ReadonlyMap<string, string>,
+    engine: EstateSettings["engine"],
+  ): Document | undefined {
+    const text = open.get(path);
+    if (text !== undefined) return readDocument(path, text, engine);
+    return existsSync(join(this.root, path)) ? readSavedDocument(this.root, path, engine) : undefined;
   }
 
   private forgetListing(): void {

@@ -1,4 +1,5 @@
 // A plan, cut down to what the editor shows. A keystroke changes one request, so the others are remembered.
+import { editedWarning, idsRunBy } from "../../build/edited";
 import { derived, type Estate, type EstateObject } from "../../estate/estate";
 import { Recent } from "../../estate/recent";
 import type { PlanMessage } from "../../plan/plan";
@@ -28,6 +29,16 @@ const DRY_RUNS_KEPT = 500;
 
 const rememberedFor = derived((_: Estate) => new Recent<DryRun>(DRY_RUNS_KEPT));
 
+/** Unlike a run's own check, this sees unsaved text. */
+function editedPaths(ids: readonly string[], { built, site }: EstateView, { files }: OpenProject): string[] {
+  const open = files.openTexts();
+  const paths = ids.flatMap((id) => {
+    const definition = built.get(id);
+    return definition && files.isEdited(id, definition, site.settings.engine, open) ? definition.path : [];
+  });
+  return [...new Set(paths)];
+}
+
 export function dryRun(request: LoadRequest, view: EstateView, project: OpenProject, source = project.root): DryRun {
   const startedAt = now();
   const minute = startedAt.slice(0, "2026-01-02 03:04".length);
@@ -37,7 +48,7 @@ export function dryRun(request: LoadRequest, view: EstateView, project: OpenProj
     if (planning.outcome === "refused") return { outcome: "refused", messages: planning.problems };
     const { plan } = planning;
     const subjects = plan.nodes.flatMap(({ subject }) => subject ?? []);
-    const edits: PlanMessage[] = [];
+    const edits = editedWarning(editedPaths(idsRunBy(plan, view.estate), view, project));
     return {
       outcome: "planned",
       // What is said of the plan as a whole, such as each read outside the estate, is left to the report.

@@ -56,8 +56,8 @@ function ofPlanning(said: PlanMessage, { command, definition, project, view }: A
       ...suggestions.flatMap((each) =>
         written && each ? replacement(definition, written.span, written.prefix + each) : [],
       ),
-      ...addition(definition, said.addition),
       ...(buildMayHelp && project && view ? buildFix(project, view, command) : []),
+      ...addition(definition, said.addition),
     ],
   };
 }

@@ -1,0 +1,173 @@
+import { afterEach, describe, expect, it } from "vitest";
+import { AIRLINE, airlineAfter } from "./airline";
+
+const airline = airlineAfter(["build"], ["load", "--name", "Raw[.]Flight"]);
+
+afterEach(() => expect(airline.server.log).toEqual([]));
+
+const type = (text, path = "a.load") => airline.server.type(path, text);
+
+async function at(method, text, path = "a.load") {
+  await type(text, path);
+  return airline.server.ask(method, path);
+}
+
+describe("a diagnostic", () => {
+  it("summarises the dry run of each valid definition", async () => {
+    const text = "load Warehouse/Ops\nload --plan legs --descendants\nload --estate spare --name 'Flight.Leg'";
+    expect((await type(text)).filter(({ severity }) => severity !== "hint")).toMatchObject([
+      { severity: "info", at: "load", message: expect.stringMatching(/^Loads 3 tables in dependency order/) },
+      { severity: "info", message: expect.stringMatching(/^Loads 2 tables .*Flight.Leg and Flight.Delay/) },
+      { severity: "info", message: expect.stringMatching(/^On spare: Loads 1 table.* preview .* nothing is built/) },
+    ]);
+  });
+
+  it.each([
+    ["load --name 'Raw.Flight' --name 'Flight[.]Dealy'", "'Flight[.]Dealy'", "Did you mean 'Flight[.]Delay'?"],
+    ["load Warehouse/Opps", "Warehouse/Opps", "Did you mean Warehouse/Ops?"],
+    ["load --name 'Flight['", "'Flight['", "never closed"],
+    ["load --reload", "--reload", "Tables only"],
+    ["load --estate prod", "prod", "No estate is called prod."],
+    ["load --plan arms", "arms", "No saved plan is labelled arms."],
+    ["legs: load --resume", "--resume", "cannot hold"],
+    ["legs: load", "legs", "a.load:1:1"],
+  ])("marks %s at %s", async (text, word, message) => {
+    expect(await type(text)).toContainEqual(
+      expect.objectContaining({ severity: "error", at: word, message: expect.stringContaining(message) }),
+    );
+  });
+
+  it("warns of an unordered named run and of a reload", async () => {
+    const warnings = (await type("load --name 'Flight.*' --reload")).filter(({ severity }) => severity === "warning");
+    expect(warnings.map(({ code, at }) => [code, at])).toEqual([
+      ["names_unordered", "'Flight.*'"],
+      ["reload_empties_tables", "--reload"],
+    ]);
+  });
+
+  it("says nothing that a variable could make untrue", async () => {
+    const script = `heddle load "$ITEM" --reload\nheddle load --estate $E --name X\nheddle load --project other --name X`;
+    expect(await type(script, "run.sh")).toEqual([]);
+    expect(await type("heddle load $ITEM --name Nothing", "run.sh")).toMatchObject([{ at: "Nothing" }]);
+  });
+});
+
+describe("a quick fix", () => {
+  it.each([
+    ["load --name Flight.Dealy", ["load --name 'Flight[.]Delay'"]],
+    ["load --name=*.Leg", ["load --name='.*[.]Leg'"]],
+    ["load --name Raw.Gate", ["load --name Tables/Raw.Gate", "load --name Files/Raw.Gate"]],
+    ["load Lakehouse/Landing --name Raw.Flight", ["load Warehouse/Ops Lakehouse/Landing --name Raw.Flight"]],
+    ["load --stale --as-of 2026-01-02T06:00", ["load --stale --as-of 2026-01-02T06:00Z"]],
+    ["load --as-of 1h # note", ["load --as-of 1h --stale # note"]],
+    ["load --name Flight.Delay", ["load --name Flight.Delay --ancestors"]],
+    ["load --plan leg", ["load --plan legs"]],
+    ["load --estate locl", ["load --estate local"]],
+    ["night: laod", ["night: load"]],
+  ])("mends %s", async (text, mended) => {
+    await type(text);
+    expect((await airline.server.fixes("a.load")).map(([, result]) => result)).toEqual(mended);
+  });
+
+  it.each([
+    ["workflow.yml", "workflows:\n  night:\n    - 'load --name @'\n", "''Flight[.]Delay''"],
+    ["ci.yml", "steps:\n  - run: |\n      heddle load \\\n        --name @\n", "'Flight[.]Delay'"],
+    ["README.md", "```sh\nheddle load --name @\n```\n", "'Flight[.]Delay'"],
+  ])("is quoted for %s", async (path, template, quoted) => {
+    await type(template.replace("@", "Flight.Dealy"), path);
+    expect(await airline.server.fixes(path)).toEqual([["Change to Flight[.]Delay", template.replace("@", quoted)]]);
+  });
+});
+
+describe("completion", () => {
+  it.each([
+    ["night: l‸", ["load"]],
+    ["load ware‸", ["Warehouse/Ops"]],
+    ["load --stale --re‸", ["--resnapshot"]],
+    ["load --name '‸' Lakehouse/Landing", ["'Files/Raw[.]Gate'", "'Tables/Raw[.]Gate'"]],
+    ["load --name fli‸", ["'Flight[.]Delay'", "'Flight[.]Leg'", "'Raw[.]Flight'"]],
+    ["load --name='Flight[.]L‸", ["--name='Flight[.]Leg'"]],
+    ["load --plan ‸", ["legs"]],
+    ["load --estate \\\n  ‸", ["local", "spare"]],
+    ["load # ‸", []],
+  ])("at %j", async (text, words) => {
+    const { items } = await at("completion", text);
+    expect(items.map(({ label, textEdit }) => textEdit?.newText ?? label)).toEqual(words);
+  });
+
+  it("works after the space that YAML drops", async () => {
+    const { items } = await at("completion", "workflows:\n  night:\n    - load --plan ‸\n", "workflow.yml");
+    expect(items.map(({ label }) => label)).toEqual(["legs"]);
+  });
+});
+
+describe("a hover", () => {
+  it.each([
+    ["load --name '.*‸Flight.*'", /Matches 3 loadables.*`Warehouse\/Ops\/Flight.Leg` Amber.*Raw.Flight` Green/s],
+    ["load --st‸ale", /`--stale`.*not Green/s],
+    ["load Lakehouse/‸Landing", /Holds 2 loadables/],
+    ["lo‸ad --stale", /4 loads on local/],
+    ["load --plan le‸gs", /load --name 'Flight\[\.\]Leg'/],
+  ])("explains %s", async (text, expected) => {
+    expect((await at("hover", text)).contents.value).toMatch(expected);
+  });
+});
+
+it("inlay hints count matches, and forecast only from history", async () => {
+  const hints = await at("inlayHint", "load --name 'Flight.*'\nload --name Raw.Flight");
+  expect(hints.map(({ label, position }) => [position.line, label])).toEqual([
+    [0, "2 matches"],
+    [1, "1 match"],
+    [1, expect.stringMatching(/^about \d/)],
+  ]);
+});
+
+it.each([
+  ["load --name 'Flight.‸Leg'", "Warehouse/Ops/Flight.Leg.sql", 1],
+  ["load --plan ‸legs", "saved.load", 0],
+])("the definition of %s is in %s", async (text, path, line) => {
+  expect(await at("definition", text)).toMatchObject([{ uri: airline.server.uri(path), range: { start: { line } } }]);
+});
+
+describe("lenses", () => {
+  const lenses = async (path, text?) => {
+    await type(text ?? AIRLINE[path], path);
+    return airline.server.lenses(path);
+  };
+
+  it("run a valid definition, but never agree for the user or turn a dry run into a run", async () => {
+    expect(await lenses("a.load", "load Warehouse/Ops --reload --yes\nload --stael\nload --dry-run")).toEqual([
+      ["Run (3)", "load Warehouse/Ops --reload"],
+      ["Dry run", "load Warehouse/Ops --reload --dry-run"],
+      ["Plan", "load Warehouse/Ops --reload"],
+      ["Dry run", "load --dry-run"],
+      ["Plan", "load"],
+    ]);
+  });
+
+  it("name a saved plan only while it is saved as it is shown", async () => {
+    expect((await lenses("saved.load", "legs: load --stale"))[0]).toEqual(["Run (4)", "load --stale"]);
+    expect((await lenses("saved.load"))[0]).toEqual(["Run (1)", "load --plan legs"]);
+  });
+
+  const LEG = "Warehouse/Ops/Flight.Leg.sql";
+
+  it("run a document alone or with its relatives", async () => {
+    expect(await lenses(LEG, `${AIRLINE[LEG]}-- A comment is no edit.\n`)).toEqual([
+      ["Run", "load Warehouse/Ops --name Flight[.]Leg"],
+      ["Dry run", "load Warehouse/Ops --name Flight[.]Leg --dry-run"],
+      ["Run with ancestors (2)", "load --name Flight[.]Leg --ancestors"],
+      ["Run with descendants (2)", "load --name Flight[.]Leg --descendants"],
+    ]);
+  });
+
+  it("build an edited document first, and a definition that would run it warns", async () => {
+    const [first] = await lenses(LEG, AIRLINE[LEG].replace("select id", "select id + 1 as id"));
+    expect(first).toEqual(["Build and run", "load Warehouse/Ops --name Flight[.]Leg --build"]);
+    expect((await type("load Warehouse/Ops")).map(({ severity }) => severity)).toEqual(["info", "warning"]);
+    expect(await airline.server.fixes("a.load")).toEqual([["Build the project", "build"], ["Add --build", "load Warehouse/Ops --build"]]);
+    expect((await type("load Warehouse/Ops --build")).map(({ severity }) => severity)).toEqual(["info"]);
+    await airline.server.close(LEG);
+    expect((await type("load Warehouse/Ops")).map(({ severity }) => severity)).toEqual(["info"]);
+  });
+});
