@@ -13,7 +13,7 @@ const entryPoints = Object.fromEntries(
 
 /** Large libraries get a bundle each, so that a command never parses one that it does not use. */
 const separateLibraries =
-  /^(got|\.\/\w+\.library|pg|@azure\/identity|vscode-languageserver\/node)$/;
+  /^(got|tinyglobby|\.\/\w+\.library|pg|@azure\/identity|vscode-languageserver\/node)$/;
 
 const shared = {
   bundle: true,

@@ -42,6 +42,8 @@ export async function languageServer(
     new StreamMessageReader(child.stdout),
     new StreamMessageWriter(child.stdin),
   );
+  // A server that crashes fails its pending requests at once.
+  connection.onClose(() => connection.dispose());
   const stop = async () => {
     connection.dispose();
     child.stdin.end();
