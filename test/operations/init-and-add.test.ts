@@ -20,6 +20,26 @@ describe("heddle init", () => {
   });
 });
 
+it("does what docs/getting-started.md says", async () => {
+  const root = scratchDirectory({ "shop/data/returns.csv": "order_id;returned_on\n2;31.01.2026\n" });
+  const page = readFileSync("docs/getting-started.md", "utf8");
+  let cwd = root;
+  let printed = "";
+  for (const [, program, rest] of page.matchAll(/^(heddle|cd) (.*)$/gm)) {
+    const words = [...rest.matchAll(/"([^"]*)"|'([^']*)'|\S+/g)].map(
+      ([whole, double, single]) => double ?? single ?? whole,
+    );
+    if (program === "cd") cwd = join(cwd, rest);
+    else {
+      const { code, stdout, stderr } = await startHeddle(cwd, words).ended;
+      expect(code, `${rest}: ${stderr}`).toBe(0);
+      printed += stdout;
+    }
+  }
+  expect(printed).toContain(/```text\n([^`]+)```/.exec(page)[1]);
+  expect(page).toContain(readFileSync(join(cwd, "Warehouse/Shop/Raw.Returns.yml"), "utf8"));
+});
+
 describe("heddle add", () => {
   const documentOf = ({ root }, name: string) => readFileSync(join(root, `Warehouse/Main/Raw.${name}.yml`), "utf8");
 
@@ -65,6 +85,13 @@ describe("heddle add", () => {
     expect(stdout).toContain('`decimal mark: "."` or `decimal mark: ","`');
     expect(stdout).toMatch(/sales\/1.csv:4: Most values of id are numbers.*"Total"/);
     expect(documentOf(project, "Sales")).toContain("  id: varchar\n  day: varchar\n  sum: varchar\n");
+  });
+
+  it("writes the types of a SQL Server estate, without connecting to it", async () => {
+    const estates = "estates: { prod: { engine: sqlserver, server: '127.0.0.1:1', catalogue: Control } }";
+    const project = scratchProject({ "heddle.yml": estates, "a.csv": "at,ok\n2026-01-01 10:00,true\n" });
+    await project.ok("add", "a.csv");
+    expect(documentOf(project, "A")).toContain("  at: datetime2(6)\n  ok: bit\n");
   });
 
   it("writes nothing unless it can write every document", async () => {

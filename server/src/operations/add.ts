@@ -6,6 +6,7 @@ import { type ItemKey, itemId, parseItemId } from "../estate/identity";
 import { HeddleError, type Problem, problemText } from "../estate/problem";
 import { listed } from "../estate/wording";
 import type { Site } from "../project/estate-settings";
+import { expandVariables } from "../project/variables";
 import { matchFiles, relativeName } from "../sources/files/listing";
 import { type Survey, surveyFiles } from "../sources/files/survey";
 
@@ -71,6 +72,12 @@ export async function add(site: Site, request: AddRequest, signal: AbortSignal):
 /** A Schema is in the types of the estate's engine. */
 async function columnTypes({ settings }: Site): Promise<(duckDbType: string) => string> {
   if (settings.engine === "duckdb") return (type) => type;
+  if (settings.engine === "sqlserver") {
+    const { columnTypeOf } = await import("../engines/sqlserver/types");
+    const { platformOf } = await import("../engines/tds/platform");
+    const platform = platformOf(await expandVariables(settings.server, async (name) => process.env[name]));
+    return (type) => columnTypeOf(type, platform);
+  }
   const message = `${settings.name} is a ${settings.engine} estate, which takes no Source.`;
   throw new HeddleError({ code: "source_unsupported", message, help: "Choose another with --estate." });
 }

@@ -45,6 +45,7 @@ it.each([
   ["a record cut short", '{"a": 1}\n{"a": {"b": 2}', /^a.json:2: This record never ends/],
   ["a broken record", '{"a": 1}\n{"a" 2}\n{"a": 3}', /^a.json:2: This record is not valid JSON/],
   ["a value that is no object", '[{"a": 1},\n 7]', /^a.json:2: "7" cannot stand between records/],
+  ["half an emoji", '{"a": "\\ud83d\\ude00"}\n{"a": "\\ud83d"}', /^a.json:2: .*half of a character/],
   ["a comment", '// flights\n[{"a": 1}]', /^a.json:1: "\/" cannot stand/],
   ["a repeated key", '[{"a": 1, "A": 2}]', /^a.json: A record has the key "A" twice/],
   ["a Windows encoding", Buffer.from('[{"a": "\xe9"}]', "latin1"), /`encoding`/],

@@ -47,7 +47,8 @@ export function filesLeft({ failed }: AfterLoadReport): Problem[] {
 
 /** Waits until a file's bytes are on the disk, for when its only other copy is about to go. */
 export async function flush(path: string): Promise<void> {
-  const handle = await open(path, "r+");
+  // A delivery may be read-only, and only Windows asks for more.
+  const handle = await open(path, process.platform === "win32" ? "r+" : "r");
   await handle.datasync().finally(() => handle.close());
 }
 

@@ -57,4 +57,7 @@ export function checkRecord(file: InputFile, { line, text }: JsonRecord): void {
   } catch (error) {
     throw malformed({ file: file.name, line }, `This record is not valid JSON: ${messageOf(error)}.`);
   }
+  const unpaired = text.replace(/\\\\|\\ud[89ab]..\\ud[c-f]../gi, "").match(/\\ud[89a-f]../i);
+  if (unpaired)
+    throw malformed({ file: file.name, line }, `This record has ${unpaired[0]}, which is half of a character.`);
 }
