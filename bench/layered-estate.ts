@@ -40,7 +40,7 @@ export function layeredEstate(size: number, seed: number): Table[] {
   return tables;
 }
 
-export const qualified = ({ schema, name }: Table): string => `${schema}.${name}`;
+export const qualified = ({ schema, name }: Pick<Table, "schema" | "name">): string => `${schema}.${name}`;
 
 /** `refer` spells a parent in the tool's own way. */
 export function queryOf({ parents: [first, ...others] }: Table, refer: (parent: Table) => string): string {
