@@ -1,5 +1,10 @@
 import type { CatalogueRows } from "../server/src/estate/catalogue-rows";
-import { catalogueOf } from "../test/support/catalogue";
+import type { Estate } from "../server/src/estate/estate";
+import { HeddleError } from "../server/src/estate/problem";
+import type { Plan } from "../server/src/plan/plan";
+import { planLoad } from "../server/src/plan/plan-load";
+import { EVERYTHING } from "../server/src/plan/request";
+import { catalogueOf, NOW } from "../test/support/catalogue";
 import { qualified, type Table } from "./layered-estate";
 
 export const ITEM = "Warehouse/Main";
@@ -11,4 +16,10 @@ export function loadedCatalogue(tables: readonly Table[]): CatalogueRows {
     { reads: table.parents.map(qualified), loaded: 1 },
   ]);
   return catalogueOf(Object.fromEntries(sketches));
+}
+
+export function planEverything(estate: Estate): Plan {
+  const planning = planLoad(EVERYTHING, estate, NOW);
+  if (planning.outcome === "refused") throw new HeddleError(planning.problems);
+  return planning.plan;
 }

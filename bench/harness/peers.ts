@@ -25,7 +25,7 @@ const NO_TELEMETRY = {
 const environmentOf = (name: string): string => join(toolsDirectory, "peers", name);
 
 /** A peer that cannot be had here. The table names it and says why. */
-class Unavailable extends Error {}
+export class Unavailable extends Error {}
 
 function uv(args: readonly string[], input = ""): void {
   const program = join(environmentOf("uv"), "bin", "uv");

@@ -50,11 +50,15 @@ export function ratioText(ratio: number): string {
   return `${ratio >= 10 ? Math.round(ratio) : ratio.toFixed(2)}×`;
 }
 
+export function fastestOf(peers: PeerTimings): (Timing & { readonly peer: string }) | undefined {
+  return Object.entries(peers)
+    .flatMap(([peer, timing]) => (typeof timing === "string" ? [] : [{ peer, ...timing }]))
+    .sort((left, right) => left.milliseconds - right.milliseconds)[0];
+}
+
 /** Whether Heddle is `target` times as fast as one peer, or as the fastest when none is named. */
 export function faster(target: number, own: Timing, peers: PeerTimings, name?: string): Verdict {
-  const [fastest] = Object.entries(peers)
-    .flatMap(([peer, timing]) => (typeof timing === "string" || (name ?? peer) !== peer ? [] : [{ peer, ...timing }]))
-    .sort((left, right) => left.milliseconds - right.milliseconds);
+  const fastest = fastestOf(name === undefined ? peers : { [name]: peers[name] ?? "" });
   if (!fastest) return { text: `${name ?? "no peer"}: not measured`, met: undefined };
   const ratio = fastest.milliseconds / own.milliseconds;
   return {

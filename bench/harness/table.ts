@@ -3,7 +3,7 @@ import { durationText } from "../../server/src/estate/wording";
 import type { Timing } from "./measure";
 import type { Figure, Verdict } from "./row";
 
-const timeText = (milliseconds: number): string =>
+export const timeText = (milliseconds: number): string =>
   milliseconds < 10 ? `${milliseconds.toFixed(1)}ms` : durationText(milliseconds);
 
 function timingText(timing: Timing | string): string {

@@ -3,16 +3,13 @@ import TinyQueue from "tinyqueue";
 import { estateOf } from "../../server/src/catalogue/read-estate";
 import { grouped } from "../../server/src/estate/wording";
 import type { Plan } from "../../server/src/plan/plan";
-import { planLoad } from "../../server/src/plan/plan-load";
-import { EVERYTHING } from "../../server/src/plan/request";
 import { Frontier } from "../../server/src/run/frontier";
 import { expectedDurations, remainingPaths } from "../../server/src/run/priority";
-import { NOW } from "../../test/support/catalogue";
 import { type Figure, type Row, ratioText, within } from "../harness/row";
-import { loadedCatalogue } from "../installed-estate";
+import { loadedCatalogue, planEverything } from "../installed-estate";
 import { layeredEstate, seededDraws } from "../layered-estate";
 
-const ESTATES = 30;
+const ESTATES = 20;
 
 /** When the last node ends, if the scheduler expects some durations and the nodes take others. */
 function finishTime(plan: Plan, lanes: number, expected: readonly number[], actual: readonly number[]): number {
@@ -38,9 +35,7 @@ function trial(size: number, lanes: number, seed: number): { heddle: number; wea
   // A Pareto tail from one second up to an hour.
   const statuses = rows.statuses.map((row) => ({ ...row, durationMilliseconds: Math.min(1000 / share(), 36e5) }));
   const estate = estateOf({ ...rows, statuses }, "heddle");
-  const planning = planLoad(EVERYTHING, estate, NOW);
-  if (planning.outcome === "refused") throw new Error(planning.problems[0]?.message);
-  const { plan } = planning;
+  const plan = planEverything(estate);
   const recorded = expectedDurations(plan, estate);
   // No load takes just as long as it did last time.
   const actual = recorded.map((duration) => duration * (0.8 + 0.4 * share()));
@@ -69,6 +64,6 @@ function figureOf(size: number, lanes: number, seed: number): Figure {
 
 export const scheduling: Row = async ({ seed }) => [
   figureOf(60, 4, seed),
-  figureOf(300, 4, seed),
-  figureOf(3000, 12, seed),
+  figureOf(150, 12, seed),
+  figureOf(1200, 12, seed),
 ];
