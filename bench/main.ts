@@ -7,10 +7,22 @@ import { parseArgs } from "node:util";
 import { durationText } from "../server/src/estate/wording";
 import type { Bench, Row } from "./harness/row";
 import { figureLine, mergeTable, tableLine } from "./harness/table";
+import { build } from "./rows/build";
+import { dryRun } from "./rows/dry-run";
+import { editor } from "./rows/editor";
+import { largeTable } from "./rows/large-table";
 import { scheduling } from "./rows/scheduling";
+import { smallTables } from "./rows/small-tables";
+import { weaverPlanner } from "./rows/weaver-planner";
 
 /** In the order of the table. */
 const ROWS: Readonly<Record<string, Row>> = {
+  editor,
+  "dry-run": dryRun,
+  build,
+  "small-tables": smallTables,
+  "large-table": largeTable,
+  "weaver-planner": weaverPlanner,
   scheduling,
 };
 

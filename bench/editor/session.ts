@@ -3,7 +3,12 @@ import { spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { createMessageConnection, type Diagnostic, StreamMessageReader, StreamMessageWriter } from "vscode-languageserver/node";
+import {
+  createMessageConnection,
+  type Diagnostic,
+  StreamMessageReader,
+  StreamMessageWriter,
+} from "vscode-languageserver/node";
 import { peakMegabytesOf } from "../harness/measure";
 import { HEDDLE_SCRIPT } from "../harness/row";
 
@@ -54,7 +59,10 @@ export class EditorSession {
 
   /** A `textDocument` request, at a place on the file's first line. */
   ask(method: string, character = 0): Promise<unknown> {
-    return this.request(`textDocument/${method}`, { textDocument: { uri: this.#uri }, position: { line: 0, character } });
+    return this.request(`textDocument/${method}`, {
+      textDocument: { uri: this.#uri },
+      position: { line: 0, character },
+    });
   }
 
   peakMegabytes(): number | undefined {

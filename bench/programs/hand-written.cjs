@@ -8,7 +8,8 @@ const CHECK = `
   create temp table staged as from read_parquet('flights.parquet');
   select case when count(distinct id) < count(*) then error('A key is null or repeated.') end from staged;`;
 
-const FIRST = "create table flight as select *, now()::timestamp as inserted_at, now()::timestamp as updated_at from staged";
+const FIRST =
+  "create table flight as select *, now()::timestamp as inserted_at, now()::timestamp as updated_at from staged";
 
 const LATER = `
   merge into flight using staged using (id)

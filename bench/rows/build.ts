@@ -33,6 +33,11 @@ export const build: Row = async (bench) => {
       peers: firstOfPeers,
       verdicts: [faster(2, firstBuild, firstOfPeers)],
     },
-    { work: "Build after one file changed", heddle: edit, peers: editOfPeers, verdicts: [faster(2, edit, editOfPeers)] },
+    {
+      work: "Build after one file changed",
+      heddle: edit,
+      peers: editOfPeers,
+      verdicts: [faster(2, edit, editOfPeers)],
+    },
   ];
 };

@@ -27,7 +27,10 @@ interface Action {
   readonly expected: string;
 }
 
-function actionsOf(session: EditorSession, tables: readonly Table[]): Record<string, (seed: Table, round: number) => Action> {
+function actionsOf(
+  session: EditorSession,
+  tables: readonly Table[],
+): Record<string, (seed: Table, round: number) => Action> {
   const typing = (text: string, expected: string): Action => ({ act: () => session.type(text), expected });
   const naming = (name: string, flags = ""): string => `load --name 'Stage[.]${name}' ${flags}`;
   const inName = naming("").indexOf("]") + 1;
@@ -45,7 +48,11 @@ function actionsOf(session: EditorSession, tables: readonly Table[]): Record<str
       expected: name.slice(0, -1),
     }),
     Hover: ({ name }) => ({ text: naming(name), act: () => session.ask("hover", inName), expected: name }),
-    CodeLens: ({ name }) => ({ text: naming(name, "--ancestors"), act: () => session.ask("codeLens"), expected: "Run" }),
+    CodeLens: ({ name }) => ({
+      text: naming(name, "--ancestors"),
+      act: () => session.ask("codeLens"),
+      expected: "Run",
+    }),
     "Tree, an item": () => ({ act: () => tree({ kind: "item", item: ITEM }), expected: "Stage" }),
     "Tree, a schema": () => ({ act: () => tree({ kind: "schema", item: ITEM, schema: "Core" }), expected: "Core.T" }),
   };
@@ -109,7 +116,12 @@ export const editor: Row = async (bench) => {
     const work = `Keystroke to diagnostics: ${name}`;
     if (name !== "narrow") return { work, heddle, verdicts: [growth] };
     const frame = within(1, at(large, name, 0.95), FRAME_MILLISECONDS, `a 16 ms frame at p95`);
-    return { work, heddle, peers, verdicts: [faster(200, { milliseconds: at(small, name, 0.5) }, peers), frame, growth] };
+    return {
+      work,
+      heddle,
+      peers,
+      verdicts: [faster(200, { milliseconds: at(small, name, 0.5) }, peers), frame, growth],
+    };
   });
   return [
     ...figures,

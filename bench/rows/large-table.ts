@@ -28,8 +28,10 @@ const checksumOf = (relation: string): string =>
 
 async function writeInput(bench: Bench, rows: number, changedShare: number): Promise<Input> {
   const file = join(bench.directory("flights"), "flights.parquet");
-  const draw = (what: string, limit: number): string => `(hash(hash(id, '${what}', ${bench.seed})) % ${limit})::integer`;
-  const airport = (what: string): string => `chr(65 + ${draw(what, 220)} % 26) || chr(65 + ${draw(what, 220)} // 26) || 'X'`;
+  const draw = (what: string, limit: number): string =>
+    `(hash(hash(id, '${what}', ${bench.seed})) % ${limit})::integer`;
+  const airport = (what: string): string =>
+    `chr(65 + ${draw(what, 220)} % 26) || chr(65 + ${draw(what, 220)} // 26) || 'X'`;
   const query = `select id, timestamp '2025-01-01' + to_minutes(${draw("departure", 525_600)}) as departed_at,
     ${airport("origin")} as origin, ${airport("destination")} as destination,
     ${draw("delay", 200)} - 20 + (${draw("change", 100)} < ${changedShare * 100})::integer as delay,
@@ -73,7 +75,11 @@ const BY_HAND: Loader = {
   database: "estate.duckdb",
   relation: "flight",
   load: (cwd, isFirst) =>
-    measure({ program: process.execPath, args: [resolve("bench/programs/hand-written.cjs"), isFirst ? "first" : "later"], cwd }),
+    measure({
+      program: process.execPath,
+      args: [resolve("bench/programs/hand-written.cjs"), isFirst ? "first" : "later"],
+      cwd,
+    }),
 };
 
 async function timeStages(bench: Bench, loader: Loader, inputs: readonly Input[]): Promise<Timing[]> {
@@ -100,7 +106,9 @@ export const largeTable: Row = async (bench) => {
     others.push([loader.name, await orLeftOut(() => timeStages(bench, loader, inputs))]);
   }
   return own.map((heddle, at): Figure => {
-    const peers = Object.fromEntries(others.map(([name, each]) => [name, typeof each === "string" ? each : (each[at] ?? "")]));
+    const peers = Object.fromEntries(
+      others.map(([name, each]) => [name, typeof each === "string" ? each : (each[at] ?? "")]),
+    );
     const { milliseconds = Number.NaN } = byHand[at] ?? {};
     return {
       work: `Keyed load of ${grouped(rows)} rows, ${STAGES[at]}`,

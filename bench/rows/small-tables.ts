@@ -18,12 +18,18 @@ async function timeLoad(bench: Bench, tool: Tool, size: number, limitMillisecond
   if (run.capped) return run;
   const checked = tables.slice(-TABLES_CHECKED);
   const rows = checked.map((table) => `select id, amount from ${tool.relation(table)}`).join(" union all ");
-  const expected = checked.flatMap(({ amounts }) => amounts).reduce((sum, amount, at) => sum + ((at % 50) + 1) * amount, 0);
+  const expected = checked
+    .flatMap(({ amounts }) => amounts)
+    .reduce((sum, amount, at) => sum + ((at % 50) + 1) * amount, 0);
   checkWork(tool.name, await duckdbValue(join(cwd, tool.database), `select sum(id * amount) from (${rows})`), expected);
   return run;
 }
 
-async function figureOf(bench: Bench, size: number, timePeer: (tool: Tool, own: Timing) => Promise<Timing | string>): Promise<Figure> {
+async function figureOf(
+  bench: Bench,
+  size: number,
+  timePeer: (tool: Tool, own: Timing) => Promise<Timing | string>,
+): Promise<Figure> {
   const own = await timeLoad(bench, HEDDLE, size);
   const peers = await eachPeer((tool) => timePeer(tool, own));
   return {

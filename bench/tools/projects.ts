@@ -70,7 +70,13 @@ export function timeSelection(bench: Bench, tool: Tool, size: number): Promise<T
     const run = await typical(() => tool.run(cwd, tool.select(seed)));
     const answer = tool.selectionFile ? readFileSync(join(cwd, tool.selectionFile), "utf8") : run.stdout;
     const listed = new Set(answer.toUpperCase().match(/(?<=[._"])T\d+/g));
-    checkWork(tool.name, [...listed].sort(), withDescendants(seed, tables).map(({ name }) => name).sort());
+    checkWork(
+      tool.name,
+      [...listed].sort(),
+      withDescendants(seed, tables)
+        .map(({ name }) => name)
+        .sort(),
+    );
     return run;
   });
 }

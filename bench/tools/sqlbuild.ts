@@ -24,7 +24,9 @@ export const SQLBUILD: Tool = {
   filesOf({ table, query, checksKey }) {
     const audits = checksKey ? ", columns (id (audits [not_null, unique]))" : "";
     const header = `description "Generated", materialized incremental, incremental_strategy merge, unique_key [id]${audits}`;
-    return { [`models/${flatName(table)}.sql`]: `MODEL (${header});\n${query((parent) => `__ref("${flatName(parent)}")`)}\n` };
+    return {
+      [`models/${flatName(table)}.sql`]: `MODEL (${header});\n${query((parent) => `__ref("${flatName(parent)}")`)}\n`,
+    };
   },
   build: ["compile"],
   select: (table) => ["lineage", flatName(table), "--direction", "downstream"],

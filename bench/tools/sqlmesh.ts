@@ -18,7 +18,9 @@ export const SQLMESH: Tool = {
     const audits = checksKey ? ", audits (not_null(columns := id), unique_values(columns := id))" : "";
     // Without partial intervals it would not load twice in one day.
     const kind = "kind INCREMENTAL_BY_UNIQUE_KEY (unique_key id), allow_partials true";
-    return { [`models/${qualified(table)}.sql`]: `MODEL (name ${qualified(table)}, ${kind}${audits});\n${query(qualified)}` };
+    return {
+      [`models/${qualified(table)}.sql`]: `MODEL (name ${qualified(table)}, ${kind}${audits});\n${query(qualified)}`,
+    };
   },
   build: ["dag", "all.html"],
   select: (table) => ["dag", "selected.html", "--select-model", `${qualified(table).toLowerCase()}+`],
