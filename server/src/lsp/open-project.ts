@@ -60,7 +60,8 @@ export class OpenProject {
     this.chosenEstate = surroundings.chosenEstate;
     this.configurationStamp = this.currentStamp();
     this.configuration = readConfiguration(root);
-    this.files = new ProjectFiles(root, surroundings.openTexts, this.chosenSettings()?.engine ?? "duckdb");
+    const engine = (this.chosenSettings() ?? this.configuration.defaultEstate)?.engine ?? "duckdb";
+    this.files = new ProjectFiles(root, surroundings.openTexts, engine);
     this.refresh().catch(surroundings.report);
   }
 
@@ -85,6 +86,12 @@ export class OpenProject {
 
   /** Touches neither the network nor the data. Throws a `HeddleError` if the choice names no estate. */
   async view(choice: EstateChoice = {}): Promise<EstateView> {
+    const { estate, ...view } = await this.installed(choice);
+    return estate ? { ...view, estate } : this.preview(view);
+  }
+
+  /** The same, but with no estate where `view` would read every document to preview one. */
+  async installed(choice: EstateChoice = {}): Promise<Omit<EstateView, "estate"> & { readonly estate?: Estate }> {
     const site = this.site(choice);
     const key = `${site.settings.engine} ${catalogueFile(site)}`;
     const reading = await this.catalogues.get(key, () => new FollowedCatalogue(site)).reading;
@@ -100,7 +107,7 @@ export class OpenProject {
       reading.outcome === "failed"
         ? { state: "unreadable", reason: reading.reason }
         : { state: reading.outcome === "empty" ? "unbuilt" : "preview" };
-    return this.preview({ site, state });
+    return { site, state, built: new Map() };
   }
 
   /** The estate as a build would leave it. */

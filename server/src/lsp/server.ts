@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createConnection, DidChangeWatchedFilesNotification, TextDocumentSyncKind } from "vscode-languageserver/node";
 import { version } from "../../../package.json";
 import { DiagnosticPublisher } from "./diagnostics";
+import { DOCUMENTS } from "./documents";
 import { Editor } from "./editor";
 import { askingAll, type Feature } from "./feature";
 import { LOADS } from "./loads";
@@ -13,7 +14,7 @@ import { LOAD_FAILURES } from "./views/failures";
 import { Workspace } from "./workspace";
 
 function featuresOf(_editor: Editor, _workspace: Workspace): Feature[] {
-  return [LOADS, DOCUMENT_LENSES, LOAD_FAILURES];
+  return [LOADS, DOCUMENTS, DOCUMENT_LENSES, LOAD_FAILURES];
 }
 
 const POLL_MILLISECONDS = 200;

@@ -4,11 +4,12 @@ import type { ObjectKey } from "../estate/identity";
 import type { Span } from "../estate/problem";
 import { dialectOf, type EngineName, type Reference } from "./document";
 import type { FileReading } from "./file-reading";
-import type { Header, ObjectKind } from "./header-keys";
-import type { DocumentFormat } from "./layout";
+import type { Header } from "./header-keys";
+import type { DocumentFormat, ObjectKind } from "./layout";
 import { moduleName } from "./names";
 import { readModule } from "./python/module";
 import { impliesIncremental, readSourceHeader } from "./source-header";
+import { referencesIn } from "./sql/references";
 import { type LocatedStatement, readBody } from "./sql/statements";
 import { readColumns } from "./table-header";
 import { required } from "./yaml/keys";
@@ -124,13 +125,7 @@ function readSql({ file, bodyStart, engine, key }: HeadedDocument): Omit<Defined
 } {
   const reported = file.problems.length;
   const statements = readBody(file, bodyStart, dialectOf(engine, key));
-  const references = statements.flatMap(({ relations }) =>
-    relations.map((relation): Reference => {
-      const [schema = "", object = "", ...rest] = relation.parts;
-      const name = rest.length === 0 ? ({ kind: "relation", schema, object } as const) : null;
-      return { text: relation.parts.join("."), name, place: file.place(relation) };
-    }),
-  );
+  const references = referencesIn(statements, file);
   const essence = statements.map((each) => each.essence);
   return { statements, references, essence, faulty: file.problems.length > reported };
 }

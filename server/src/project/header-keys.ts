@@ -11,12 +11,10 @@ import {
   prose,
   revisionNotes,
 } from "./header-values";
-import type { DocumentFormat } from "./layout";
+import type { DocumentFormat, ObjectKind } from "./layout";
 import { SOURCE_KEY, SOURCE_OPTION_KEYS } from "./source-header";
 import { type KeyTable, key, type Mapping } from "./yaml/keys";
 import { boolean, integer, listOf, mapOf, text } from "./yaml/values";
-
-export type ObjectKind = "table" | "view" | "folder";
 
 export const ID_KEYS = { table: "Table ID", view: "View ID", folder: "Folder ID" } as const;
 

@@ -4,6 +4,8 @@ import { keyIn, parseObjectName } from "./names";
 
 export type DocumentFormat = "sql" | "yml" | "py";
 
+export type ObjectKind = "table" | "view" | "folder";
+
 export interface ObjectPosition {
   readonly holds: "object";
   readonly item: ItemKey;
@@ -19,6 +21,12 @@ export type Position =
   | { readonly holds: "schema"; readonly item: ItemKey; readonly schema: string };
 
 export const DOCUMENT_ITEM_TYPES = ["Lakehouse", "Warehouse"] as const;
+
+/** The kinds of object that may stand at a position, the most usual first. */
+export function kindsAt({ area, format }: ObjectPosition): ObjectKind[] {
+  if (area === "Files") return format === "sql" ? [] : ["folder"];
+  return format === "sql" ? ["table", "view"] : ["table"];
+}
 
 /** Hidden names cover `.git`, `.venv`, caches, and the copies that editors and macOS leave beside a file. */
 export function isSkipped(name: string): boolean {

@@ -4,6 +4,8 @@ import type { Declaration, Document } from "./document";
 
 export interface Entry {
   readonly id: string;
+  /** The ID in lower case. */
+  readonly folded: string;
   readonly key: ObjectKey;
   readonly document: Document;
   /** Undefined for a document too broken to declare the object that its file's name promises. */
@@ -48,24 +50,22 @@ export class Namespace {
 
   set(document: Document): void {
     this.delete(document.path);
-    const entryFor = (key: ObjectKey, declaration?: Declaration): Entry => ({
-      id: logicalId(key),
-      key,
-      document,
-      declaration,
-    });
+    const entryFor = (key: ObjectKey, declaration?: Declaration): Entry => {
+      const id = logicalId(key);
+      return { id, folded: id.toLowerCase(), key, document, declaration };
+    };
     const entries = document.declarations.map((declaration) => entryFor(declaration.definition.key, declaration));
     if (entries.length === 0 && document.key) entries.push(entryFor(document.key));
     this.byPath.set(document.path, { document, entries });
     for (const entry of entries) {
-      this.byName.add(entry.id.toLowerCase(), entry);
+      this.byName.add(entry.folded, entry);
       this.bySchema.add(schemaId(entry.key), entry);
     }
   }
 
   delete(path: string): void {
     for (const entry of this.entriesAt(path)) {
-      this.byName.remove(entry.id.toLowerCase(), entry);
+      this.byName.remove(entry.folded, entry);
       this.bySchema.remove(schemaId(entry.key), entry);
     }
     this.byPath.delete(path);
@@ -85,6 +85,18 @@ export class Namespace {
 
   *entries(): Iterable<Entry> {
     for (const { entries } of this.byPath.values()) yield* entries;
+  }
+
+  /** The first few entries whose ID holds this text, in any case. */
+  search(text: string, most: number, fits: (entry: Entry) => boolean = () => true): Entry[] {
+    const wanted = text.toLowerCase();
+    const found: Entry[] = [];
+    for (const { entries } of this.byPath.values()) {
+      for (const entry of entries) {
+        if (entry.folded.includes(wanted) && fits(entry) && found.push(entry) === most) return found;
+      }
+    }
+    return found;
   }
 
   /** Whatever has this name in any case. More than one is a collision. */

@@ -6,9 +6,9 @@ import { define } from "./definition";
 import { keyOfPath } from "./discover";
 import type { Declaration, Document, EngineName } from "./document";
 import { Fault, FileReading } from "./file-reading";
-import { HEADER_KEYS, type Header, headerKeysOf, ID_KEYS, type ObjectKind, SCHEMA_NOTE_KEYS } from "./header-keys";
+import { HEADER_KEYS, type Header, headerKeysOf, ID_KEYS, SCHEMA_NOTE_KEYS } from "./header-keys";
 import { findHeader, parseHeader } from "./header-text";
-import { type ObjectPosition, type Position, positionOf } from "./layout";
+import { kindsAt, type ObjectKind, type ObjectPosition, type Position, positionOf } from "./layout";
 import { LIMITS } from "./limits";
 import { NAME_RULE, schemaFault } from "./names";
 import { readPythonShortcuts, readYamlShortcuts } from "./shortcuts";
@@ -63,12 +63,6 @@ function checkSchemaNote(file: FileReading, schema: string): void {
     throw new Fault(span, "name_mismatch", `The file is called ${schema}.yml.`, { suggestion: schema });
   const fault = /[\s.]/.test(id) ? "A Schema ID holds no dots or spaces." : schemaFault(id);
   if (fault) throw new Fault(span, "invalid_name", fault);
-}
-
-/** The kinds of object that may stand at a position, the most usual first. */
-export function kindsAt({ area, format }: ObjectPosition): ObjectKind[] {
-  if (area === "Files") return format === "sql" ? [] : ["folder"];
-  return format === "sql" ? ["table", "view"] : ["table"];
 }
 
 const KIND_NAMES = { table: "Table", view: "View", folder: "Folder" };

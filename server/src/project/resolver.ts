@@ -27,7 +27,7 @@ export class Resolver {
 
   constructor(
     private readonly names: Namespace,
-    private readonly engine: EngineName,
+    readonly engine: EngineName,
   ) {}
 
   /** The object with exactly this name. */

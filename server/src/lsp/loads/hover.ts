@@ -14,7 +14,7 @@ import { wordsOfLoad } from "./code-lenses";
 import { OBJECTS_SHOWN } from "./dry-run";
 import { basisOf } from "./remarks";
 
-const HEALTH_WORDS = { green: "Green", amber: "Amber", red: "Red" } as const;
+export const HEALTH_WORDS = { green: "Green", amber: "Amber", red: "Red" } as const;
 
 /** The first few objects, each with its health, and how many follow. */
 function objectList(objects: readonly EstateObject[], total: number, { view, command }: AnalysedLoad): string {

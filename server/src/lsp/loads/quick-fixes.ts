@@ -19,11 +19,15 @@ export function addition({ words, quote }: LoadDefinition, word: string | undefi
 }
 
 /** An estate on Fabric is Weaver's to install. */
-export function canBuild({ site }: EstateView): boolean {
+export function canBuild({ site }: Pick<EstateView, "site">): boolean {
   return site.settings.engine !== "fabric";
 }
 
-export function buildFix({ root }: OpenProject, view: EstateView, { choice }: LoadCommand): Fix[] {
+export function buildFix(
+  { root }: OpenProject,
+  view: Pick<EstateView, "site">,
+  { choice }: Pick<LoadCommand, "choice">,
+): Fix[] {
   const title = "Build the project";
   const words = choice.estate === undefined ? ["build"] : ["build", `--estate=${choice.estate}`];
   return canBuild(view) ? [{ title, command: clientCommand(title, "heddle.run", { root, arguments: words }) }] : [];

@@ -1,0 +1,90 @@
+import { assessLoad, isHealthSubject } from "../../estate/health";
+import { itemId, logicalId, nameInItem } from "../../estate/identity";
+import { durationText } from "../../estate/wording";
+import { cutoffInstant } from "../../plan/request";
+import type { Entry } from "../../project/namespace";
+import { keyNamed } from "../../project/yaml/keys";
+import { now } from "../../run/clock";
+import { type Explanation, touches } from "../feature";
+import { HEALTH_WORDS } from "../loads/hover";
+import { code, plain } from "../markdown";
+import type { OpenFile } from "../open-file";
+import type { OpenProject } from "../open-project";
+import { keyContextAt } from "./key-context";
+import { objectAt } from "./occurrences";
+import { indexOf } from "./project-index";
+
+const KIND_WORDS = { table: "Table", view: "View", folder: "Folder", shortcut: "Shortcut" };
+const COLUMNS_SHOWN = 12;
+
+/** The object that holds the rows: at the end of any logical shortcuts. */
+function sourceOf(start: Entry, { files }: OpenProject): Entry {
+  const index = indexOf(files);
+  const passed = new Set<string>();
+  let entry = start;
+  while (entry.declaration?.definition.kind === "shortcut" && !passed.has(entry.id)) {
+    passed.add(entry.id);
+    entry = index.declared(index.resolver.upstreamOf(entry)[0]?.entry ?? entry);
+  }
+  return entry;
+}
+
+function aboutShape({ declaration }: Entry): string[] {
+  const definition = declaration?.definition;
+  if (definition?.kind !== "table") return [];
+  const { primaryKey, incremental, declaredColumns } = definition;
+  const traits = [
+    ...(primaryKey.length > 0 ? [`Keyed on ${primaryKey.map(code).join(", ")}.`] : []),
+    ...(incremental ? ["Incremental."] : []),
+    ...(definition.static ? ["Static."] : []),
+  ];
+  const columns = (declaredColumns ?? []).map(({ name, type }) => `- ${code(name)} ${plain(type)}`);
+  const more = columns.length > COLUMNS_SHOWN ? [`- and ${columns.length - COLUMNS_SHOWN} more`] : [];
+  return [traits.join(" "), [...columns.slice(0, COLUMNS_SHOWN), ...more].join("\n")];
+}
+
+async function aboutLoad({ id }: Entry, project: OpenProject): Promise<string[]> {
+  const view = project.chosenSettings() && (await project.installed());
+  if (!view?.estate) return [];
+  const estate = plain(view.site.settings.name);
+  const object = view.estate.graph.byId.get(id);
+  if (!object) return [`Not built on ${estate}.`];
+  if (!isHealthSubject(object)) return [];
+  const { severity, findings, status } = assessLoad(view.estate, object, cutoffInstant(undefined, now()));
+  const reasons = findings.map(({ message }) => plain(message));
+  const health = [`**${HEALTH_WORDS[severity]}** on ${estate}.`, ...reasons].join(" ");
+  if (!status?.completedAt || status.result === "Pending") return [health];
+  const took = status.durationMilliseconds === null ? "" : `, in ${durationText(status.durationMilliseconds)}`;
+  return [health, `Last load: ${status.result} at ${status.completedAt.slice(0, 19)} UTC${took}.`];
+}
+
+async function aboutObject(entry: Entry, project: OpenProject): Promise<string> {
+  const definition = entry.declaration?.definition;
+  const source = sourceOf(entry, project);
+  const place =
+    definition?.kind === "shortcut" ? `to ${code(logicalId(definition.target))}` : `in ${code(itemId(entry.key))}`;
+  return [
+    `**${plain(nameInItem(entry.key))}** · ${definition ? KIND_WORDS[definition.kind] : "A broken document"} ${place}`,
+    plain(indexOf(project.files).resolver.descriptionOf(source) ?? ""),
+    ...(await aboutLoad(source, project)),
+    ...aboutShape(source),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function aboutKey(file: OpenFile, offset: number): Explanation[] {
+  const { line, table } = keyContextAt(file, offset) ?? {};
+  const key = table && line?.key !== undefined ? keyNamed(table, line.key) : undefined;
+  if (!key || line?.key === undefined) return [];
+  const start = line.start + line.indent;
+  const span = { start, end: start + line.key.length };
+  return touches(span, offset) ? [{ span, markdown: `**${plain(line.key)}**\n\n${plain(key.help)}` }] : [];
+}
+
+/** An object's description, health and last load, or what a key means. */
+export async function explanations(file: OpenFile, offset: number): Promise<Explanation[]> {
+  const found = objectAt(file, offset);
+  if (!found || !file.project) return aboutKey(file, offset);
+  return [{ span: found.span, markdown: await aboutObject(found.entry, file.project) }];
+}

@@ -1,0 +1,125 @@
+// Which key a place in half-typed YAML belongs to. It goes by indentation alone, as the text may not parse.
+import type { Span } from "../../estate/problem";
+import { CONFIGURATION_FILE } from "../../project/configuration";
+import { CONFIGURATION_KEYS } from "../../project/estate-keys";
+import { FileReading } from "../../project/file-reading";
+import { headerKeysOf, ID_KEYS, SCHEMA_NOTE_KEYS } from "../../project/header-keys";
+import { findHeader } from "../../project/header-text";
+import { kindsAt, positionOf } from "../../project/layout";
+import { SHORTCUT_KEYS } from "../../project/shortcuts";
+import { WORKSPACE_CONFIG_KEYS } from "../../project/workspace-config";
+import { type KeyTable, keyNamed, type ValueType } from "../../project/yaml/keys";
+import type { OpenFile } from "../open-file";
+
+/** Key -> the rest of its line. */
+type Present = ReadonlyMap<string, string>;
+
+interface Region extends Span {
+  readonly keys: (present: Present) => KeyTable;
+}
+
+interface Line {
+  readonly start: number;
+  readonly text: string;
+  /** For a list's item, the column after its dash. */
+  readonly indent: number;
+  readonly isItem: boolean;
+  readonly key: string | undefined;
+  /** Where the value starts in the text. */
+  readonly valueAt: number;
+}
+
+export interface KeyContext {
+  /** The keys above this line, outermost first. */
+  readonly parents: readonly string[];
+  /** The type of the block in which the line stands. */
+  readonly block: Pick<ValueType<unknown>, "keys" | "each">;
+  /** The keys that may stand on this line, if they are known ones. */
+  readonly table: KeyTable | undefined;
+  /** The other keys of the same block. */
+  readonly present: Present;
+  readonly line: Line;
+}
+
+function regionOf({ project, path, text }: OpenFile): Region | undefined {
+  const whole = (table: KeyTable): Region => ({ start: 0, end: text.length, keys: () => table });
+  if (!project) return undefined;
+  if (path === project.configuration.path) {
+    return whole(path === CONFIGURATION_FILE ? CONFIGURATION_KEYS : WORKSPACE_CONFIG_KEYS);
+  }
+  const position = positionOf(path);
+  if (!position) return undefined;
+  if (position.holds === "schema") return whole(SCHEMA_NOTE_KEYS);
+  if (position.holds === "shortcuts") return position.format === "yml" ? whole(SHORTCUT_KEYS) : undefined;
+  const header = new FileReading(path, text).attempt(() => findHeader(text, position.format));
+  const keys = (present: Present): KeyTable => {
+    const kinds = kindsAt(position);
+    const named = kinds.filter((kind) => present.has(ID_KEYS[kind]));
+    const inLakehouse = position.item.itemType === "Lakehouse";
+    const tables = (named.length > 0 ? named : kinds).map((kind) => headerKeysOf(kind, position.format, inLakehouse));
+    return Object.assign({}, ...tables);
+  };
+  return header && { start: header.start, end: header.end, keys };
+}
+
+function lineOf(text: string, start: number): Line {
+  const [lead = "", dash] = /^ *(- +|-$)?/.exec(text) ?? [];
+  const colon = text.search(/:(?: |$)/);
+  const key = colon === -1 || text.startsWith("#", lead.length) ? undefined : text.slice(lead.length, colon);
+  const valueAt = key === undefined ? lead.length : text.length - text.slice(colon + 1).trimStart().length;
+  return { start, text, indent: lead.length, isItem: dash !== undefined, key, valueAt };
+}
+
+const isEmpty = ({ text }: Line): boolean => /^\s*(#|$)/.test(text);
+
+/** The keys that line up with line `at`, up and down to where its block ends. */
+function keysBeside(lines: readonly Line[], at: number, indent: number): Present {
+  const isOutside = (line: Line): boolean => !isEmpty(line) && line.indent < indent;
+  const first = lines.slice(0, at).findLastIndex(isOutside) + 1;
+  const last = lines.findIndex((line, position) => position > at && isOutside(line));
+  const present = new Map<string, string>();
+  for (const line of lines.slice(first, last === -1 ? undefined : last)) {
+    if (line !== lines[at] && line.indent === indent && line.key !== undefined) {
+      present.set(line.key, line.text.slice(line.valueAt).replace(/ #.*/, "").trim());
+    }
+  }
+  return present;
+}
+
+export function keyContextAt(file: OpenFile, offset: number): KeyContext | undefined {
+  const region = regionOf(file);
+  if (!region || offset < region.start || offset > region.end) return undefined;
+  let start = region.start;
+  const lines = file.text
+    .slice(region.start, region.end)
+    .split("\n")
+    .map((text) => {
+      const line = lineOf(text.replace(/\r$/, ""), start);
+      start += text.length + 1;
+      return line;
+    });
+  const at = lines.findLastIndex((line) => line.start <= offset);
+  const line = lines[at];
+  if (!line) return undefined;
+
+  const ownIndent = line.text.trim() === "" ? offset - line.start : line.indent;
+  const ancestors: [number, Line][] = [];
+  for (let above = at - 1, indent = ownIndent; above >= 0; above--) {
+    const candidate = lines[above];
+    if (!candidate || isEmpty(candidate) || candidate.indent >= indent) continue;
+    ancestors.unshift([above, candidate]);
+    indent = candidate.indent;
+  }
+
+  let block: KeyContext["block"] | undefined = region;
+  for (const [position, { key = "", indent }] of ancestors) {
+    const table: KeyTable | undefined = block.keys?.(keysBeside(lines, position, indent));
+    block = table ? keyNamed(table, key)?.type : block.each;
+    if (!block) return undefined;
+  }
+  const present = keysBeside(lines, at, ownIndent);
+  // A key on this line may itself choose the table, as `files` does in a Source.
+  const chosenBy = line.key === undefined ? present : new Map([...present, [line.key, line.text.slice(line.valueAt)]]);
+  const parents = ancestors.map(([, { key = "" }]) => key);
+  return { parents, block, table: block.keys?.(chosenBy), present, line };
+}

@@ -1,0 +1,56 @@
+// Each place in a document where an object is named.
+import { derived } from "../../estate/estate";
+import type { Place, Span } from "../../estate/problem";
+import { dialectOf, type EngineName, type Reference } from "../../project/document";
+import { FileReading } from "../../project/file-reading";
+import { findHeader } from "../../project/header-text";
+import type { Entry } from "../../project/namespace";
+import type { Resolver } from "../../project/resolver";
+import { referencesIn } from "../../project/sql/references";
+import { readBody } from "../../project/sql/statements";
+import { touches } from "../feature";
+import type { OpenFile } from "../open-file";
+import { indexOf } from "./project-index";
+
+export interface Occurrence {
+  readonly target: Entry;
+  readonly place: Place;
+}
+
+/** A declaration keeps only its dependencies, each once, so the SQL is read again for the rest. */
+function sqlReferences({ key, document }: Entry, text: string, engine: EngineName): Reference[] {
+  if (!document.path.endsWith(".sql")) return [];
+  const file = new FileReading(document.path, text);
+  const bodyStart = file.attempt(() => findHeader(text, "sql"))?.bodyStart ?? 0;
+  return referencesIn(readBody(file, bodyStart, dialectOf(engine, key)), file);
+}
+
+/** What one declaration names, itself aside. Without its document's `text`, a name may have only its first place. */
+export function namedBy(entry: Entry, resolver: Resolver, text?: string): Occurrence[] {
+  const inSql = text === undefined ? [] : sqlReferences(entry, text, resolver.engine);
+  const all = [
+    ...resolver.upstreamOf(entry).map(({ entry, place }) => ({ target: entry, place })),
+    ...inSql.map(({ name, place }) => ({ target: resolver.targetOf(entry.key, name), place })),
+    ...(entry.declaration?.mentions ?? []).map(({ key, place }) => ({ target: resolver.find(key), place })),
+  ];
+  const byStart = new Map(all.map((each) => [each.place.span?.start ?? 0, each]));
+  return [...byStart]
+    .sort(([one], [other]) => one - other)
+    .flatMap(([, { target, place }]) => (target ? [{ target, place }] : []));
+}
+
+const occurrencesIn = derived(({ project, path, text }: OpenFile): Occurrence[] => {
+  const index = project && indexOf(project.files);
+  return (index?.entriesAt(path) ?? []).flatMap((entry) => [
+    ...(entry.declaration ? [{ target: entry, place: entry.declaration.place }] : []),
+    ...(index ? namedBy(entry, index.resolver, text) : []),
+  ]);
+});
+
+/** The object that is named under the cursor, with its document read. */
+export function objectAt(file: OpenFile, offset: number): { entry: Entry; span: Span } | undefined {
+  if (!file.project?.files.document(file.path)) return undefined;
+  const found = occurrencesIn(file).find(({ place }) => place.span && touches(place.span, offset));
+  const span = found?.place.span;
+  return found && span && { entry: indexOf(file.project.files).declared(found.target), span };
+}

@@ -1,0 +1,51 @@
+// What is wrong with a document or the configuration, and whether a document is what a load would run.
+import { logicalId } from "../../estate/identity";
+import type { Problem } from "../../estate/problem";
+import { readConfiguration } from "../../project/configuration";
+import { isDocumentPath } from "../../project/discover";
+import type { Remark } from "../feature";
+import { buildFix, canBuild } from "../loads/quick-fixes";
+import type { OpenFile } from "../open-file";
+import type { OpenProject } from "../open-project";
+import { indexOf } from "./project-index";
+
+function remarkOf({ code, message, help, place, suggestion }: Problem): Remark {
+  const span = place?.span ?? { start: 0, end: 0 };
+  const title = code === "missing_header" ? "Add a header" : `Change to ${suggestion}`;
+  const fixes = suggestion === undefined ? [] : [{ title, span, text: suggestion }];
+  return { severity: "error", code, message, help, span, fixes };
+}
+
+export async function remarks({ project, path, text }: OpenFile): Promise<Remark[]> {
+  if (!project) return [];
+  if (path === project.configuration.path) return readConfiguration(project.root, text).problems.map(remarkOf);
+  if (!isDocumentPath(path)) return [];
+  const problems = indexOf(project.files).problemsAt(path);
+  return problems.length > 0 ? problems.map(remarkOf) : unbuiltNotices(project, path);
+}
+
+async function unbuiltNotices(project: OpenProject, path: string): Promise<Remark[]> {
+  const declarations = project.files.document(path)?.declarations ?? [];
+  const view = project.chosenSettings() && (await project.installed());
+  const isKnown = view?.estate !== undefined || view?.state.state === "unbuilt";
+  if (!view || !isKnown || !canBuild(view)) return [];
+  const estate = view.site.settings.name;
+  return declarations.flatMap(({ definition, meaning, place }): Remark[] => {
+    const built = view.built.get(logicalId(definition.key));
+    if (built?.meaning === meaning || !place.span) return [];
+    const notice = built
+      ? {
+          code: "document_changed",
+          message: `This differs from what is built on ${estate}, which is what a load runs.`,
+        }
+      : { code: "document_unbuilt", message: `This is not built on ${estate} yet.` };
+    return [{ ...notice, severity: "info", span: place.span, fixes: buildFix(project, view, { choice: {} }) }];
+  });
+}
+
+/** An open file has its own remarks instead, which follow each keystroke. */
+export async function projectProblems({ files, configuration }: OpenProject): Promise<Problem[]> {
+  const problems = [...configuration.problems, ...(await indexOf(files).allProblems())];
+  const open = files.openTexts();
+  return [...files.listing().problems, ...problems.filter(({ place }) => !open.has(place?.file ?? ""))];
+}

@@ -1,0 +1,68 @@
+import { cycleThrough, stronglyConnected } from "../estate/digraph";
+import { itemId, nameInItem } from "../estate/identity";
+import type { Problem } from "../estate/problem";
+import { grouped } from "../estate/wording";
+import type { Entry } from "./namespace";
+import type { Resolver } from "./resolver";
+
+/** Some objects and all that they read, directly or not. */
+export class Ancestry {
+  private readonly entries: Entry[] = [];
+  private readonly positions = new Map<Entry, number>();
+  private readonly upstream: number[][] = [];
+  private readonly components: number[][];
+
+  constructor(starts: Iterable<Entry>, resolver: Resolver) {
+    const positionOf = (entry: Entry): number => {
+      const position = this.positions.get(entry) ?? this.entries.push(entry) - 1;
+      this.positions.set(entry, position);
+      return position;
+    };
+    for (const entry of starts) positionOf(entry);
+    // The loop also visits the entries that it adds.
+    for (const entry of this.entries) {
+      this.upstream.push(resolver.upstreamOf(entry).map((read) => positionOf(read.entry)));
+    }
+    this.components = stronglyConnected(this.upstream);
+  }
+
+  /** Upstream before downstream, wherever no cycle prevents it. */
+  ordered(): Entry[] {
+    return this.entriesAt(this.components.flat());
+  }
+
+  readBy(entry: Entry): Entry[] {
+    return this.entriesAt(this.upstream[this.positions.get(entry) ?? -1] ?? []);
+  }
+
+  /**
+   * One cycle from each tangle: each member reads the next, and the last reads the first. It starts at the member
+   * that was met first, so an object that was given is the first of its own cycle.
+   */
+  cycles(): Entry[][] {
+    return this.components
+      .filter((component) => component.length > 1)
+      .map((component) => component.toSorted((one, other) => one - other))
+      .map((component) => this.entriesAt(cycleThrough(component, this.upstream)));
+  }
+
+  private entriesAt(positions: readonly number[]): Entry[] {
+    return positions.map((at) => this.entries[at]).filter((entry) => entry !== undefined);
+  }
+}
+
+const MOST_NAMED = 20;
+
+/** It is placed where the first member names the second. */
+export function cycleProblem(members: readonly Entry[], resolver: Resolver): Problem {
+  const [first, second] = members;
+  const inOneItem = members.every(({ key }) => first && itemId(key) === itemId(first.key));
+  const names = members.slice(0, MOST_NAMED).map(({ id, key }) => (inOneItem ? nameInItem(key) : id));
+  if (members.length > MOST_NAMED) names.push(`${grouped(members.length - MOST_NAMED)} more`);
+  return {
+    code: "cycle",
+    message: `These read one another in a cycle: ${[...names, names[0]].join(" → ")}.`,
+    help: "Remove one of the references.",
+    place: first && resolver.upstreamOf(first).find(({ entry }) => entry.id === second?.id)?.place,
+  };
+}

@@ -1,0 +1,191 @@
+import { fileURLToPath } from "node:url";
+import { describe, expect, it } from "vitest";
+import { sql } from "../project/support";
+import { scratchDirectory } from "../support/files";
+import { scratchProject } from "../support/heddle";
+import { eventually, languageServer } from "../support/lsp";
+
+const CONFIGURATION = "estates:\n  local:\n    engine: duckdb\n    connections:\n      app: ${APP}\n";
+const RAW = "Lakehouse/Landing/Tables/Raw.Flight.sql";
+const SHORTCUTS = "Warehouse/Ops/shortcuts.yml";
+const LEG = "Warehouse/Ops/Flight.Leg.sql";
+const DAY = "Warehouse/Ops/Flight.Day.sql";
+const NEW = "Warehouse/Ops/Flight.New.sql";
+const SOURCE = "Lakehouse/Landing/Tables/Raw.New.yml";
+
+const FILES = {
+  "heddle.yml": CONFIGURATION,
+  [RAW]: sql("Table ID: Raw.Flight\nDescription: Flights <b>as</b> sent.\nPrimary key: id"),
+  [SHORTCUTS]: "logical:\n  Landed.Flight: Lakehouse/Landing/Tables/Raw.Flight\n",
+  [LEG]: sql("Table ID: Flight.Leg\nLineage: $Landed.Flight", "select id from Landed.Flight"),
+  [DAY]: sql("Table ID: Flight.Day", "select a.id from Flight.Leg a join flight.leg b on true"),
+  "Warehouse/Ops/Gate plan.Order.sql": sql("View ID: Gate plan.Order"),
+};
+
+const errors = (diagnostics) =>
+  diagnostics.filter(({ severity }) => severity === "error").map(({ code, at }) => `${code}: ${at}`);
+
+describe("diagnostics", () => {
+  it("mark the word at fault while it is typed, and offer the fix", async () => {
+    const editor = await languageServer(scratchDirectory(FILES));
+    const broken = sql("Table ID: Flight.Day\nPrimary Key: id", "select id from Flight.Lge");
+    expect(errors(await editor.type(DAY, broken))).toEqual([
+      "unknown_key: Primary Key",
+      "unresolved_reference: Flight.Lge",
+    ]);
+    expect(await editor.fixes(DAY)).toEqual([
+      ["Change to Primary key", broken.replace("Key", "key")],
+      ["Change to Flight.Leg", broken.replace("Lge", "Leg")],
+    ]);
+
+    expect(errors(await editor.type(DAY, "select 1 as id\r\n"))).toEqual(["missing_header: select 1 as id"]);
+    const [[, headed]] = await editor.fixes(DAY);
+    expect(errors(await editor.type(DAY, headed))).toEqual([]);
+
+    expect(errors(await editor.type("heddle.yml", CONFIGURATION.replace("duckdb", "duck")))).toEqual([
+      "invalid_value: duck",
+    ]);
+    expect(await editor.fixes("heddle.yml")).toEqual([["Change to duckdb", CONFIGURATION]]);
+    expect(editor.log).toEqual([]);
+  });
+
+  it("show a cycle in each open member, and leave the readers of a broken document alone", async () => {
+    const editor = await languageServer(scratchDirectory(FILES));
+    await editor.type(DAY);
+    await editor.type(LEG, sql("Table ID: Flight.Leg", "from Flight.Day"));
+    await eventually(() => {
+      expect(errors(editor.diagnostics(LEG))).toEqual(["cycle: Flight.Day"]);
+      expect(editor.diagnostics(DAY)).toMatchObject([
+        { at: "Flight.Leg", message: expect.stringContaining("Flight.Day → Flight.Leg → Flight.Day") },
+      ]);
+    });
+
+    expect(errors(await editor.type(LEG, "/* Table ID: ["))).toEqual(["unclosed_sql: /*"]);
+    await eventually(() => expect(errors(editor.diagnostics(DAY))).toEqual([]));
+  });
+
+  it("follow files that are not open as they come, change and go", async () => {
+    const stray = "Warehouse/Ops/old/Flight.Leg.sql";
+    const editor = await languageServer(scratchDirectory({ ...FILES, [NEW]: sql("Table ID: Flight.Old") }));
+    const expectErrors = (path, expected) =>
+      eventually(() => expect(errors(editor.diagnostics(path))).toEqual(expected));
+    await expectErrors(NEW, ["name_mismatch: Flight.Old"]);
+
+    await editor.write({ [LEG]: null, [stray]: FILES[LEG], [NEW]: sql("Table ID: Flight.New") });
+    await expectErrors(DAY, ["unresolved_reference: Flight.Leg", "unresolved_reference: flight.leg"]);
+    await expectErrors(stray, ["misplaced_document: "]);
+    await expectErrors(NEW, []);
+
+    await editor.write({ [LEG]: sql("Table ID: Flight.Leg", "from Flight.Day") });
+    await expectErrors(DAY, ["cycle: Flight.Leg"]);
+    await editor.write({ [LEG]: FILES[LEG] });
+    await expectErrors(DAY, []);
+
+    await editor.type(SHORTCUTS, "logical:\n");
+    await expectErrors(LEG, ["unresolved_reference: Landed.Flight", "unresolved_reference: $Landed.Flight"]);
+    await editor.close(SHORTCUTS);
+    await expectErrors(LEG, []);
+  });
+});
+
+it("completes keys, values and names where each belongs", async () => {
+  const folder = { "Lakehouse/Landing/Files/In.Box.yml": "Folder ID: In.Box" };
+  const editor = await languageServer(scratchDirectory({ ...FILES, ...folder }));
+  const offers = async (path, text) => {
+    await editor.type(path, text);
+    return (await editor.ask("completion", path)).items.map(({ textEdit }) => textEdit.newText);
+  };
+  const table = (lines, body) => sql(`Table ID: Flight.New\n${lines}`, body);
+
+  expect(await offers(NEW, sql("‸"))).toEqual(expect.arrayContaining(["Table ID: Flight.New", "View ID: Flight.New"]));
+  const keys = await offers(NEW, table("Static: true\nPri‸"));
+  expect(keys).toEqual(expect.arrayContaining(["Primary key: ", "Not null:\n  - ", "Schema:\n  "]));
+  expect(keys.filter((key) => /^(Static|View ID|File key|Source)/.test(key))).toEqual([]);
+  expect(await offers(NEW, sql("View ID: Flight.New\n‸"))).not.toContain("Incremental: ");
+  expect(await offers(NEW, table("Incremental: ‸"))).toEqual(["true", "false"]);
+  expect(await offers(NEW, table("Primary key: id, ‸\nSchema:\n  id: int\n  day: date"))).toEqual(["id", "day"]);
+  expect(await offers(NEW, table("Schema:\n  ‸"))).toEqual([]);
+  expect(await offers(NEW, table("Dependencies:\n  - Flight.L‸"))).toEqual(["Flight.Leg"]);
+  expect(await offers(NEW, table("Dependencies:\n- Flight.L‸"))).toEqual(["Flight.Leg"]);
+  expect(await offers(NEW, table("Lineage: $Land‸"))).toEqual(["$Landed.Flight"]);
+
+  expect(await offers(NEW, table("", "select * from flight.‸"))).toEqual(["Flight.Day", "Flight.Leg"]);
+  expect(await offers(NEW, table("", "select * from (select 1 from Flight.Leg, gate‸"))).toEqual([
+    '"Gate plan"."Order"',
+  ]);
+  expect(await offers(NEW, table("", "select * from Flight.Leg join ‸ on true"))).toContain("_.Bookmark");
+  for (const body of ["select Flight.‸", "select 'from ‸'", "select 1 -- from ‸", "select extract(day from ‸"]) {
+    expect(await offers(NEW, table("", body))).toEqual([]);
+  }
+
+  expect(await offers(SOURCE, "Table ID: Raw.New\nSource:\n  ‸")).toEqual(
+    expect.arrayContaining(["files: ", "http: "]),
+  );
+  const fileKeys = await offers(SOURCE, "Table ID: Raw.New\r\nSource:\r\n  ‸\r\n  files: a.csv\r\n");
+  expect([fileKeys.includes("delimiter: "), fileKeys.includes("http: ")]).toEqual([true, false]);
+  expect(await offers(SOURCE, "Source:\n  folder: ‸")).toEqual(["In.Box"]);
+  expect(await offers(SOURCE, "Source:\n  postgres: ‸")).toEqual(["app"]);
+  expect(await offers(SHORTCUTS, "logical:\n  A.B: Raw.F‸")).toEqual(["Lakehouse/Landing/Tables/Raw.Flight"]);
+
+  expect(await offers("heddle.yml", "estates:\n  a:\n    ‸")).toEqual(["engine: "]);
+  expect(await offers("heddle.yml", "estates:\n  a:\n    engine: ‸")).toEqual([
+    "duckdb",
+    "sqlserver",
+    "spark",
+    "fabric",
+  ]);
+  expect(await offers("heddle.yml", "estates:\n  a:\n    engine: duckdb\n  b:\n    engine: spark\n    ‸")).toContain(
+    "livy: ",
+  );
+  expect(await offers("heddle.yml", `default: ‸\n${CONFIGURATION}`)).toEqual(["local"]);
+  expect(editor.log).toEqual([]);
+});
+
+it("goes to definitions, finds references and lists symbols", async () => {
+  const root = scratchDirectory(FILES);
+  const editor = await languageServer(root);
+  const placeOf = ({ uri, range }) => `${fileURLToPath(uri).slice(root.length + 1)}:${range.start.line + 1}`;
+  const places = async (method, path, before) => {
+    await editor.type(path, FILES[path].replace(before, "$&‸"));
+    return (await editor.ask(method, path)).map(placeOf).sort();
+  };
+
+  expect(await places("definition", DAY, "flight.l")).toEqual([`${LEG}:2`]);
+  expect(await places("definition", LEG, "Lineage: $La")).toEqual([`${SHORTCUTS}:2`]);
+  expect(await places("definition", SHORTCUTS, "Tables/")).toEqual([`${RAW}:2`]);
+  expect(await places("definition", DAY, "sel")).toEqual([]);
+  expect(await places("references", LEG, "ID: Fl")).toEqual([`${DAY}:4`, `${DAY}:4`]);
+  expect(await places("references", SHORTCUTS, "Landed")).toEqual([`${LEG}:3`, `${LEG}:5`]);
+
+  const symbols = await editor.request("workspace/symbol", { query: "raw.f" });
+  expect(symbols.map(({ name, containerName, location }) => [name, containerName, placeOf(location)])).toEqual([
+    ["Tables/Raw.Flight", "Lakehouse/Landing", `${RAW}:2`],
+  ]);
+});
+
+it("says what is built, and how it last loaded", async () => {
+  const project = scratchProject(FILES);
+  const editor = await languageServer(project.root);
+  const hover = async (before) => {
+    await editor.type(LEG, FILES[LEG].replace(before, "$&‸"));
+    return (await editor.ask("hover", LEG)).contents.value;
+  };
+
+  expect(await editor.type(LEG)).toMatchObject([{ severity: "info", code: "document_unbuilt", at: "Flight.Leg" }]);
+  await project.ok("load", "Lakehouse/Landing", "--build");
+  await eventually(() => expect(editor.diagnostics(LEG)).toEqual([]));
+
+  expect(await hover("Line")).toMatch(/^\*\*Lineage\*\*\n\nWhere this comes from/);
+  expect(await hover("ID: F")).toContain("**Amber** on local. It is waiting for a load.");
+  expect((await hover("from L")).split("\n\n")).toEqual([
+    "**Landed.Flight** · Shortcut to `Lakehouse/Landing/Tables/Raw.Flight`",
+    String.raw`Flights \<b\>as\</b\> sent.`,
+    "**Green** on local.",
+    expect.stringMatching(/^Last load: Succeeded at 20.* UTC, in \d/),
+    "Keyed on `id`.",
+  ]);
+
+  expect(await editor.type(LEG, `${FILES[LEG]}-- only a comment`)).toEqual([]);
+  expect(await editor.type(LEG, `${FILES[LEG]}where id > 0`)).toMatchObject([{ code: "document_changed" }]);
+  expect(await editor.fixes(LEG)).toEqual([["Build the project", "build"]]);
+});

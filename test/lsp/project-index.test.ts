@@ -1,0 +1,71 @@
+import fc from "fast-check";
+import { expect, it, vi } from "vitest";
+import { problemText } from "../../server/src/estate/problem";
+import { ProjectIndex } from "../../server/src/lsp/documents/project-index";
+import { ProjectFiles } from "../../server/src/lsp/project-files";
+import { readProject } from "../../server/src/project/link";
+import { Resolver } from "../../server/src/project/resolver";
+import { sql } from "../project/support";
+import { scratchDirectory, writeFiles } from "../support/files";
+
+const name = fc.constantFrom("A.One", "A.Two", "A.Three", "B.Four");
+const header = fc.oneof(
+  fc.constantFrom("", "Column notes: { id: A note }", "Oops: ["),
+  name.map((other) => `Description: $${other}`),
+  name.map((other) => `Column notes:\n  id: $${other}[id]`),
+);
+const edit = fc.oneof(
+  fc.tuple(name, header, fc.array(name, { maxLength: 2 }), fc.nat(5)).map(([own, lines, reads, deleted]) => {
+    const text = sql(`Table ID: ${own}\n${lines}`, `from ${[...reads, "range(1)"].join(", ")}`);
+    return [`Warehouse/W/${own}.sql`, deleted === 0 ? null : text];
+  }),
+  fc
+    .tuple(name, name)
+    .map(([own, target]) => ["Warehouse/X/shortcuts.yml", `logical:\n  ${own}: Warehouse/W/${target}`]),
+  fc
+    .tuple(name, name)
+    .map(([own, target]) => ["Warehouse/W/shortcuts.yml", `logical:\n  ${own}: Warehouse/X/${target}`]),
+);
+
+/** Which member of a tangle comes first, and which of two near names is offered, are free choices. */
+const verdicts = (problems) =>
+  problems.map((problem) => (problem.code === "cycle" ? "cycle" : problemText({ ...problem, help: undefined }))).sort();
+
+it("has the problems that a build would find, after any run of edits", async () => {
+  await fc.assert(
+    fc.asyncProperty(fc.array(fc.tuple(edit, fc.boolean()), { maxLength: 20, size: "max" }), async (edits) => {
+      const root = scratchDirectory();
+      const files = new ProjectFiles(root, () => new Map(), "duckdb");
+      const index = new ProjectIndex(files);
+      for (const [[path, text], pauses] of edits) {
+        writeFiles(root, { [path]: "" });
+        writeFiles(root, { [path]: text });
+        files.touched(path);
+        if (pauses) expect(verdicts(await index.allProblems())).toEqual(verdicts(readProject(root, "duckdb").problems));
+      }
+    }),
+    { numRuns: Number(process.env.HEDDLE_TEST_RUNS ?? 60) },
+  );
+});
+
+it("reads and checks only the document that is typed in", async () => {
+  const pathOf = (at) => `Warehouse/W/A.T${at}.sql`;
+  const table = (at, tail = "") => sql(`Table ID: A.T${at}`, `from A.T${Math.floor(at / 2)} ${tail}`);
+  const root = scratchDirectory(Object.fromEntries(Array.from({ length: 200 }, (_, at) => [pathOf(at), table(at)])));
+  const open = new Map();
+  const files = new ProjectFiles(root, () => open, "duckdb");
+  const index = new ProjectIndex(files);
+  const [read, resolve] = [vi.spyOn(files, "document"), vi.spyOn(Resolver.prototype, "resolve")];
+
+  expect(index.problemsAt(pathOf(7))).toEqual([]);
+  expect(read.mock.calls).toEqual([[pathOf(7)]]);
+  await index.allProblems();
+
+  vi.clearAllMocks();
+  open.set(pathOf(7), table(7, ", A.T30"));
+  files.typedIn(pathOf(7));
+  expect(index.problemsAt(pathOf(7))).toMatchObject([{ code: "cycle" }]);
+  expect(await index.allProblems()).toMatchObject([{ code: "cycle" }]);
+  expect(new Set(read.mock.calls.flat())).toEqual(new Set([pathOf(7)]));
+  expect(new Set(resolve.mock.calls.map(([{ id }]) => id))).toEqual(new Set(["Warehouse/W/A.T7"]));
+});
