@@ -8,6 +8,7 @@ import { durationText } from "../server/src/estate/wording";
 import type { Bench, Row } from "./harness/row";
 import { figureLine, mergeTable, tableLine } from "./harness/table";
 import { build } from "./rows/build";
+import { delta } from "./rows/delta";
 import { dryRun } from "./rows/dry-run";
 import { editor } from "./rows/editor";
 import { largeTable } from "./rows/large-table";
@@ -23,6 +24,7 @@ const ROWS: Readonly<Record<string, Row>> = {
   "small-tables": smallTables,
   "large-table": largeTable,
   "weaver-planner": weaverPlanner,
+  delta,
   scheduling,
 };
 

@@ -1,11 +1,21 @@
-import { afterAll, beforeAll, vi } from "vitest";
-import { ALL_OF_SPARK, sparkPython, startSpark } from "../support/livy/spark";
+// Every case here shares one JVM. The core runs always, and the rest with HEDDLE_TEST_ALL_SPARK=1.
+import { afterAll, beforeAll, describe, vi } from "vitest";
+import { deltaCases } from "../engines/spark/delta-cases";
+import { ALL_OF_SPARK, type Spark, sparkPython, startSpark } from "../support/livy/spark";
 import { describeNeeding } from "../support/outside";
 import { contractSuite } from "./suite";
 
+const CORE = [
+  "gives each reject one reason",
+  "lets a body read its bookmark",
+  "shows a reloading body its own table as empty",
+  "gives each row an identity",
+  "drops or retypes a column",
+];
+
 describeNeeding({ spark: sparkPython }, "on real Spark", () => {
-  vi.setConfig({ testTimeout: 900_000 });
-  let spark: Awaited<ReturnType<typeof startSpark>>;
+  vi.setConfig({ testTimeout: 900_000, hookTimeout: 300_000 });
+  let spark: Spark;
   let estates = 0;
   beforeAll(async () => {
     spark = await startSpark();
@@ -18,7 +28,9 @@ describeNeeding({ spark: sparkPython }, "on real Spark", () => {
       configuration: () =>
         `estates:\n  lake:\n    engine: spark\n    livy: ${spark.url}\n    targets: { Lakehouse/Main: T${++estates} }\n`,
       types: { int: "int", bigint: "bigint", text: "string", decimal: "decimal(20, 2)" },
+      leavesOut: (title) => !ALL_OF_SPARK && !CORE.some((start) => title.startsWith(start)),
     },
     8,
   );
+  describe("Delta", () => deltaCases(() => spark));
 });

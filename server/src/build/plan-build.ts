@@ -119,7 +119,10 @@ class BuildPlanner {
       : this.#viewWork(declaration, found);
   }
 
-  #settle({ id, definition }: LinkedDeclaration, columns: readonly Column[]): void {
+  #settle(declaration: LinkedDeclaration, columns: readonly Column[]): void {
+    const { id, definition } = declaration;
+    const objection = this.survey.sessionOf(definition.key).objection?.(definition, columns);
+    if (objection) throw faultIn(declaration, null, objection);
     const hash = shapeHash(columns);
     const old = this.survey.setting.installed.get(id);
     this.#rehearsal.settle(definition.key, columns);

@@ -1,8 +1,9 @@
 // What the table contract and build ask of an engine that Heddle installs into.
 import type { CatalogueCopy } from "../catalogue/copies";
-import type { Column, Statement } from "../estate/definition";
+import type { Column, Definition, Statement } from "../estate/definition";
 import type { ItemKey, ObjectKey, ObjectName } from "../estate/identity";
 import type { Instant } from "../estate/instant";
+import type { Problem } from "../estate/problem";
 import type { Cell, Scratch } from "../sources/source";
 import type { Dialect } from "./dialect";
 import type { Publication } from "./publication";
@@ -80,6 +81,8 @@ export interface Session extends Workspace {
   describeBody(body: Body): Promise<Column[][]>;
   /** A declared type as this engine reports it. Throws if it is no type. */
   resolveType(declared: string): Promise<string>;
+  /** Why the engine cannot hold this object, for build to say before it changes anything. */
+  objection?(definition: Definition, columns: readonly Column[]): Problem | undefined;
   /** What is there now under each name. */
   shapesOf(names: readonly ObjectName[]): Promise<(Shape | undefined)[]>;
   /** Makes the changes in order, with any schemas that they need, and all or none where the engine can. */

@@ -1,25 +1,25 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { listen } from "../http";
-import { findProgram, toolsDirectory } from "../outside";
-import { LivyStandIn, startInterpreter } from "./stand-in";
+import { listen } from "../listen";
+import { toolsDirectory } from "../tools";
+import { LivyStandIn, SCRIPTS, startInterpreter } from "./stand-in";
 
 /** The Python that has Spark and Delta. */
-export const sparkPython = findProgram("pyspark", join(toolsDirectory, "spark", "bin"))?.replace(/pyspark$/, "python");
+export const sparkPython = [join(toolsDirectory, "spark", "bin", "python")].find((path) => existsSync(path));
 
 /** Spark is slow, so only a core of its tests runs unless this is set. */
 export const ALL_OF_SPARK = Boolean(process.env.HEDDLE_TEST_ALL_SPARK);
 
 /** Tables of a few rows spend all their time in planning, compiling and warming up. */
 const FOR_TINY_TABLES = {
-  "spark.driver.extraJavaOptions": "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m",
+  "spark.driver.extraJavaOptions": "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -Xms1g",
   "spark.driver.memory": "2g",
   "spark.default.parallelism": "1",
   "spark.sql.shuffle.partitions": "1",
   "spark.sql.adaptive.enabled": "false",
   "spark.sql.codegen.wholeStage": "false",
-  "spark.sql.codegen.cache.maxEntries": "5000",
+  "spark.sql.codegen.factoryMode": "NO_CODEGEN",
   // Far from UTC, so that nothing passes by the luck of the machine's zone.
   "spark.sql.session.timeZone": "Pacific/Auckland",
 };
@@ -32,7 +32,7 @@ export function sparkVariables(settings: Record<string, string> = FOR_TINY_TABLE
 export async function startSpark(settings?: Record<string, string>) {
   const cwd = mkdtempSync(join(tmpdir(), "heddle-spark-"));
   const env = sparkVariables(settings);
-  const prelude = join(import.meta.dirname, "local_spark.py");
+  const prelude = join(SCRIPTS, "local_spark.py");
   const python = startInterpreter({ executable: sparkPython as string, prelude, env, cwd });
   const livy = new LivyStandIn("apache", () => ({ run: python.run, stop: async () => {} }));
   const server = await listen((request) => livy.answer(request));
@@ -63,3 +63,5 @@ export async function startSpark(settings?: Record<string, string>) {
     },
   };
 }
+
+export type Spark = Awaited<ReturnType<typeof startSpark>>;

@@ -3,9 +3,9 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
-import type { Answer, Received } from "../http";
+import type { Answer, Received } from "../listen";
 
 export interface Python {
   executable: string;
@@ -15,13 +15,16 @@ export interface Python {
   cwd?: string;
 }
 
-export const NO_SPARK: Python = { executable: "python3", prelude: join(import.meta.dirname, "no_spark.py") };
+/** Tests and the benchmark both run from the repository's root. */
+export const SCRIPTS = resolve("test/support/livy");
+
+export const NO_SPARK: Python = { executable: "python3", prelude: join(SCRIPTS, "no_spark.py") };
 
 /** A Python process that runs statements in turn, each in the globals of its own session. */
 export function startInterpreter({ executable, prelude, env, cwd }: Python) {
-  const child = spawn(executable, ["-B", join(import.meta.dirname, "interpreter.py"), prelude], {
+  const child = spawn(executable, ["-B", join(SCRIPTS, "interpreter.py"), prelude], {
     cwd,
-    env: { ...process.env, PYTHONPATH: import.meta.dirname, ...env },
+    env: { ...process.env, PYTHONPATH: SCRIPTS, ...env },
   });
   let complaints = "";
   child.stderr.on("data", (chunk) => {
@@ -71,7 +74,10 @@ export class LivyStandIn {
   }
 
   async answer({ method, url, body }: Received): Promise<Answer> {
-    const [id, part, number] = url.pathname.split("/sessions")[1].split("/").slice(1);
+    const [id, part, number] = url.pathname
+      .replace(/.*\/sessions/, "")
+      .split("/")
+      .slice(1);
     if (id === undefined) return method === "POST" ? this.create(JSON.parse(body)) : this.list();
     const session = this.live.find((each) => String(each.id) === id);
     if (!session) return { status: 404, body: { msg: `Session '${id}' not found.` } };
@@ -100,7 +106,7 @@ export class LivyStandIn {
     return { body: { [this.flavour === "fabric" ? "items" : "sessions"]: listed } };
   }
 
-  private submit(session: Session, { code, kind }): Answer {
+  private submit(session: Session, { code, kind }: { code: string; kind: string }): Answer {
     if (kind !== "pyspark") return { status: 400, body: { msg: "Only pyspark is served." } };
     const statement = { id: session.statements.length, state: "running", code, output: null };
     session.statements.push(statement);

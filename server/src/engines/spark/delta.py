@@ -109,7 +109,7 @@ class Scope:
         return self.describe(f"select cast(null as {declared}\n)")[0]["type"]
 
     def shapes(self, names):
-        return [self._shape(name) for name in names]
+        return [name and self._shape(name) for name in names]
 
     def _shape(self, name):
         catalog = self.spark._jsparkSession.sessionState().catalog()

@@ -1,26 +1,16 @@
 // Spark has databases and tables but no level above them, so each schema of each item is a database.
 import type { Statement } from "../../estate/definition";
 import type { ItemKey, ObjectName } from "../../estate/identity";
-import { HeddleError } from "../../estate/problem";
 import { quote } from "./dialect";
 
 /** `lakehouse_landing__raw` */
 export function databaseName({ itemType, itemName }: ItemKey, schema: string): string {
-  return metastoreName(`${itemType}_${metastoreName(itemName)}__${metastoreName(schema)}`.toLowerCase());
+  return `${itemType}_${itemName}__${schema}`.toLowerCase();
 }
 
 /** With its catalog, so that it is never taken for a name that an author wrote. */
 export function tableName(target: ItemKey, { schema, object }: ObjectName): string {
-  return `spark_catalog.${quote(databaseName(target, schema))}.${quote(metastoreName(object))}`;
-}
-
-function metastoreName(name: string): string {
-  if (/^\w{1,128}$/.test(name)) return name;
-  throw new HeddleError({
-    code: "name_unsupported",
-    message: `Spark's metastore cannot hold the name "${name}".`,
-    help: "Use up to 128 ASCII letters, digits and underscores. An item can be given such a name under `targets`.",
-  });
+  return `spark_catalog.${quote(databaseName(target, schema))}.${quote(object)}`;
 }
 
 /** Words that may follow a table's name and are not its alias. */

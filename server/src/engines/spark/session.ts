@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Column, Statement } from "../../estate/definition";
-import { dottedName, type ItemKey, type ObjectName } from "../../estate/identity";
-import { HeddleError } from "../../estate/problem";
+import type { Column, Definition, Statement } from "../../estate/definition";
+import type { ItemKey, ObjectName } from "../../estate/identity";
+import type { Problem } from "../../estate/problem";
 import type { Publication } from "../../load/publication";
 import type { Body, Relation, SchemaChange, Session, Shape } from "../../load/session";
 import { readStatements } from "../../project/sql/statements";
@@ -9,6 +9,7 @@ import type { Cell } from "../../sources/source";
 import { changeStatements, publishingStatement } from "./delta-statements";
 import { quote, SPARK } from "./dialect";
 import { databaseName, tableName, withPhysicalNames } from "./names";
+import { objectionTo, unholdableName } from "./objections";
 import type { Scope } from "./scope";
 import { standInsFor } from "./stand-ins";
 
@@ -78,9 +79,16 @@ export class SparkSession implements Session {
     return this.scope.ask(z.string(), "resolve_type", { declared });
   }
 
+  objection(definition: Definition, columns: readonly Column[]): Problem | undefined {
+    return objectionTo(definition, columns, this.targetOf(this.item));
+  }
+
   async shapesOf(names: readonly ObjectName[]): Promise<(Shape | undefined)[]> {
-    const inCatalog = names.map((name) => this.nameOf(name).replace("spark_catalog.", ""));
-    const shapes = names.length > 0 ? await this.scope.ask(shapeList, "shapes", { names: inCatalog }) : [];
+    const target = this.targetOf(this.item);
+    const tables = names.map((name) =>
+      unholdableName(target, name) ? null : [databaseName(target, name.schema), name.object].map(quote).join("."),
+    );
+    const shapes = names.length > 0 ? await this.scope.ask(shapeList, "shapes", { names: tables }) : [];
     return shapes.map((shape) => shape ?? undefined);
   }
 
@@ -116,13 +124,8 @@ export class SparkSession implements Session {
   }
 
   #physicalView(view: Extract<SchemaChange, { action: "create view" }>): SchemaChange {
-    const physical = (name: ObjectName): string => {
-      if (name.schema !== "_") return this.nameOf(name);
-      const message = `The view ${dottedName(view.name)} reads ${dottedName(name)}, which is not kept in Spark.`;
-      throw new HeddleError({ code: "view_reads_catalogue", message, help: "Read it in a table's own query." });
-    };
     const [statement] = readStatements(view.query, "spark");
-    return statement ? { ...view, query: withPhysicalNames(statement, physical) } : view;
+    return statement ? { ...view, query: withPhysicalNames(statement, (name) => this.nameOf(name)) } : view;
   }
 
   async #eachResult<Result>(
