@@ -7,5 +7,5 @@ contractSuite(
     configuration: () => LOCAL_ESTATE,
     types: { int: "integer", bigint: "bigint", text: "varchar", decimal: "decimal(20, 2)" },
   },
-  150,
+  100,
 );

@@ -1,0 +1,59 @@
+import { describe, expect, it } from "vitest";
+import { document, scratchProject, statusesOf } from "../support/heddle";
+
+const table = (name, body) => [`Warehouse/Main/${name}.sql`, document(`Table ID: ${name}\nPrimary key: id`, body)];
+const times = (count, make) => Array.from({ length: count }, (_, at) => make(at));
+
+const EFFECTIVE = 'select id, (select "Effective datetime" from _.Run) as effective';
+const CUSTOMERS = { "customers.csv": "id\n1\n" };
+
+describe("a resume", () => {
+  it("runs exactly the 34 of 103 loaders that a failure left undone", async () => {
+    const project = scratchProject({
+      ...CUSTOMERS,
+      "vault.load": "nightly: load --continue-on-error\n",
+      ...Object.fromEntries([
+        table("Stage.Customer", "select id from 'customers.csv'"),
+        ...times(33, (at) => table(`Vault.V${at}`, `${EFFECTIVE} from ${at < 3 ? "Stage.Customer" : `Vault.V${at - 3}`}`)),
+        ...times(69, (at) => table(`Other.T${at}`, `${EFFECTIVE} from (select 1 as id)`)),
+      ]),
+    });
+    await project.ok("build");
+    project.write({ "customers.csv": null });
+    const first = await project.run("load", "--plan", "nightly", "--json");
+    expect([first.code, first.json.totals]).toMatchObject([1, { planned: 103, failed: 1, blocked: 33, succeeded: 69 }]);
+
+    const second = await project.run("load", "--resume", "--json");
+    expect(second.json.totals).toMatchObject({ planned: 34, failed: 1, blocked: 33 });
+
+    project.write(CUSTOMERS);
+    const { json: third } = await project.ok("load", "--resume", first.json.workflow_id.slice(0, 8), "--json");
+    expect(third.totals).toMatchObject({ planned: 34, succeeded: 34 });
+    expect(third.order).toEqual(first.json.nodes.filter(({ status }) => status !== "succeeded").map(({ node_id }) => node_id));
+    expect(third.edges).toEqual(first.json.edges);
+    expect(await project.query("select effective from Vault.V32")).toEqual(await project.query("select effective from Other.T0"));
+
+    expect((await project.ok("history", "--json")).json.runs).toMatchObject([
+      { status: "succeeded", plan: "nightly", resumes: second.json.workflow_id },
+      { status: "failed", resumes: first.json.workflow_id },
+      { status: "partially_succeeded", resumes: null },
+    ]);
+    const past = (await project.ok("history", first.json.workflow_id, "--json")).json;
+    expect(past.nodes).toEqual(first.json.nodes);
+    expect((await project.run("load", "--resume")).stderr).toContain("no unsuccessful run");
+  });
+
+  it("keeps --reload, says what was rebuilt, and heeds a dependency that the repair added", async () => {
+    const project = scratchProject(
+      Object.fromEntries([table("A.First", "select 1 as id where error('no luck')"), table("B.Second", "select 2 as id")]),
+    );
+    await project.ok("build");
+    await project.run("load", "--reload", "--yes", "--concurrency", "1");
+    project.write(Object.fromEntries([table("A.First", "select id from B.Second")]));
+    const { json } = await project.ok("load", "--resume", "--build", "--json");
+    expect(Object.keys(statusesOf(json))).toEqual(["B.Second", "A.First"]);
+    expect(json.reload).toBe(true);
+    expect(json.messages).toContainEqual(expect.objectContaining({ code: "rebuilt_since_run", message: expect.stringContaining("A.First") }));
+    expect(await project.query("select id from A.First")).toEqual([{ id: 2 }]);
+  });
+});
