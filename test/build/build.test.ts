@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { document, scratchProject, statusesOf } from "../support/heddle";
 
-const table = (name, body, header = "", item = "Warehouse/Main") => ({ [`${item}/${name}.sql`]: document(`Table ID: ${name}\n${header}`, body) });
+const table = (name, body, header = "", item = "Warehouse/Main") => ({
+  [`${item}/${name}.sql`]: document(`Table ID: ${name}\n${header}`, body),
+});
 
 it("finishes a build that was cut short, and loads nothing half built meanwhile", async () => {
   const project = scratchProject({ ...table("Raw.A", "select 1 as id"), "in/a.csv": "id\n1\n" });
@@ -20,12 +22,18 @@ it("finishes a build that was cut short, and loads nothing half built meanwhile"
   expect(meanwhile.report.nodes).toMatchObject([{ status: "invalid", messages: [{ code: "build_unfinished" }] }]);
 
   project.write({ ".heddle/local/Lakehouse/Lake": null });
-  expect(statusesOf((await project.ok("load", "--build", "--json")).json)).toEqual({ "In.Box": "succeeded", "Raw.A": "succeeded", "Raw.B": "succeeded" });
+  expect(statusesOf((await project.ok("load", "--build", "--json")).json)).toEqual({
+    "In.Box": "succeeded",
+    "Raw.A": "succeeded",
+    "Raw.B": "succeeded",
+  });
   expect(await project.query("select id, more from Raw.B")).toEqual([{ id: 1, more: 2 }]);
 });
 
 it("writes nothing in a dry run, and keeps what a build writes out of git", async () => {
-  const project = scratchProject(table("Raw.A", "copy (select 1) to 'out.csv';\ncreate temp table t as select 1 as id;\nselect id from t"));
+  const project = scratchProject(
+    table("Raw.A", "copy (select 1) to 'out.csv';\ncreate temp table t as select 1 as id;\nselect id from t"),
+  );
   expect((await project.ok("build", "--dry-run", "--json")).json.changes).toMatchObject([{ action: "create" }]);
   expect(existsSync(join(project.root, ".heddle"))).toBe(false);
   await project.ok("build");
@@ -47,12 +55,16 @@ it("names every faulty document, at its line", async () => {
   const { code, stderr } = await project.run("build");
   expect([code, stderr.match(/^error: \S+/gm).sort()]).toEqual([
     1,
-    ["A.sql:6", "C.sql:3:1", "D.sql:5", "E.sql:3:1", "F.sql:2:11"].map((place) => `error: Warehouse/Main/Raw.${place}:`),
+    ["A.sql:6", "C.sql:3:1", "D.sql:5", "E.sql:3:1", "F.sql:2:11"].map(
+      (place) => `error: Warehouse/Main/Raw.${place}:`,
+    ),
   ]);
 });
 
 it("takes any name, across items that share one with a schema", async () => {
-  const odd = `Main.a "b" 'c' [d] <script> 名`.replaceAll(/[<>"]/g, (mark) => (process.platform === "win32" ? "" : mark));
+  const odd = `Main.a "b" 'c' [d] <script> 名`.replaceAll(/[<>"]/g, (mark) =>
+    process.platform === "win32" ? "" : mark,
+  );
   const project = scratchProject({
     ...table(odd, `select 1 as "select", 'x''y' as "it's ""so"""`, "Primary key: select"),
     "Warehouse/order/shortcuts.yml": `logical:\n  Warehouse/order/order.by: ${JSON.stringify(`Warehouse/Main/${odd}`)}\n`,
@@ -60,12 +72,16 @@ it("takes any name, across items that share one with a schema", async () => {
   });
   await project.ok("load", "--build");
   await project.ok("load");
-  expect(await project.query(`select columns('^[si]') from "order"."from"`, "Warehouse/order")).toEqual([{ select: 1, 'it\'s "so"': "x'y" }]);
+  expect(await project.query(`select columns('^[si]') from "order"."from"`, "Warehouse/order")).toEqual([
+    { select: 1, 'it\'s "so"': "x'y" },
+  ]);
 });
 
 it("has an incremental reader read everything again when its view changes", async () => {
   const since = `"Row update datetime" > (select "Bookmark datetime" from _.Bookmark where "Object name" = 'Reader')`;
-  const view = (filter) => ({ "Warehouse/Main/Raw.Seen.sql": document("View ID: Raw.Seen", `select * from Raw.A where ${filter}`) });
+  const view = (filter) => ({
+    "Warehouse/Main/Raw.Seen.sql": document("View ID: Raw.Seen", `select * from Raw.A where ${filter}`),
+  });
   const project = scratchProject({
     ...table("Raw.A", "select range as id from range(2)", "Primary key: id"),
     ...view("id = 0"),
@@ -73,13 +89,18 @@ it("has an incremental reader read everything again when its view changes", asyn
   });
   await project.ok("load", "--build");
   project.write(view("true"));
-  expect(statusesOf((await project.ok("load", "--build", "--stale", "--json")).json)).toEqual({ "Raw.Reader": "succeeded" });
+  expect(statusesOf((await project.ok("load", "--build", "--stale", "--json")).json)).toEqual({
+    "Raw.Reader": "succeeded",
+  });
   expect(await project.query("select count(*) as count from Raw.Reader")).toEqual([{ count: 2 }]);
 });
 
 it("builds a cycle of declared tables, and refuses only a load that selects it", async () => {
   const declared = "Schema:\n  id: integer";
-  const project = scratchProject({ ...table("Raw.A", "select id from Raw.B", declared), ...table("Raw.B", "select id from Raw.A", declared) });
+  const project = scratchProject({
+    ...table("Raw.A", "select id from Raw.B", declared),
+    ...table("Raw.B", "select id from Raw.A", declared),
+  });
   expect((await project.ok("build")).stdout).toMatch(/warning.*Raw\.A.*Raw\.B/);
   expect((await project.run("load")).code).toBe(1);
   await project.ok("load", "--name", "Raw.A");

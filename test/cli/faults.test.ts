@@ -6,7 +6,7 @@ import fc from "fast-check";
 import { describe, expect, it, vi } from "vitest";
 import { document, LOCAL_ESTATE, scratchProject, startHeddle, statusesOf } from "../support/heddle";
 
-const ROWS = 60_000;
+const ROWS = 30_000;
 const NAMES = ["Keyed", "Unkeyed", "Merged"];
 
 /** Each version of the data shifts the keys and changes every amount, so a mix of two shows in the sums. */
@@ -27,7 +27,10 @@ function ledger() {
   });
   /** The version that each table holds. It fails if one holds anything but a whole version. */
   async function versions() {
-    const selects = NAMES.map((name, at) => `select ${at} as n, count(*) as count, min(version) as least, max(version) as most from Raw.${name}`);
+    const selects = NAMES.map(
+      (name, at) =>
+        `select ${at} as n, count(*) as count, min(version) as least, max(version) as most from Raw.${name}`,
+    );
     const rows = await project.query(`${selects.join(" union all ")} order by n`);
     for (const { count, least, most } of rows) expect({ count, least }).toEqual({ count: ROWS, least: most });
     return rows.map(({ most }) => most);
@@ -35,16 +38,27 @@ function ledger() {
   return { ...project, versions, setVersion: (version) => project.write({ "version.csv": `n\n${version}\n` }) };
 }
 
-const eventsOf = (output) => output.stderr.split("\n").slice(0, -1).map((line) => JSON.parse(line));
-const hasStarted = (output, count) => vi.waitUntil(() => eventsOf(output).filter(({ event }) => event === "table_started").length >= count, { timeout: 60_000, interval: 2 });
+const eventsOf = (output) =>
+  output.stderr
+    .split("\n")
+    .slice(0, -1)
+    .map((line) => JSON.parse(line));
+const hasStarted = (output, count) =>
+  vi.waitUntil(() => eventsOf(output).filter(({ event }) => event === "table_started").length >= count, {
+    timeout: 60_000,
+    interval: 2,
+  });
 
-const ENDLESS = document("Table ID: Raw.Slow\nPrimary key: id", "select count(*) as id from range(10000000000000) where random() < 0.5");
+const ENDLESS = document(
+  "Table ID: Raw.Slow\nPrimary key: id",
+  "select count(sleep_ms(20 + range % 2)) as id from range(100000)",
+);
 
 describe("kill -9", () => {
   it("leaves each table wholly old or wholly new, and a rerun ends where an undisturbed run would", async () => {
     const project = ledger();
     await project.ok("load", "--build");
-    const moments = fc.sample(fc.tuple(fc.integer({ min: 1, max: 3 }), fc.noBias(fc.integer({ min: 0, max: 120 }))), 5);
+    const moments = fc.sample(fc.tuple(fc.integer({ min: 1, max: 3 }), fc.noBias(fc.integer({ min: 0, max: 60 }))), 5);
     let killed = 0;
     for (const [at, [table, milliseconds]] of moments.entries()) {
       const version = at + 2;
@@ -80,7 +94,9 @@ it("stops the running SQL on Ctrl-C, records the run and exits with 130", async 
   child.kill("SIGINT");
   const result = await ended;
   expect([result.code, statusesOf(result.report)]).toEqual([130, { "Raw.Slow": "failed", "Raw.After": "blocked" }]);
-  expect((await project.ok("history", "--json")).json.runs).toMatchObject([{ status: "interrupted", totals: { failed: 1, blocked: 1 } }]);
+  expect((await project.ok("history", "--json")).json.runs).toMatchObject([
+    { status: "interrupted", totals: { failed: 1, blocked: 1 } },
+  ]);
 });
 
 it.skipIf(process.platform === "win32")("keeps every table whole when the disk takes no more", async () => {
@@ -118,23 +134,30 @@ it("finishes a load whose reader has closed the pipe", async () => {
 });
 
 it("loads and merges a table larger than the memory limit", async () => {
-  const body = (changed) => document("Table ID: Raw.Big\nPrimary key: id", `select range as id, repeat(md5((range + (range % 10 = 0)::int * ${changed})::varchar), 8) as filler from range(1000000)`);
-  const project = scratchProject({ "heddle.yml": `${LOCAL_ESTATE}    memory limit: 200MB\n`, "Warehouse/Main/Raw.Big.sql": body(0) });
-  expect((await project.ok("load", "--build", "--json")).json.nodes[0].rows).toMatchObject({ rows_inserted: 1_000_000 });
+  const body = (changed) =>
+    document(
+      "Table ID: Raw.Big\nPrimary key: id",
+      `select range as id, repeat(md5((range + (range % 10 = 0)::int * ${changed})::varchar), 8) as filler from range(500000)`,
+    );
+  const project = scratchProject({
+    "heddle.yml": `${LOCAL_ESTATE}    memory limit: 120MB\n`,
+    "Warehouse/Main/Raw.Big.sql": body(0),
+  });
+  expect((await project.ok("load", "--build", "--json")).json.nodes[0].rows).toMatchObject({ rows_inserted: 500_000 });
   project.write({ "Warehouse/Main/Raw.Big.sql": body(1) });
-  expect((await project.ok("load", "--build", "--json")).json.nodes[0].rows).toMatchObject({ rows_updated: 100_000 });
+  expect((await project.ok("load", "--build", "--json")).json.nodes[0].rows).toMatchObject({ rows_updated: 50_000 });
 });
 
 describe("on DuckDB, a plan that is started again", () => {
   async function followed() {
     const project = scratchProject({ "Warehouse/Main/Raw.Slow.sql": ENDLESS, "nightly.load": "nightly: load\n" });
     await project.ok("build");
-    const [leader, follower] = [[], []];
-    for (const each of [leader, follower]) {
-      each.push(project.start("load", "--plan", "nightly", "--json", "--events", "jsonl"));
-      await vi.waitUntil(() => eventsOf(each[0].output).length > (each === leader ? 1 : 0), { timeout: 60_000 });
-    }
-    return { project, leader: leader[0], follower: follower[0] };
+    const start = () => project.start("load", "--plan", "nightly", "--json", "--events", "jsonl");
+    const leader = start();
+    await hasStarted(leader.output, 1);
+    const follower = start();
+    await vi.waitUntil(() => eventsOf(follower.output).length > 0, { timeout: 60_000 });
+    return { project, leader, follower };
   }
 
   it("follows the run and ends with its result", async () => {

@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { document, scratchProject, statusesOf } from "../support/heddle";
 
-const table = (name, body, header = "") => ({ [`Warehouse/Main/${name}.sql`]: document(`Table ID: ${name}\nPrimary key: id\n${header}`, body) });
+const table = (name, body, header = "") => ({
+  [`Warehouse/Main/${name}.sql`]: document(`Table ID: ${name}\nPrimary key: id\n${header}`, body),
+});
 
 /** With one node at a time, the long chain from `A.Broken` starts first. */
 async function brokenEstate() {
@@ -33,7 +35,9 @@ describe("after a failure", () => {
     const project = await brokenEstate();
     const { stdout } = await project.run("load", "--concurrency", "1");
     expect(stdout).toMatch(/A\.Broken\.sql:\d+: .*no luck/);
-    expect(stdout).toMatch(/blocked +Warehouse\/Main\/B\.Child\n +not started +Warehouse\/Main\/C\.Other\n.*--resume \w+` runs the 3 steps/);
+    expect(stdout).toMatch(
+      /blocked +Warehouse\/Main\/B\.Child\n +not started +Warehouse\/Main\/C\.Other\n.*--resume \w+` runs the 3 steps/,
+    );
     expect(stdout).not.toContain("\u001B");
     const { subjects } = (await project.ok("health", "--json")).json;
     expect(subjects.map(({ severity }) => severity)).toEqual(["red", "red", "amber"]);
@@ -41,9 +45,22 @@ describe("after a failure", () => {
 
   it("writes its events, in order", async () => {
     const project = await brokenEstate();
-    const { report } = await project.run("load", "--json", "--concurrency", "1", "--continue-on-error", "--events-file", "events");
-    const events = readFileSync(join(project.root, "events"), "utf8").trimEnd().split("\n").map((line) => JSON.parse(line));
-    expect(events.every(({ run_id, schema_version }) => run_id === report.workflow_id && schema_version === 0)).toBe(true);
+    const { report } = await project.run(
+      "load",
+      "--json",
+      "--concurrency",
+      "1",
+      "--continue-on-error",
+      "--events-file",
+      "events",
+    );
+    const events = readFileSync(join(project.root, "events"), "utf8")
+      .trimEnd()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    expect(events.every(({ run_id, schema_version }) => run_id === report.workflow_id && schema_version === 0)).toBe(
+      true,
+    );
     expect(events).toMatchObject([
       { event: "run_started", selected: 3 },
       { event: "table_started", table: "Warehouse/Main/A.Broken", strategy: "snapshot" },
@@ -79,14 +96,21 @@ it("asks before a reload, and so needs --yes without a terminal", async () => {
 
 it("exits with 2 for a usage error, and gives any other as a document under --json", async () => {
   const project = await brokenEstate();
-  expect(await project.run("load", "--stail", "--json")).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining("--stale") });
+  expect(await project.run("load", "--stail", "--json")).toMatchObject({
+    code: 2,
+    stdout: "",
+    stderr: expect.stringContaining("--stale"),
+  });
   const { code, json } = await project.run("load", "--name", "C.Otter", "--json");
-  expect([code, json]).toMatchObject([1, { status: "failed", ok: false, error: { help: expect.stringContaining("Other") } }]);
+  expect([code, json]).toMatchObject([
+    1,
+    { status: "failed", ok: false, error: { help: expect.stringContaining("Other") } },
+  ]);
 });
 
 describe("a slow table, read through a view", () => {
   const estate = (header, filter) => ({
-    ...table("Raw.Slow", "select count(*) + epoch_us(now()) as id from range(30000000) where random() < 0.5", "Incremental: true"),
+    ...table("Raw.Slow", "select count(sleep_ms(500)) + 1 as id", "Incremental: true"),
     "Warehouse/Main/Raw.Seen.sql": document("View ID: Raw.Seen", "select * from Raw.Slow"),
     ...table("Sum.Daily", `select id from Raw.Seen ${filter}`, header),
   });
@@ -122,7 +146,11 @@ describe("query", () => {
   it("changes nothing", async () => {
     const project = scratchProject(table("C.Other", "select 1 as id"));
     await project.ok("load", "--build");
-    for (const sql of ["delete from C.Other", "copy C.Other to 'out.csv'; select 1", "explain analyze copy (select 1) to 'out.csv'"]) {
+    for (const sql of [
+      "delete from C.Other",
+      "copy C.Other to 'out.csv'; select 1",
+      "explain analyze copy (select 1) to 'out.csv'",
+    ]) {
       expect((await project.run("query", "--item", "Warehouse/Main", sql)).code).toBe(1);
     }
     expect(await project.query("select count(*) as files from glob('out.csv')")).toEqual([{ files: 0 }]);

@@ -14,7 +14,9 @@ describe("a resume", () => {
       "vault.load": "nightly: load --continue-on-error\n",
       ...Object.fromEntries([
         table("Stage.Customer", "select id from 'customers.csv'"),
-        ...times(33, (at) => table(`Vault.V${at}`, `${EFFECTIVE} from ${at < 3 ? "Stage.Customer" : `Vault.V${at - 3}`}`)),
+        ...times(33, (at) =>
+          table(`Vault.V${at}`, `${EFFECTIVE} from ${at < 3 ? "Stage.Customer" : `Vault.V${at - 3}`}`),
+        ),
         ...times(69, (at) => table(`Other.T${at}`, `${EFFECTIVE} from (select 1 as id)`)),
       ]),
     });
@@ -29,9 +31,13 @@ describe("a resume", () => {
     project.write(CUSTOMERS);
     const { json: third } = await project.ok("load", "--resume", first.json.workflow_id.slice(0, 8), "--json");
     expect(third.totals).toMatchObject({ planned: 34, succeeded: 34 });
-    expect(third.order).toEqual(first.json.nodes.filter(({ status }) => status !== "succeeded").map(({ node_id }) => node_id));
+    expect(third.order).toEqual(
+      first.json.nodes.filter(({ status }) => status !== "succeeded").map(({ node_id }) => node_id),
+    );
     expect(third.edges).toEqual(first.json.edges);
-    expect(await project.query("select effective from Vault.V32")).toEqual(await project.query("select effective from Other.T0"));
+    expect(await project.query("select effective from Vault.V32")).toEqual(
+      await project.query("select effective from Other.T0"),
+    );
 
     expect((await project.ok("history", "--json")).json.runs).toMatchObject([
       { status: "succeeded", plan: "nightly", resumes: second.json.workflow_id },
@@ -45,7 +51,10 @@ describe("a resume", () => {
 
   it("keeps --reload, says what was rebuilt, and heeds a dependency that the repair added", async () => {
     const project = scratchProject(
-      Object.fromEntries([table("A.First", "select 1 as id where error('no luck')"), table("B.Second", "select 2 as id")]),
+      Object.fromEntries([
+        table("A.First", "select 1 as id where error('no luck')"),
+        table("B.Second", "select 2 as id"),
+      ]),
     );
     await project.ok("build");
     await project.run("load", "--reload", "--yes", "--concurrency", "1");
@@ -53,7 +62,9 @@ describe("a resume", () => {
     const { json } = await project.ok("load", "--resume", "--build", "--json");
     expect(Object.keys(statusesOf(json))).toEqual(["B.Second", "A.First"]);
     expect(json.reload).toBe(true);
-    expect(json.messages).toContainEqual(expect.objectContaining({ code: "rebuilt_since_run", message: expect.stringContaining("A.First") }));
+    expect(json.messages).toContainEqual(
+      expect.objectContaining({ code: "rebuilt_since_run", message: expect.stringContaining("A.First") }),
+    );
     expect(await project.query("select id from A.First")).toEqual([{ id: 2 }]);
   });
 });

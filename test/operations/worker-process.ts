@@ -10,7 +10,8 @@ import { locate } from "../../server/src/project/configuration";
 import { NO_ROWS } from "../../server/src/run/executor";
 import { exitCodeOf } from "../../server/src/run/outcome";
 
-const say = (word, id) => console.log(JSON.stringify({ word, id, at: String(process.hrtime.bigint()).padStart(24, "0") }));
+const say = (word, id) =>
+  console.log(JSON.stringify({ word, id, at: String(process.hrtime.bigint()).padStart(24, "0") }));
 
 const executor = {
   async execute({ id }) {

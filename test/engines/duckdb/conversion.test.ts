@@ -1,19 +1,39 @@
-import { DuckDBInstance } from "@duckdb/node-api";
+import { type DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
 import { beforeAll, expect, it } from "vitest";
 import { DUCKDB } from "../../../server/src/engines/duckdb/dialect";
 import { converted } from "../../../server/src/load/conform";
 
 const MISFIT = Symbol("misfit");
 
-let connection;
+let connection: DuckDBConnection;
 beforeAll(async () => {
   connection = await (await DuckDBInstance.create()).connect();
   await connection.run("set TimeZone = 'UTC'");
 });
 
 const CASES = {
-  "VARCHAR to INTEGER": { 12: "12", " +12 ": "12", "12.0": "12", 2.6: MISFIT, "007": MISFIT, "0E8": MISFIT, "0x1F": MISFIT, "1_000": MISFIT, 3000000000: MISFIT, "": MISFIT },
-  "VARCHAR to DECIMAL(6,2)": { 1.5: "1.50", "1.500": "1.50", ".5": "0.50", "1e-2": "0.01", 1.005: MISFIT, 0.001: MISFIT, "01.5": MISFIT, 10000: MISFIT },
+  "VARCHAR to INTEGER": {
+    12: "12",
+    " +12 ": "12",
+    "12.0": "12",
+    2.6: MISFIT,
+    "007": MISFIT,
+    "0E8": MISFIT,
+    "0x1F": MISFIT,
+    "1_000": MISFIT,
+    3000000000: MISFIT,
+    "": MISFIT,
+  },
+  "VARCHAR to DECIMAL(6,2)": {
+    1.5: "1.50",
+    "1.500": "1.50",
+    ".5": "0.50",
+    "1e-2": "0.01",
+    1.005: MISFIT,
+    0.001: MISFIT,
+    "01.5": MISFIT,
+    10000: MISFIT,
+  },
   "VARCHAR to DOUBLE": {
     0.1: "0.1",
     "0.10000000000000001": "0.1",
@@ -26,7 +46,13 @@ const CASES = {
     "0E8": MISFIT,
     "007": MISFIT,
   },
-  "VARCHAR to DATE": { "2026/1/2": "2026-01-02", "2026-01-02T00:00:00Z": "2026-01-02", "2026-01-02 10:00": MISFIT, "2026-01-02 00:00:00.5": MISFIT, "01/02/03": MISFIT },
+  "VARCHAR to DATE": {
+    "2026/1/2": "2026-01-02",
+    "2026-01-02T00:00:00Z": "2026-01-02",
+    "2026-01-02 10:00": MISFIT,
+    "2026-01-02 00:00:00.5": MISFIT,
+    "01/02/03": MISFIT,
+  },
   "VARCHAR to TIMESTAMP": {
     "2026-03-01T10:00:00+02:00": "2026-03-01 08:00:00",
     "2026-03-01T10:00:00.1234560Z": "2026-03-01 10:00:00.123456",

@@ -38,7 +38,11 @@ export function conversion(value: string, from: string, to: string): Conversion 
   if (from === to) return undefined;
   if (to === "VARCHAR" || from.includes('"NULL"')) return { value: `cast(${value} as ${to})` };
   if (from === "VARCHAR") return fromText(value, to);
-  if (from === "JSON" && !isNested(to)) return fromText(`(${value} ->> '$')`, to);
+  if (from === "JSON" && !isNested(to)) {
+    const text = `(${value} ->> '$')`;
+    const converted = fromText(text, to);
+    return { ...converted, fits: `(${text} is null or ${converted.fits})` };
+  }
   if (to in FLOATS && (INTEGER.test(from) || DECIMAL.test(from))) return fromText(`cast(${value} as VARCHAR)`, to);
   const converted = tryCast(value, to);
   return { value: converted, fits: `${tryCast(converted, from)} is not distinct from ${value}` };

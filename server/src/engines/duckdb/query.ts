@@ -10,7 +10,8 @@ import { HeddleError } from "../../estate/problem";
 import type { QueryResult } from "../../load/session";
 import type { Connection } from "./connection";
 
-const READING_STATEMENTS = [StatementType.SELECT, StatementType.EXPLAIN];
+/** EXPLAIN ANALYZE runs what it explains. */
+const ANALYSES_OTHER_THAN_QUERY = /\banaly[sz]e\b(?!\W*(select|from)\b)/i;
 
 const exactJson: DuckDBValueConverter<Json> = (value, type) => {
   if (typeof value === "bigint" || value instanceof DuckDBDecimalValue) return exactNumber(String(value));
@@ -23,16 +24,18 @@ const exactJson: DuckDBValueConverter<Json> = (value, type) => {
 export async function readOnlyQuery(connection: Connection, sql: string): Promise<QueryResult> {
   const result = await connection.interruptible(async () => {
     const statements = await connection.native.extractStatements(sql);
-    for (let at = 0; ; at++) {
-      const statement = await statements.prepare(at);
-      const last = at === statements.count - 1;
-      // DuckDB expands PIVOT into the CREATE of a temporary type and then a query.
-      const expanded = statement.statementType === StatementType.CREATE && !/\bcreate\b/i.test(sql);
-      const analysing =
-        statement.statementType === StatementType.EXPLAIN && /\banaly[sz]e\b(?!\W*(select|from|with)\b)/i.test(sql);
-      if (last ? !READING_STATEMENTS.includes(statement.statementType) || analysing : !expanded) return undefined;
-      if (last) return statement.stream();
-      await statement.run();
+    if (statements.count !== 1) return undefined;
+    const statement = await statements.prepare(0);
+    switch (statement.statementType) {
+      case StatementType.SELECT:
+        return statement.stream();
+      case StatementType.EXPLAIN:
+        return ANALYSES_OTHER_THAN_QUERY.test(sql) ? undefined : statement.stream();
+      case StatementType.MULTI:
+        // Any statement with a PIVOT in it has this type, but only a query can stand in brackets.
+        return connection.native.run(`select * from (${sql.replace(/;\s*$/, "")}\n)`);
+      default:
+        return undefined;
     }
   });
   if (!result) {
