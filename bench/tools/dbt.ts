@@ -1,4 +1,4 @@
-import { type Peer, runPeer } from "../harness/peers";
+import { runPeer } from "../harness/peers";
 import { flatName, type Tool, WORKERS } from "./tool";
 
 const PROJECT = `name: estate
@@ -14,33 +14,29 @@ const PROFILES = `estate:
     local: { type: duckdb, path: estate.duckdb, threads: ${WORKERS} }
 `;
 
-function dbt(peer: Peer): Tool {
-  return {
-    name: peer.name,
-    configuration: () => ({ "dbt_project.yml": PROJECT, "profiles.yml": PROFILES }),
-    filesOf({ table, query, checksKey }) {
-      const name = flatName(table);
-      const tests = `models:\n  - name: ${name}\n    columns: [{ name: id, data_tests: [unique, not_null] }]\n`;
-      return {
-        [`models/${name}.sql`]: query((parent) => `{{ ref('${flatName(parent)}') }}`),
-        ...(checksKey && { [`models/${name}.yml`]: tests }),
-      };
-    },
-    build: ["parse"],
-    select: (table) => ["ls", "--select", `${flatName(table)}+`],
-    firstLoad: ["build"],
-    laterLoad: ["build"],
-    database: "estate.duckdb",
-    relation: flatName,
-    run: (cwd, args, limitMilliseconds) => runPeer(peer, { program: "dbt", args, cwd, limitMilliseconds }),
-  };
-}
-
-export const DBT = dbt({ name: "dbt", packages: ["dbt==2.0.9"] });
-
-export const DBT_CORE = dbt({
+const PEER = {
   name: "dbt-core",
   packages: ["dbt-core==1.12.8", "dbt-duckdb==1.12.0"],
   // It is off by default, and its package on PyPI only downloads it from elsewhere.
   without: ["dbt-core-experimental-parser"],
-});
+};
+
+export const DBT_CORE: Tool = {
+  name: PEER.name,
+  configuration: () => ({ "dbt_project.yml": PROJECT, "profiles.yml": PROFILES }),
+  filesOf({ table, query, checksKey }) {
+    const name = flatName(table);
+    const tests = `models:\n  - name: ${name}\n    columns: [{ name: id, data_tests: [unique, not_null] }]\n`;
+    return {
+      [`models/${name}.sql`]: query((parent) => `{{ ref('${flatName(parent)}') }}`),
+      ...(checksKey && { [`models/${name}.yml`]: tests }),
+    };
+  },
+  build: ["parse"],
+  select: (table) => ["ls", "--select", `${flatName(table)}+`],
+  firstLoad: ["build"],
+  laterLoad: ["build"],
+  database: "estate.duckdb",
+  relation: flatName,
+  run: (cwd, args, limitMilliseconds) => runPeer(PEER, { program: "dbt", args, cwd, limitMilliseconds }),
+};

@@ -7,12 +7,12 @@ import { once } from "../harness/once";
 import { orLeftOut, Unavailable } from "../harness/peers";
 import { type Bench, type PeerTimings, writeFiles } from "../harness/row";
 import { layeredEstate, queryOf, type Table, withDescendants } from "../layered-estate";
-import { DBT, DBT_CORE } from "./dbt";
+import { DBT_CORE } from "./dbt";
 import { SQLBUILD } from "./sqlbuild";
 import { SQLMESH } from "./sqlmesh";
 import type { Tool } from "./tool";
 
-export const PEER_TOOLS = [DBT, DBT_CORE, SQLMESH, SQLBUILD];
+export const PEER_TOOLS = [DBT_CORE, SQLMESH, SQLBUILD];
 
 const BUILD_LIMIT_MILLISECONDS = 45_000;
 

@@ -41,3 +41,19 @@ export function weaverMapping(rows: CatalogueRows) {
   }
   return { format_version: 1, items: Object.entries(items).map(([item, tables]) => ({ item, tables })) };
 }
+
+const storedWord = (word: string) => word.replace(/^./, (first) => first.toUpperCase()).replaceAll("_", " ");
+
+/** The other way, for rows that Weaver made. They hold no instants. */
+export function rowsFromWeaver({ items }: ReturnType<typeof weaverMapping>): CatalogueRows {
+  const converted = Object.entries(TABLES).map(([name, table]) => {
+    const rows = items.flatMap(({ tables }) => (tables[table.name] ?? []) as Record<string, string>[]);
+    const cellsOf = (row: Record<string, string>) =>
+      Object.entries(table.columns).map(([field, column]) => {
+        const value = row[snakeCase(column.formerName ?? column.name)] ?? null;
+        return [field, value && WORDS.includes(field) ? storedWord(value) : value];
+      });
+    return [name, rows.map((row) => Object.fromEntries(cellsOf(row)))];
+  });
+  return Object.fromEntries(converted);
+}

@@ -1,7 +1,4 @@
 // Weaver itself, from PyPI, plans the same random estates. docs/coming-from-weaver.md lists the differences.
-import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import fc from "fast-check";
 import { beforeAll, expect, it } from "vitest";
 import { estateOf } from "../../../server/src/catalogue/read-estate";
@@ -13,11 +10,11 @@ import type { Plan } from "../../../server/src/plan/plan";
 import { planLoad } from "../../../server/src/plan/plan-load";
 import { cutoffInstant } from "../../../server/src/plan/request";
 import { catalogueOf, hoursAgo, NOW } from "../../support/catalogue";
-import { describeNeeding, toolsDirectory } from "../../support/outside";
+import { describeNeeding } from "../../support/outside";
 import { randomCases } from "../random-estate";
+import { askWeaverScript, WEAVER } from "./weaver-process";
 import { weaverMapping } from "./weaver-rows";
 
-const python = join(toolsDirectory, "weaver", "bin", "python");
 const ESTATES = Number(process.env.HEDDLE_TEST_ESTATES ?? 500);
 
 /** Heddle's code for each of Weaver's refusals, by Weaver's words. */
@@ -64,8 +61,7 @@ function askWeaver() {
     as_of: isoText(hoursAgo(24)),
     requests: requests.map((request) => ({ ...request, as_of: isoText(cutoffInstant(request.asOf, NOW)) })),
   }));
-  const options = { input: JSON.stringify(questions), encoding: "utf8", maxBuffer: 2 ** 29 } as const;
-  const answers = JSON.parse(execFileSync(python, [join(import.meta.dirname, "ask_weaver.py")], options));
+  const answers = askWeaverScript("ask_weaver.py", questions);
   const estates = cases.map((each, at) => ({ ...each, health: answers[at].health }));
   const runs = cases.flatMap(({ sketch, estate, requests }, at) =>
     requests.map((request, run) => ({
@@ -77,7 +73,7 @@ function askWeaver() {
   return { estates, runs };
 }
 
-describeNeeding({ Weaver: existsSync(python) }, `On ${ESTATES} random estates, Heddle agrees with Weaver`, () => {
+describeNeeding(WEAVER, `On ${ESTATES} random estates, Heddle agrees with Weaver`, () => {
   let asked: ReturnType<typeof askWeaver>;
   beforeAll(() => {
     asked = askWeaver();

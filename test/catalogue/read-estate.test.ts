@@ -1,0 +1,33 @@
+import { expect, it } from "vitest";
+import { previewEstate } from "../../server/src/catalogue/project-rows";
+import { estateOf, readCatalogueRows, readStatusRows, withStatuses } from "../../server/src/catalogue/read-estate";
+import { localStore } from "../../server/src/engines/local-directory";
+import { locate } from "../../server/src/project/configuration";
+import { readProject } from "../../server/src/project/link";
+import { sql } from "../project/support";
+import { scratchProject } from "../support/heddle";
+
+it("reads back from a build the graph that the preview showed, and keeps it across a load", async () => {
+  const project = scratchProject({
+    "Warehouse/Ops/Raw.Depot.sql": sql("Table ID: Raw.Depot\nStatic: true"),
+    "Warehouse/Ops/Core.Route.sql": sql(
+      "Table ID: Core.Route\nSchema:\n  id: integer",
+      "select id from RAW.depot union select id from raw.Depot union select id from Core.Route union select 2 from _.Bookmark",
+    ),
+  });
+  const site = locate(project.root, {});
+  const store = localStore(site);
+  await project.ok("build");
+  const built = estateOf(JSON.parse(JSON.stringify(await readCatalogueRows(store))), "heddle");
+  await project.ok("load");
+  const loaded = withStatuses(built, await readStatusRows(store));
+  await store.close();
+
+  expect(built.graph.objects).toEqual(previewEstate(readProject(project.root, "duckdb"), site.settings).graph.objects);
+  expect(built.graph.objects).toMatchObject([
+    { id: "Warehouse/Ops/Core.Route", upstream: [1], unresolved: [], external: [] },
+    { id: "Warehouse/Ops/Raw.Depot", static: true },
+  ]);
+  expect(loaded.graph).toBe(built.graph);
+  expect([built, loaded].map(({ statuses }) => statuses[0]?.result)).toEqual(["Pending", "Succeeded"]);
+});
