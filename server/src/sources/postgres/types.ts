@@ -62,8 +62,10 @@ function numeric(modifier: number): Reading {
 
 /** Money prints in the server's locale, which also says how many of its digits are a fraction. */
 function money(scale: number): Reading {
-  const respell = (text: string): string =>
-    `(if(regexp_matches(${text}, '[-(]'), '-', '') || regexp_replace(${text}, '\\D', '', 'g') || 'e-${scale}')`;
+  const respell = (text: string): string => {
+    const digits = `regexp_replace(${text}, '\\D', '', 'g')`;
+    return `if(regexp_matches(${text}, '[-(]'), '-', '') || regexp_replace(${digits}, '\\d{${scale}}$', '.\\0')`;
+  };
   return { type: `DECIMAL(19,${scale})`, respell };
 }
 
