@@ -15,7 +15,7 @@ const header = fc.oneof(
   name.map((other) => `Column notes:\n  id: $${other}[id]`),
 );
 const edit = fc.oneof(
-  fc.tuple(name, header, fc.array(name, { maxLength: 2 }), fc.nat(5)).map(([own, lines, reads, deleted]) => {
+  fc.tuple(name, header, fc.array(name, { maxLength: 3 }), fc.nat(5)).map(([own, lines, reads, deleted]) => {
     const text = sql(`Table ID: ${own}\n${lines}`, `from ${[...reads, "range(1)"].join(", ")}`);
     return [`Warehouse/W/${own}.sql`, deleted === 0 ? null : text];
   }),
@@ -27,9 +27,8 @@ const edit = fc.oneof(
     .map(([own, target]) => ["Warehouse/W/shortcuts.yml", `logical:\n  ${own}: Warehouse/X/${target}`]),
 );
 
-/** Which member of a tangle comes first, and which of two near names is offered, are free choices. */
-const verdicts = (problems) =>
-  problems.map((problem) => (problem.code === "cycle" ? "cycle" : problemText({ ...problem, help: undefined }))).sort();
+/** Which of two near names is offered is a free choice. */
+const verdicts = (problems) => problems.map((problem) => problemText({ ...problem, help: undefined })).sort();
 
 it("has the problems that a build would find, after any run of edits", async () => {
   await fc.assert(

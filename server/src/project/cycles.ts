@@ -1,5 +1,5 @@
 import { cycleThrough, stronglyConnected } from "../estate/digraph";
-import { itemId, nameInItem } from "../estate/identity";
+import { compareText, itemId, nameInItem } from "../estate/identity";
 import type { Problem } from "../estate/problem";
 import { grouped } from "../estate/wording";
 import type { Entry } from "./namespace";
@@ -35,15 +35,18 @@ export class Ancestry {
     return this.entriesAt(this.upstream[this.positions.get(entry) ?? -1] ?? []);
   }
 
-  /**
-   * One cycle from each tangle: each member reads the next, and the last reads the first. It starts at the member
-   * that was met first, so an object that was given is the first of its own cycle.
-   */
-  cycles(): Entry[][] {
+  /** The groups whose members all read one another, directly or not. Each is in the order of its IDs. */
+  tangles(): Entry[][] {
     return this.components
       .filter((component) => component.length > 1)
-      .map((component) => component.toSorted((one, other) => one - other))
-      .map((component) => this.entriesAt(cycleThrough(component, this.upstream)));
+      .map((component) => this.entriesAt(component).sort((one, other) => compareText(one.id, other.id)));
+  }
+
+  /** A shortest cycle from one member of a tangle: each reads the next, and the last reads the first. */
+  cycleIn(tangle: readonly Entry[], first = tangle[0]): Entry[] {
+    const members = [first, ...tangle.filter((member) => member !== first)];
+    const positions = members.flatMap((member) => (member && this.positions.get(member)) ?? []);
+    return this.entriesAt(cycleThrough(positions, this.upstream));
   }
 
   private entriesAt(positions: readonly number[]): Entry[] {

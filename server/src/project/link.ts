@@ -26,6 +26,6 @@ export function linkProject(documents: readonly Document[], items: readonly stri
     const upstream = [...new Set(ancestry.readBy(entry).map((read) => read.id))];
     declarations.set(id, { ...declaration, id, document, reads, description, upstream });
   }
-  for (const cycle of ancestry.cycles()) problems.push(cycleProblem(cycle, resolver));
+  for (const tangle of ancestry.tangles()) problems.push(cycleProblem(ancestry.cycleIn(tangle), resolver));
   return { items, declarations, problems };
 }

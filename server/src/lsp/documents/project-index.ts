@@ -85,9 +85,7 @@ export class ProjectIndex {
   problemsAt(path: string): Problem[] {
     const entries = this.entriesAt(path);
     const { resolver } = this;
-    const cycles =
-      this.ownCycles.get(path) ??
-      new Ancestry(entries, resolver).cycles().filter(([first]) => first?.document.path === path);
+    const cycles = this.ownCycles.get(path) ?? cyclesThrough(entries, resolver);
     this.ownCycles.set(path, cycles);
     const placed = cycles.map((members) => members.map((member) => this.declared(member)));
     return [...this.check(path), ...placed.map((members) => cycleProblem(members, resolver))];
@@ -106,10 +104,14 @@ export class ProjectIndex {
   async allProblems(): Promise<Problem[]> {
     await this.settle();
     const { names, resolver } = this;
-    const suspects = [...this.cycleSuspects].sort().flatMap((path) => names.entriesAt(path));
-    const cycles = new Ancestry(suspects, resolver).cycles();
-    this.cycleSuspects = new Set(cycles.flat().map(({ document }) => document.path));
-    return [...this.problems.values(), cycles.map((members) => cycleProblem(members, resolver))].flat();
+    const ancestry = new Ancestry(
+      [...this.cycleSuspects].flatMap((path) => names.entriesAt(path)),
+      resolver,
+    );
+    const tangles = ancestry.tangles();
+    this.cycleSuspects = new Set(tangles.flat().map(({ document }) => document.path));
+    const cycles = tangles.map((tangle) => cycleProblem(ancestry.cycleIn(tangle), resolver));
+    return [...this.problems.values(), cycles].flat();
   }
 
   private start(): Namespace {
@@ -165,6 +167,15 @@ export class ProjectIndex {
     const unresolved = names.entriesAt(path).flatMap((entry) => resolver.resolve(entry).problems);
     return [...(names.documentAt(path)?.problems ?? []), ...unresolved];
   }
+}
+
+function cyclesThrough(entries: readonly Entry[], resolver: Resolver): Entry[][] {
+  const ancestry = new Ancestry(entries, resolver);
+  const own = new Set(entries);
+  return ancestry.tangles().flatMap((tangle) => {
+    const first = tangle.find((member) => own.has(member));
+    return first ? [ancestry.cycleIn(tangle, first)] : [];
+  });
 }
 
 function takeSome(paths: ReadonlySet<string>, work: (path: string) => void): boolean {
