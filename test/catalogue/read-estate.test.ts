@@ -2,9 +2,12 @@ import { expect, it } from "vitest";
 import { previewEstate } from "../../server/src/catalogue/project-rows";
 import { estateOf, readCatalogueRows, readStatusRows, withStatuses } from "../../server/src/catalogue/read-estate";
 import { localStore } from "../../server/src/engines/local-directory";
+import { planLoad } from "../../server/src/plan/plan-load";
+import { EVERYTHING } from "../../server/src/plan/request";
 import { locate } from "../../server/src/project/configuration";
 import { readProject } from "../../server/src/project/link";
 import { sql } from "../project/support";
+import { NOW } from "../support/catalogue";
 import { scratchProject } from "../support/heddle";
 
 it("reads back from a build the graph that the preview showed, and keeps it across a load", async () => {
@@ -30,4 +33,12 @@ it("reads back from a build the graph that the preview showed, and keeps it acro
   ]);
   expect(loaded.graph).toBe(built.graph);
   expect([built, loaded].map(({ statuses }) => statuses[0]?.result)).toEqual(["Pending", "Succeeded"]);
+});
+
+it("previews a semantic model, though no build has recorded its GUIDs", () => {
+  const nothing = { items: [], declarations: new Map(), problems: [] };
+  const estate = previewEstate(nothing, { engine: "fabric", targets: { "SemanticModel/Sales": "Live" } }, [
+    "SemanticModel/Sales",
+  ]);
+  expect(planLoad(EVERYTHING, estate, NOW)).toMatchObject({ plan: { nodes: [{ id: "load:SemanticModel/Live" }] } });
 });

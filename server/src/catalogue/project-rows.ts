@@ -1,6 +1,6 @@
 // The catalogue rows that stand for a project's declarations: those that Weaver would store for them.
 import { version } from "../../../package.json";
-import { loadArtefact, NO_CATALOGUE_ROWS } from "../estate/catalogue-rows";
+import { type GraphRows, loadArtefact, NO_CATALOGUE_ROWS } from "../estate/catalogue-rows";
 import type { Definition, ShortcutDefinition } from "../estate/definition";
 import type { Estate } from "../estate/estate";
 import { type ItemKey, itemId, nameInItem, parseItemId, storedSchema } from "../estate/identity";
@@ -97,14 +97,29 @@ export function installationRow({ itemType, itemName }: ItemKey, targetName: str
   return { itemType, itemName, ...unbound, targetName, weaverVersion: `heddle ${version}`, signature: "installed" };
 }
 
-/** The estate that a build of the project would install, for planning before any build or sign-in. */
-export function previewEstate(project: Project, settings: Pick<EstateSettings, "engine" | "targets">): Estate {
-  const items = project.items.flatMap((id) => parseItemId(id) ?? []);
+/** The rows that make each installed semantic model loadable. They do not say what it reads. */
+export function rowsOfModels(installations: readonly InstallationRow[]): Pick<GraphRows, "registry" | "models"> {
+  const models = installations.filter(({ itemType }) => itemType === "SemanticModel");
+  const whole = { schemaName: "", objectName: "", objectType: "Semantic model", objectRole: "Data" };
+  return { models, registry: models.map((model) => ({ ...model, ...whole })) };
+}
+
+/** The estate that a build of the project and its semantic models would install, for planning before there is one. */
+export function previewEstate(
+  project: Project,
+  settings: Pick<EstateSettings, "engine" | "targets">,
+  modelIds: readonly string[] = [],
+): Estate {
+  const installations = [...project.items, ...modelIds]
+    .flatMap((id) => parseItemId(id) ?? [])
+    .map((item) => installationRow(item, settings.targets[itemId(item)] ?? item.itemName));
+  const { models, registry } = rowsOfModels(installations);
   const declared = [...project.declarations.values()].map((declaration) => rowsOfDeclaration(declaration, null));
   const rows = {
     ...NO_CATALOGUE_ROWS,
-    installations: items.map((item) => installationRow(item, settings.targets[itemId(item)] ?? item.itemName)),
-    registry: declared.flatMap((each) => each.registry),
+    installations,
+    models,
+    registry: registry.concat(declared.flatMap((each) => each.registry)),
     dependencies: declared.flatMap((each) => each.dependencies),
     shortcuts: declared.flatMap((each) => each.shortcuts),
     tableDictionary: declared.flatMap((each) => each.tableDictionary),

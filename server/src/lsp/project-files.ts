@@ -12,6 +12,7 @@ import { type DocumentListing, isDocumentPath, keyOfPath, listDocumentPaths } fr
 import type { Document } from "../project/document";
 import type { EstateSettings } from "../project/estate-settings";
 import { linkProject } from "../project/link";
+import { semanticModelsOf } from "../project/power-bi";
 import { readDocument, readSavedDocument } from "../project/read-document";
 import type { BuiltDefinition } from "./followed-catalogue";
 
@@ -116,7 +117,11 @@ export class ProjectFiles {
   /** The estate that a build would install. */
   preview(settings: EstateSettings): Estate {
     return this.previews.get(JSON.stringify([settings.engine, settings.targets]), () =>
-      previewEstate(linkProject(this.allDocuments(), this.listing().items, this.engine), settings),
+      previewEstate(
+        linkProject(this.allDocuments(), this.listing().items, this.engine),
+        settings,
+        this.engine === "fabric" ? semanticModelsOf(this.root) : [],
+      ),
     );
   }
 

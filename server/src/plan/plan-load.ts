@@ -62,7 +62,7 @@ function planSeeds(
   const order = smallestFirstOrder(drafts.map(({ upstream }) => upstream));
 
   const problems = [
-    ...unboundModels(drafts, request, graph),
+    ...(estate.preview ? [] : unboundModels(drafts, request, graph)),
     ...(isOrdered ? unresolvedReads(selection, lineage, request, graph) : []),
     ...(order.length < drafts.length ? [cycleAmong(drafts, selection, lineage, graph)] : []),
     ...reloadedFolders(drafts, request),

@@ -34,6 +34,11 @@ function selectorsOf(source: string): Map<string, string[]> {
   return new Map([...projects, ["PowerBI", projects.flatMap(([, models]) => models)]]);
 }
 
+/** The item IDs of every semantic model in a project. */
+export function semanticModelsOf(root: string): string[] {
+  return selectorsOf(root).get("PowerBI") ?? [];
+}
+
 /** Plans a request whose items may hold selectors. `source` is the folder that holds `PowerBI`. */
 export function planSelecting(request: LoadRequest, estate: Estate, now: Instant, source: string): Planning {
   if (!request.items.some(isSelector)) return planLoad(request, estate, now);

@@ -1,4 +1,4 @@
-import { installationRow } from "../../catalogue/project-rows";
+import { installationRow, rowsOfModels } from "../../catalogue/project-rows";
 import { estateOf } from "../../catalogue/read-estate";
 import { NO_CATALOGUE_ROWS } from "../../estate/catalogue-rows";
 import type { Estate } from "../../estate/estate";
@@ -28,8 +28,6 @@ export async function uncataloguedEstate(workspace: Workspace, { targets }: Fabr
     const targetItemGuid = guids.get(targetName);
     return targetItemGuid ? [{ ...installationRow(item, targetName), workspaceGuid, targetItemGuid }] : [];
   });
-  const whole = { schemaName: "", objectName: "", objectType: "Semantic model", objectRole: "Data" };
-  const registry = installations.map((installation) => ({ ...installation, ...whole }));
-  const rows = { ...NO_CATALOGUE_ROWS, installations, registry, models: installations };
+  const rows = { ...NO_CATALOGUE_ROWS, installations, ...rowsOfModels(installations) };
   return { ...estateOf(rows, "weaver"), uncatalogued: true };
 }
