@@ -1,5 +1,7 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { estateOf } from "../../server/src/catalogue/read-estate";
+import { readLoadFile } from "../../server/src/command/load-file";
 import type { Estate } from "../../server/src/estate/estate";
 import { patternMatches } from "../../server/src/plan/names";
 import { planLoad } from "../../server/src/plan/plan-load";
@@ -88,6 +90,15 @@ describe("selection", () => {
     const { runs, plan } = load(estate, { stale: true });
     expect(runs).toEqual(["Events", "Summary < Events"]);
     expect(plan?.crossed.map(({ key }) => key.object)).toEqual(["Recent", "Daily"]);
+  });
+
+  it("is as the manual's examples say", () => {
+    const examples = [...readFileSync("docs/selection.md", "utf8").matchAll(/^\| `(load .*)` \| (.*) \|$/gm)];
+    expect(examples.length).toBeGreaterThan(5);
+    for (const [, line = "", expected] of examples) {
+      const { plan } = load(parcels, readLoadFile(line.replaceAll("\\|", "|"))[0]?.command?.request);
+      expect(plan?.nodes.map(({ subject }) => subject?.key.object).join(", "), line).toBe(expected);
+    }
   });
 
   it("tells the editor what one pattern matches", () => {

@@ -93,6 +93,10 @@ function drawEstate(dice: Dice, size: number, flaws: Flaws): Omit<RandomCase, "r
       ...(dice.percent(6) && id.startsWith("Lakehouse") ? ["lib.dates__util"] : []),
       ...(isFlawed && dice.percent(10) ? [dice.pick([missing, "Alone", "shortcuts.No__Such", nameOf(id)])] : []),
     ];
+    if (dice.percent(5)) {
+      add(`${itemOf(id)}/${id.startsWith("Lakehouse") ? "Tables/" : ""}Link.Far${at}`, { shortcut: "physical" }, []);
+      extras.push(`Link.Far${at}`);
+    }
     const object = {
       reads: [...reads.map(([reference]) => reference), ...extras],
       view: !id.includes("/Files/") && dice.percent(25),

@@ -52,7 +52,10 @@ def answer(question):
     catalogue = Catalogue.from_mapping(question["catalogue"])
     source = Catalogue.from_mapping(question["mirrored"])
     weaver.operations.mirror.mirrored_source = lambda *args, **options: source
-    assessment = assess_load(catalogue, as_of=datetime.fromisoformat(question["as_of"]), source=source)
+    try:
+        assessment = assess_load(catalogue, as_of=datetime.fromisoformat(question["as_of"]), source=source)
+    except WeaverError as error:
+        return {"runs": [{"refused": str(error)} for _ in question["requests"]]}
     return {
         "health": {
             str(subject.identity): [subject.severity, *(finding.code for finding in subject.findings)]

@@ -8,10 +8,10 @@ import { itemId } from "../../../server/src/estate/identity";
 import { isoText } from "../../../server/src/estate/instant";
 import type { Plan } from "../../../server/src/plan/plan";
 import { planLoad } from "../../../server/src/plan/plan-load";
-import { cutoffInstant } from "../../../server/src/plan/request";
+import { cutoffInstant, EVERYTHING } from "../../../server/src/plan/request";
 import { catalogueOf, hoursAgo, NOW } from "../../support/catalogue";
 import { describeNeeding } from "../../support/outside";
-import { randomCases } from "../random-estate";
+import { type RandomCase, randomCases } from "../random-estate";
 import { askWeaverScript, WEAVER } from "./weaver-process";
 import { weaverMapping } from "./weaver-rows";
 
@@ -48,13 +48,11 @@ function asWeaverReports({ items, nodes, messages }: Plan) {
   };
 }
 
-function askWeaver() {
-  const cases = fc
-    .sample(randomCases({ faults: true, cycles: false }), ESTATES)
-    .map(({ sketch, targets, requests }) => {
-      const rows = { mirrorStatuses: [], ...catalogueOf(sketch, targets) };
-      return { sketch, rows, estate: estateOf(rows, "weaver"), requests };
-    });
+function askBoth(drawn: Omit<RandomCase, "parents">[]) {
+  const cases = drawn.map(({ sketch, targets, requests }) => {
+    const rows = { mirrorStatuses: [], ...catalogueOf(sketch, targets) };
+    return { sketch, rows, estate: estateOf(rows, "weaver"), requests };
+  });
   const questions = cases.map(({ rows, requests }) => ({
     catalogue: weaverMapping(rows),
     mirrored: weaverMapping({ ...NO_CATALOGUE_ROWS, statuses: rows.mirrorStatuses }),
@@ -74,9 +72,9 @@ function askWeaver() {
 }
 
 describeNeeding(WEAVER, `On ${ESTATES} random estates, Heddle agrees with Weaver`, () => {
-  let asked: ReturnType<typeof askWeaver>;
+  let asked: ReturnType<typeof askBoth>;
   beforeAll(() => {
-    asked = askWeaver();
+    asked = askBoth(fc.sample(randomCases({ faults: true, cycles: false }), ESTATES));
   }, 600_000);
 
   it("on every subject's health and findings", () => {
@@ -110,5 +108,30 @@ describeNeeding(WEAVER, `On ${ESTATES} random estates, Heddle agrees with Weaver
       seen.add(code);
     }
     expect(seen).toEqual(new Set(Object.keys(REFUSALS)));
+  });
+});
+
+describeNeeding(WEAVER, "Heddle differs from Weaver on purpose", () => {
+  it("by planning past a cycle or a missing table elsewhere, a name with __, and a physical shortcut", () => {
+    const sketches = [
+      { "Warehouse/Other/Loop.A": { reads: ["Loop.B"] }, "Warehouse/Other/Loop.B": { reads: ["Loop.A"] } },
+      { "Warehouse/Other/Core.A": { reads: ["Raw.Gone"] } },
+      { "Lakehouse/Gold/Tables/Raw.A__B": {}, "Lakehouse/Gold/Tables/Core.C": { reads: ["Raw.A__B"] } },
+      {
+        "Lakehouse/Gold/Tables/Far.A": { shortcut: "physical" },
+        "Lakehouse/Gold/Tables/Core.C": { reads: ["shortcuts.Far__A"] },
+      },
+    ];
+    const requests = [{ ...EVERYTHING, items: ["Lakehouse/Gold"] }];
+    const { runs } = askBoth(
+      sketches.map((each) => ({ sketch: { "Lakehouse/Gold/Tables/Raw.Plain": {}, ...each }, targets: {}, requests })),
+    );
+    expect(runs).toMatchObject(Array(4).fill({ heddle: { plan: { messages: [] } } }));
+    expect(runs.map(({ weaver }) => weaver)).toMatchObject([
+      { refused: expect.stringContaining("cycle") },
+      { refused: expect.stringContaining("only belong to a Lakehouse") },
+      { refused: expect.stringContaining("incompatible dependency reference") },
+      { messages: [{ code: "dependency_external" }] },
+    ]);
   });
 });
