@@ -96,7 +96,8 @@ export async function serveWarehouses({ catalogues: given = {}, load, intercept 
       return table.columns[field].type === "flag" ? literal === "1" : Number(literal);
     };
 
-    const [, selected, where = ""] = /else select (.*?) from \S+( where .*)?;$/.exec(text) ?? [];
+    const [, selected, where = ""] =
+      /else select (?:top \S+ )?(.*?) from \S+( where .*?)?( order by .*)?;$/.exec(text) ?? [];
     if (selected) {
       const filters = [...where.matchAll(/(\[[^\]]+\]) = (§?\d+)/g)].map(([, column, to]) => [...fieldsIn(column), to]);
       const kept = rows.filter((row) => filters.every(([field, literal]) => row[field] === read(field, literal)));

@@ -53,7 +53,7 @@ function spelled(
 /** A Schema's type as the server will report it. Only a type that is known goes into SQL. */
 export function declaredType(declared: string, platform: Platform): string {
   const [, written = "", size, scale] = DECLARED.exec(declared.toLowerCase()) ?? [];
-  const synonym = SYNONYMS[written] ?? written;
+  const synonym = (Object.hasOwn(SYNONYMS, written) && SYNONYMS[written]) || written;
   const type =
     synonym.includes("(") && size === undefined ? synonym : spelled(parseType(synonym).name, size, scale, platform);
   if (type) return storedType(type, platform);

@@ -1,0 +1,136 @@
+// What is particular to T-SQL, through the command line. The table contract itself is in test/contract.
+import { expect, it, onTestFinished } from "vitest";
+import { conversion } from "../../../server/src/engines/sqlserver/conversion";
+import { SQL_SERVER } from "../../../server/src/engines/tds/platform";
+import { converted } from "../../../server/src/load/conform";
+import { TdsConnection } from "../../../server/src/tds/connection";
+import { identifier, textLiteral } from "../../../server/src/tds/text";
+import { makeCertificate } from "../../support/certificate";
+import { document, scratchProject } from "../../support/heddle";
+import { describeOnSqlServer, loginTo, runOn, sqlServerEstate } from "../../support/tds/real-server";
+import { serveTds } from "../../support/tds/server";
+
+const estateAt = (server: string, more = "") =>
+  `estates:\n  onprem:\n    engine: sqlserver\n    server: ${server}\n    catalogue: Control\n    user: loader\n    password: \${SQL_PASSWORD}\n${more}`;
+
+it("logs in with the estate's authority and its password, and shows the password nowhere", async () => {
+  const certificate = await makeCertificate();
+  const { server, logins } = await serveTds({ certificate, admit: () => ({ error: 18456, message: "Login failed." }) });
+  const files = { "heddle.yml": estateAt(server, "    ca: company.pem\n"), "company.pem": certificate.cert };
+  const { code, json, stdout, stderr } = await scratchProject(files, { SQL_PASSWORD: "s3cret" }).run("load", "--json");
+  expect(logins).toMatchObject([{ user: "loader", password: "s3cret", database: "Control" }]);
+  expect([code, json.error.code]).toEqual([1, "login_failed"]);
+  expect(stdout + stderr).not.toContain("s3cret");
+});
+
+it("exits 75 while the server is unavailable", async () => {
+  const { server } = await serveTds({ admit: () => ({ error: 40613, message: "Not currently available." }) });
+  const { code, json } = await scratchProject({ "heddle.yml": estateAt(server) }, { SQL_PASSWORD: "p" }).run(
+    "load",
+    "--json",
+  );
+  expect([code, json.retryable]).toEqual([75, true]);
+});
+
+describeOnSqlServer("on a real T-SQL server", () => {
+  async function project(files, ...items: string[]) {
+    const estate = await sqlServerEstate("Main", ...items);
+    return { ...scratchProject({ "heddle.yml": estate.configuration, ...files }), ...estate };
+  }
+
+  it("bulk loads a file with its Unicode, its digits and its keys of every case", async () => {
+    const lines = [
+      "code,name,amount,seen,big,ok",
+      'abc,"Zürich 名前 🛫",12345678901234567890.0123456789,2027-01-02 03:04:05.678901,9007199254740993,true',
+      "ABC,it's,0.5,1900-01-01 00:00:00,-1,false",
+      '"abc ","",,,,',
+    ];
+    const { ok, query, write } = await project({
+      "Warehouse/Main/Raw.Code.yml": "Table ID: Raw.Code\nPrimary key: code\nSource:\n  files: codes.csv\n",
+      "codes.csv": lines.join("\n"),
+    });
+    await ok("load", "--build");
+    expect(await query("select code, name, amount, seen, big, ok from Raw.Code order by big")).toEqual([
+      { code: "abc ", name: "", amount: null, seen: null, big: null, ok: null },
+      { code: "ABC", name: "it's", amount: 0.5, seen: "1900-01-01 00:00:00.000000", big: -1, ok: false },
+      {
+        code: "abc",
+        name: "Zürich 名前 🛫",
+        amount: "12345678901234567890.0123456789",
+        seen: "2027-01-02 03:04:05.678901",
+        big: "9007199254740993",
+        ok: true,
+      },
+    ]);
+    write({ "codes.csv": lines.join("\n").replace("it's", "IT'S") });
+    const { report } = await ok("load", "--json");
+    expect(report.nodes[0].rows).toMatchObject({ rows_read: 3, rows_inserted: 0, rows_updated: 1, rows_deleted: 0 });
+  });
+
+  it("runs a body's variables and #temp tables, and reads another item and the run", async () => {
+    const body = `declare @least int = 2
+      select n into #kept from Feed.Number where n >= @least;
+      with run as (select [Workflow ID] as Run from _.Run)
+      select n, Run from #kept cross join run order by n`;
+    const { ok, query } = await project(
+      {
+        "Warehouse/Other/Raw.Number.sql": document("Table ID: Raw.Number", "select 1 as n union all select 2"),
+        "Warehouse/Main/shortcuts.yml": "logical:\n  Warehouse/Main/Feed.Number: Warehouse/Other/Raw.Number\n",
+        "Warehouse/Main/Mart.Kept.sql": document("Table ID: Mart.Kept", body),
+      },
+      "Other",
+    );
+    const { report } = await ok("load", "--build", "--json");
+    expect(await query("select n, Run from Mart.Kept")).toEqual([{ n: 2, Run: report.workflow_id }]);
+  });
+
+  it("places an error on its line, and refuses a body that would undo the load's commit", async () => {
+    const { run, ok, targets } = await project({
+      "Warehouse/Main/Raw.Open.sql": document("Table ID: Raw.Open", "begin transaction\nselect 1 as n"),
+      "Warehouse/Main/Raw.Zero.sql": document("Table ID: Raw.Zero", "declare @z int = 0\n\nselect 1 / @z as n"),
+    });
+    await ok("build");
+    const { report } = await run("load", "--json", "--continue-on-error");
+    expect(report.nodes.map(({ messages }) => messages[0])).toMatchObject([
+      { message: "The body left a transaction open." },
+      { place: "Warehouse/Main/Raw.Zero.sql:6" },
+    ]);
+    expect(await runOn(targets[0], "select count(*) from Raw.[Open]")).toEqual([[0]]);
+  });
+
+  it("converts a value exactly or not at all", async () => {
+    const connection = await TdsConnection.open(loginTo("master"));
+    onTestFinished(() => connection.close());
+    const dialect = { quote: identifier, conversion: (...parts) => conversion(...parts, SQL_SERVER) };
+    const text = "nvarchar(100)";
+    const cases = [
+      ["12", text, "int", 12],
+      ["007", text, "int"],
+      ["", text, "int"],
+      ["1.50", text, "decimal(9,1)", "1.5"],
+      ["1.55", text, "decimal(9,1)"],
+      ["9007199254740993", text, "float"],
+      ["2027-01-02", text, "date", "2027-01-02"],
+      ["01/02/2027", text, "date"],
+      ["2027-01-02 03:04", text, "date"],
+      ["2027-01-02 03:04:05.1234", text, "datetime2(3)"],
+      ["abc", text, "varchar(3)", "abc"],
+      ["abcd", text, "varchar(3)"],
+      ["abc ", text, "nvarchar(3)"],
+      ["名", text, "varchar(3)"],
+      ["2.00", "decimal(9,2)", "int", 2],
+      ["2.60", "decimal(9,2)", "int"],
+      ["2", "int", "bit"],
+      ["9007199254740993", "bigint", "float"],
+      ["2027-01-02 03:04:05.003", "datetime2(3)", "datetime", "2027-01-02 03:04:05.003"],
+      ["2027-01-02 03:04:05.001", "datetime2(3)", "datetime"],
+      ["2027-01-02 03:00:00 +02:00", "datetimeoffset(0)", "datetime2(0)", "2027-01-02 01:00:00"],
+    ];
+    for (const [given, from, to, expected = "misfit"] of cases) {
+      const { value, misfit = "1 = 0" } = converted(dialect, { name: "v", type: from }, { name: "v", type: to });
+      const source = `(select cast(${textLiteral(given)} as ${from}) as v) as s`;
+      const { rows } = await connection.last(`select case when ${misfit} then 1 else 0 end, ${value} from ${source}`);
+      expect.soft(rows[0][0] ? "misfit" : rows[0][1], `'${given}' to ${to}`).toBe(expected);
+    }
+  });
+});

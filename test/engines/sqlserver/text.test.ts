@@ -1,0 +1,149 @@
+// The T-SQL that the engine writes, as far as it can be judged without a server.
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { batchOf, partsOf, redirected, rehearsed } from "../../../server/src/engines/sqlserver/body";
+import { tsqlDialect } from "../../../server/src/engines/sqlserver/dialect";
+import { batchesOf } from "../../../server/src/engines/sqlserver/schema-changes";
+import { columnTypeOf, declaredType } from "../../../server/src/engines/sqlserver/types";
+import { WorkTables } from "../../../server/src/engines/sqlserver/work-tables";
+import { FABRIC_WAREHOUSE, platformOf, SQL_SERVER } from "../../../server/src/engines/tds/platform";
+import { refuseWrites } from "../../../server/src/engines/tds/query";
+import { readStatements } from "../../../server/src/project/sql/statements";
+import { nameOf, tokenize } from "../../../server/src/project/sql/tokens";
+import { identifier, textLiteral } from "../../../server/src/tds/text";
+
+const statement = (sql: string) => readStatements(sql, "tsql")[0];
+const tidy = (sql: string) => sql.replace(/\s+/g, " ").trim();
+
+describe("the type maps", () => {
+  it.each([
+    ["abc.datawarehouse.fabric.microsoft.com", FABRIC_WAREHOUSE],
+    ["abc.database.fabric.microsoft.com,1433", SQL_SERVER],
+    ["abc.database.windows.net", SQL_SERVER],
+  ])("are chosen by the host %s", (server, platform) => expect(platformOf(server)).toBe(platform));
+
+  it.each([
+    ["INTEGER", "int", "int"],
+    ["NUMERIC (9, 2)", "decimal(9,2)", "decimal(9,2)"],
+    ["nvarchar(100)", "nvarchar(100)", "varchar(300)"],
+    ["varchar(100)", "varchar(100)", "varchar(100)"],
+    ["varchar", "nvarchar(max)", "varchar(max)"],
+    ["datetime2", "datetime2(7)", "datetime2(6)"],
+    ["timestamp", "datetime2(6)", "datetime2(6)"],
+    ["money", "money", "decimal(19,4)"],
+    ["float(24)", "real", "real"],
+  ])("hold a declared %s as %s, and on Fabric as %s", (declared, ...types) =>
+    expect([SQL_SERVER, FABRIC_WAREHOUSE].map((platform) => declaredType(declared, platform))).toEqual(types),
+  );
+
+  it.each([
+    "int); drop table Raw.Flight --",
+    "decimal(39,0)",
+    "nvarchar(4001)",
+    "int(11)",
+    "rowversion",
+    "constructor",
+  ])("refuse %s", (declared) => expect(() => declaredType(declared, SQL_SERVER)).toThrow("is not a type"));
+
+  it.each([
+    ["VARCHAR", "nvarchar(max)", "varchar(max)"],
+    ["UBIGINT", "decimal(20,0)", "decimal(20,0)"],
+    ["TIMESTAMP WITH TIME ZONE", "datetimeoffset(6)", "datetime2(6)"],
+    ["INTEGER[]", "nvarchar(max)", "varchar(max)"],
+  ])("hold a source's %s as %s, and on Fabric as %s", (type, ...types) =>
+    expect([SQL_SERVER, FABRIC_WAREHOUSE].map((platform) => columnTypeOf(type, platform))).toEqual(types),
+  );
+
+  it("never makes an nvarchar on Fabric, which could not store it", () => {
+    const { text, asText, conversion } = tsqlDialect(FABRIC_WAREHOUSE);
+    expect(text("名前")).toBe("cast(N'名前' as varchar(6))");
+    expect([asText("x", "float"), conversion("x", "int", "varchar(5)").value].join()).not.toContain("nvarchar");
+  });
+});
+
+describe("a user's text", () => {
+  const awkward = fc.string({ unit: fc.constantFrom("'", "]", "[", "\\", "\n", "\r", "-", "/", "*", "a", "名") });
+
+  it("stays one name", () =>
+    fc.assert(
+      fc.property(awkward, (name) => {
+        expect(tokenize(identifier(name), "tsql").tokens.map(nameOf)).toEqual([name]);
+      }),
+    ));
+
+  it("stays text, with no backslash before a line break for the server to drop", () =>
+    fc.assert(
+      fc.property(awkward, (text) => {
+        const sql = textLiteral(text);
+        const literals = tokenize(sql, "tsql").tokens.filter(({ kind }) => kind === "literal");
+        expect(literals.map((each) => each.text.slice(2, -1).replaceAll("''", "'")).join("")).toBe(text);
+        expect(sql).not.toMatch(/\\[\r\n]/);
+      }),
+    ));
+});
+
+describe("a body", () => {
+  it.each([
+    ["select a from T order by a", ["", "select a from T", ""]],
+    ["select top 5 a from T order by a", ["", "select top 5 a from T order by a", ""]],
+    ["select a from T order by a offset 1 rows", ["", "select a from T order by a offset 1 rows", ""]],
+    ["select top 1 a from T union select b from U order by 1", ["", "select top 1 a from T union select b from U", ""]],
+    ["select sum(a) over (order by b) c from T", ["", "select sum(a) over (order by b) c from T", ""]],
+    [
+      "with c as (select 1 a) select a from c option (maxdop 1)",
+      ["with c as (select 1 a)", "select a from c", "option (maxdop 1)"],
+    ],
+  ])("has only what may go in brackets put there: %s", (sql, parts) =>
+    expect(Object.values(partsOf(sql)).map(tidy)).toEqual(parts),
+  );
+
+  it.each([
+    ["declare @n int = 1", "declare @n int = 1"],
+    ["select a into #t from T where a > 1", "select top 0 * into #t from (select a from T where a > 1) as _q"],
+    ["select a from T", "select top 0 * from (select a from T) as _q"],
+    ["delete from T", ""],
+    ["exec dbo.Send", ""],
+  ])("is rehearsed without reading or writing rows: %s", (sql, rehearsal) =>
+    expect(tidy(rehearsed(statement(sql), sql))).toBe(rehearsal),
+  );
+
+  it.each([
+    ["select Flight.id from Raw.Flight where 1 = 1", "select Flight.id from #s as [Flight] where 1 = 1"],
+    [
+      "select 'Raw.Flight' a from [Raw].[Flight] f join Raw.Gate on 1 = 1",
+      "select 'Raw.Flight' a from #s f join Raw.Gate on 1 = 1",
+    ],
+    ["delete from Raw.Flight", "delete from #s"],
+  ])("reads a stand-in under the table's own name: %s", (sql, rewritten) =>
+    expect(redirected(statement(sql), ({ object }) => (object === "Flight" ? "#s" : undefined))).toBe(rewritten),
+  );
+
+  it("keeps each statement on its line of the document", () => {
+    const statements = readStatements("\n\ndeclare @n int\nselect a\nfrom T\norder by a\n\nselect b from U", "tsql");
+    const batch = batchOf(statements, (each) => rehearsed(each, each.text));
+    const lineOf = (text: string) => batch.split("\n").findIndex((line) => line.includes(text)) + 1;
+    expect(["declare", "from T", "from U"].map(lineOf)).toEqual([3, 5, 8]);
+  });
+});
+
+it("adds a last column without copying a row", () => {
+  const [id, gate, audit] = ["id", "gate", "Row insert datetime"].map((name) => ({ name, type: "int" }));
+  const change = {
+    action: "reshape",
+    name: { schema: "Raw", object: "Flight" },
+    from: [id, audit],
+    to: [id, gate, audit],
+  };
+  expect(batchesOf([change], new WorkTables(SQL_SERVER))).toEqual(["alter table [Raw].[Flight] add [gate] int null;"]);
+});
+
+describe("a typed query", () => {
+  it.each(["select [delete], 'drop' from T -- update", "with c as (select 1 a) select a from c"])("may be %s", (sql) =>
+    expect(() => refuseWrites(sql)).not.toThrow(),
+  );
+
+  it.each(["select 1; commit; drop table T", "select * into U from T", "EXEC sp_who", "select 1delete T"])(
+    "may not be %s",
+    (sql) => expect(() => refuseWrites(sql)).toThrow("may only read"),
+  );
+});
