@@ -21,17 +21,20 @@ export interface TransactionOptions {
   readonly repeatable: boolean;
 }
 
-/** A conflict means that another writer got through, so it deserves more tries than an absent server. */
-const MOST_TRIES = { conflict: 10, unavailable: 4 };
+/** A run waits out a failover, but a command soon gives up on a server that it has never reached. */
+const MOST_TRIES = { conflict: 10, reconnecting: 10, connecting: 4 };
+/** An absent server is not tried again after this long, which one login that times out uses up. */
+const PATIENCE_MILLISECONDS = 45_000;
 const FIRST_WAIT_MILLISECONDS = 100;
 const LONGEST_WAIT_MILLISECONDS = 5000;
 
-/** The longest delay that a timer takes. The scheduler bounds the wait for a connection, and the login has its own. */
+/** The longest delay that a timer takes. A login has a time limit of its own. */
 const FOREVER = 2 ** 31 - 1;
 
 export class TdsPool {
   private readonly pool: Pool<TdsConnection>;
   private readonly given = new Set<TdsConnection>();
+  private reached = false;
   private closing: Promise<unknown> | undefined;
 
   /** The login may be a look-up, which is made when a connection is first needed. */
@@ -41,7 +44,8 @@ export class TdsPool {
       validate: (connection) => connection.isOpen,
       destroy: (connection) => connection.close(),
       min: 0,
-      max: 64,
+      // Only the scheduler limits connections. A load needs a second for a moment, and must never wait for it.
+      max: Number.MAX_SAFE_INTEGER,
       acquireTimeoutMillis: FOREVER,
       createTimeoutMillis: FOREVER,
       // Well within the minutes by which tokens are renewed early, and after which gateways drop idle connections.
@@ -65,7 +69,7 @@ export class TdsPool {
 
   /** Runs work that changes nothing, again if the failure may pass. */
   read<Result>(work: Work<Result>, signal?: AbortSignal): Promise<Result> {
-    return repeating(() => this.use(work), signal);
+    return this.repeating(() => this.use(work), signal);
   }
 
   /**
@@ -84,12 +88,12 @@ export class TdsPool {
         return result;
       });
     };
-    return repeating(attempt, signal, () => repeatable || !begun);
+    return this.repeating(attempt, signal, () => repeatable || !begun);
   }
 
   /** Lends a connection for as long as it is wanted. Its session is wiped when it comes back. */
   async lend(signal: AbortSignal): Promise<Loan> {
-    const connection = await repeating(() => this.pool.acquire().promise, signal);
+    const connection = await this.repeating(() => this.pool.acquire().promise, signal);
     const giveBack = async (): Promise<void> => {
       await connection.reset().catch(() => connection.close());
       this.pool.release(connection);
@@ -99,20 +103,32 @@ export class TdsPool {
 
   /** A connection that is never lent again, for SQL that may leave anything in its session. */
   async dedicated(signal?: AbortSignal): Promise<TdsConnection> {
-    const connection = await repeating(() => this.connect(), signal);
+    const connection = await this.repeating(() => this.connect(), signal);
     for (const each of this.given) if (!each.isOpen) this.given.delete(each);
     this.given.add(connection);
     return connection;
-  }
-
-  private async connect(): Promise<TdsConnection> {
-    return TdsConnection.open(typeof this.login === "function" ? await this.login() : this.login);
   }
 
   async close(): Promise<void> {
     for (const connection of this.given) connection.close();
     this.closing ??= this.pool.destroy();
     await this.closing;
+  }
+
+  private async connect(): Promise<TdsConnection> {
+    const connection = await TdsConnection.open(typeof this.login === "function" ? await this.login() : this.login);
+    this.reached = true;
+    return connection;
+  }
+
+  private repeating<Result>(
+    attempt: () => Promise<Result>,
+    signal: AbortSignal | undefined,
+    mayReconnect = (): boolean => true,
+  ): Promise<Result> {
+    const giveUpAt = Date.now() + PATIENCE_MILLISECONDS;
+    const mostTries = (): number => (this.reached ? MOST_TRIES.reconnecting : MOST_TRIES.connecting);
+    return repeating(attempt, signal, (tries) => mayReconnect() && tries < mostTries() && Date.now() < giveUpAt);
   }
 }
 
@@ -148,7 +164,7 @@ async function commit(connection: TdsConnection): Promise<void> {
 async function repeating<Result>(
   attempt: () => Promise<Result>,
   signal: AbortSignal | undefined,
-  mayReconnect = (): boolean => true,
+  mayReconnect: (tries: number) => boolean,
 ): Promise<Result> {
   for (let tries = 1; ; tries++) {
     try {
@@ -156,7 +172,7 @@ async function repeating<Result>(
     } catch (error) {
       const again = failedWith(error, "conflict")
         ? tries < MOST_TRIES.conflict
-        : failedWith(error, "unavailable") && tries < MOST_TRIES.unavailable && mayReconnect();
+        : failedWith(error, "unavailable") && mayReconnect(tries);
       if (!again) throw error;
     }
     // The wait is random so that two writers that collided do not collide again.

@@ -59,7 +59,11 @@ describeOnSqlServer("a procedure that Weaver generated", () => {
     await run(outsideFabric(installers[0]));
     const built = catalogueOf({ "Warehouse/Ops/Raw.Flight": {} });
     await catalogue.apply([
-      change({ action: "insert", table: INSTALLATION, rows: built.installations.map((row) => ({ ...row, workspaceName: "Airline" })) }),
+      change({
+        action: "insert",
+        table: INSTALLATION,
+        rows: built.installations.map((row) => ({ ...row, workspaceName: "Airline" })),
+      }),
       change({ action: "insert", table: REGISTRY, rows: built.registry }),
     ]);
 
@@ -68,14 +72,17 @@ describeOnSqlServer("a procedure that Weaver generated", () => {
       catalogue,
       records,
       readEstate: async () => estateOf(await readCatalogueRows(catalogue), "weaver"),
-      executor: async () => ({ execute: (node, { plan, signal }) => callLoadProcedure(pool, node, plan.request, signal) }),
+      executor: async () => ({
+        execute: (node, { plan, signal }) => callLoadProcedure(pool, node, plan.request, signal),
+      }),
     };
     /** The node's status, its counts, and what Weaver's health then says. */
     async function loadFrom(feed: string, request = {}) {
       await run(`delete from dbo.Feed; insert into dbo.Feed values ${feed}`);
       const operation = { site, engine, signal: new AbortController().signal, confirm: async () => {} };
       const order = { request: { ...EVERYTHING, ...request }, dryRun: false };
-      const [{ status, result, problem }] = (await load(operation, order, { began() {}, ended() {}, event() {} })).outcomes;
+      const [{ status, result, problem }] = (await load(operation, order, { began() {}, ended() {}, event() {} }))
+        .outcomes;
       const recorded = weaverMapping(await readCatalogueRows(catalogue));
       const question = { catalogue: recorded, mirrored: recorded, as_of: "2026-01-01T00:00:00+00:00", requests: [] };
       const [{ health }] = python("../../plan/oracle/ask_weaver.py", [], JSON.stringify([question]));
