@@ -20,7 +20,7 @@ export const BUILD_CASES = {
     const table = await loaded(estate, INCREMENTAL);
     const before = await table.recorded();
     estate.table(
-      "Out.Parcel",
+      "Mart.Parcel",
       `${INCREMENTAL}\nDescription: Parcels.`,
       "-- all of them\nselect id,state from Src.Parcel",
     );
@@ -29,10 +29,10 @@ export const BUILD_CASES = {
   },
 
   async "keeps the rows of a changed body, adds its new column, and leaves descendants stale but full"(estate) {
-    estate.view("Out.Seen", "select * from Out.Parcel");
-    estate.table("Out.Later", "Primary key: id", "select id from Out.Seen");
+    estate.view("Mart.Seen", "select * from Mart.Parcel");
+    estate.table("Mart.Later", "Primary key: id", "select id from Mart.Seen");
     const table = await loaded(estate, INCREMENTAL);
-    estate.table("Out.Parcel", INCREMENTAL, "select id, id * 2 as twice, state from Src.Parcel");
+    estate.table("Mart.Parcel", INCREMENTAL, "select id, id * 2 as twice, state from Src.Parcel");
     const { steps } = await estate.build();
     expect(steps[0].details).toEqual([
       expect.stringContaining("adds the column twice"),
@@ -45,40 +45,40 @@ export const BUILD_CASES = {
       ]),
     );
     expect(await table.recorded()).toMatchObject({ result: "Pending", bookmark: NEVER_LOADED });
-    expect(await estate.rows("Out.Later", "id")).toEqual(asCells([[1], [2]]));
-    expect(Object.keys(await estate.load("--stale"))).toEqual(["status", "Out.Parcel", "Out.Later"]);
-    expect(await estate.rows("Out.Seen", "twice")).toEqual(asCells([[2], [4]]));
+    expect(await estate.rows("Mart.Later", "id")).toEqual(asCells([[1], [2]]));
+    expect(Object.keys(await estate.load("--stale"))).toEqual(["status", "Mart.Parcel", "Mart.Later"]);
+    expect(await estate.rows("Mart.Seen", "twice")).toEqual(asCells([[2], [4]]));
   },
 
   async "drops or retypes a column of an incremental table only when told to"(estate) {
     const table = await loaded(estate, INCREMENTAL);
-    estate.table("Out.Parcel", INCREMENTAL, `select id, cast(state as ${estate.types.int}) as state from Src.Parcel`);
+    estate.table("Mart.Parcel", INCREMENTAL, `select id, cast(state as ${estate.types.int}) as state from Src.Parcel`);
     await expect(estate.build()).rejects.toThrow(/retypes the column state/);
     expect((await estate.build({ dryRun: true })).steps[0].losses).toHaveLength(1);
     expect((await table.recorded()).result).toBe("Succeeded");
     await estate.build({ yes: true });
     expect(await table.rows()).toEqual(asCells(ROWS));
 
-    estate.table("Out.Parcel", `${INCREMENTAL}\nProhibit rebuild: true`, "select id from Src.Parcel");
+    estate.table("Mart.Parcel", `${INCREMENTAL}\nProhibit rebuild: true`, "select id from Src.Parcel");
     await expect(estate.build({ yes: true })).rejects.toThrow(/Prohibit rebuild.*drops the column state/);
-    estate.table("Out.Parcel", INCREMENTAL, "select id from Src.Parcel");
+    estate.table("Mart.Parcel", INCREMENTAL, "select id from Src.Parcel");
     await expect(estate.build()).rejects.toThrow(/drops the column state/);
     await estate.build({ yes: true });
-    expect(await estate.columnsOf("Out.Parcel")).not.toContain("state");
+    expect(await estate.columnsOf("Mart.Parcel")).not.toContain("state");
     expect(await table.rows("id")).toEqual(asCells([[1], [2]]));
   },
 
   async "never retypes a value that cannot be derived again into another"(estate) {
     const table = await parcels(estate, INCREMENTAL);
     await table.load([[1, "007"]]);
-    estate.table("Out.Parcel", INCREMENTAL, "select id, 7 as state from Src.Parcel");
+    estate.table("Mart.Parcel", INCREMENTAL, "select id, 7 as state from Src.Parcel");
     await expect(estate.build({ yes: true })).rejects.toThrow(/holds '007' in state/);
     expect(await table.rows()).toEqual(asCells([[1, "007"]]));
   },
 
   async "reshapes a table that the next load makes again, without asking"(estate) {
     const table = await loaded(estate, "Primary key: id");
-    estate.table("Out.Parcel", "Primary key: code", "select state as code from Src.Parcel");
+    estate.table("Mart.Parcel", "Primary key: code", "select state as code from Src.Parcel");
     await estate.build();
     expect((await estate.load()).status).toBe("succeeded");
     expect(await table.rows("code")).toEqual([["10"], ["20"]]);
@@ -86,11 +86,11 @@ export const BUILD_CASES = {
 
   async "removes a table that has rows only when told to"(estate) {
     await loaded(estate, "Primary key: id");
-    estate.remove("Out.Parcel");
-    await expect(estate.build()).rejects.toThrow(/Out\.Parcel: drops 2 rows/);
+    estate.remove("Mart.Parcel");
+    await expect(estate.build()).rejects.toThrow(/Mart\.Parcel: drops 2 rows/);
     await estate.build({ yes: true });
-    expect(await estate.columnsOf("Out.Parcel")).toBeUndefined();
-    expect(await estate.recorded("Out.Parcel")).toMatchObject({ result: undefined, bookmark: undefined, log: [{}] });
+    expect(await estate.columnsOf("Mart.Parcel")).toBeUndefined();
+    expect(await estate.recorded("Mart.Parcel")).toMatchObject({ result: undefined, bookmark: undefined, log: [{}] });
   },
 
   async "never touches an object that it did not create"(estate) {
@@ -100,16 +100,16 @@ export const BUILD_CASES = {
       await session.alter(
         ["Theirs", "Parcel_Reject"].map((object) => ({
           action: "create table",
-          name: { schema: "Out", object },
+          name: { schema: "Mart", object },
           columns,
         })),
       );
     });
     expect((await table.load(ROWS)).status).toBe("succeeded");
     expect((await table.load([[null, "a"]], "--fault-tolerant")).problem.code).toBe("evidence_name_taken");
-    estate.table("Out.Theirs", "", "select 1 as other");
+    estate.table("Mart.Theirs", "", "select 1 as other");
     await expect(estate.build({ yes: true })).rejects.toThrow(/did not create/);
-    expect([await estate.columnsOf("Out.Theirs"), await estate.columnsOf("Out.Parcel_Reject")]).toEqual([
+    expect([await estate.columnsOf("Mart.Theirs"), await estate.columnsOf("Mart.Parcel_Reject")]).toEqual([
       ["mine"],
       ["mine"],
     ]);
@@ -117,13 +117,13 @@ export const BUILD_CASES = {
 
   async "changes nothing when one document is wrong"(estate) {
     const table = await loaded(estate, "Primary key: id");
-    estate.table("Out.Parcel", "Primary key: id", "select id, state, 1 as more from Src.Parcel");
-    estate.table("Out.Wrong", "", "select nonesuch from Out.Parcel");
+    estate.table("Mart.Parcel", "Primary key: id", "select id, state, 1 as more from Src.Parcel");
+    estate.table("Mart.Wrong", "", "select nonesuch from Mart.Parcel");
     const { problems } = await estate.build().catch((error) => error);
     expect(problems).toMatchObject([
-      { message: expect.stringContaining("nonesuch"), place: { file: expect.stringContaining("Out.Wrong.sql") } },
+      { message: expect.stringContaining("nonesuch"), place: { file: expect.stringContaining("Mart.Wrong.sql") } },
     ]);
-    expect(await estate.columnsOf("Out.Parcel")).not.toContain("more");
+    expect(await estate.columnsOf("Mart.Parcel")).not.toContain("more");
     expect((await table.recorded()).result).toBe("Succeeded");
   },
 };

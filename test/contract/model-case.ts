@@ -52,9 +52,9 @@ export async function agreesWithModel(estate, steps: number) {
   const header = "Primary key: id\nNot null: [state]\nUnique keys: [gate]";
   const rowsQuery = "select id, state, gate from Src.Change where claim = 0";
   estate.input("Src.Change", { id: "int", state: "text", gate: "int", claim: "int" });
-  estate.table("Out.Snapshot", header, rowsQuery);
+  estate.table("Mart.Snapshot", header, rowsQuery);
   estate.table(
-    "Out.Merged",
+    "Mart.Merged",
     `${header}\nIncremental: true`,
     `${rowsQuery};\nselect id from Src.Change where claim = 1`,
   );
@@ -64,7 +64,7 @@ export async function agreesWithModel(estate, steps: number) {
 }
 
 async function takeSteps(estate, steps: number) {
-  const held = { "Out.Snapshot": [], "Out.Merged": [] };
+  const held = { "Mart.Snapshot": [], "Mart.Merged": [] };
   for (const each of fc.sample(step, steps)) {
     await estate.fill("Src.Change", [
       ...each.staged.map((row) => [...row, 0]),
@@ -75,7 +75,7 @@ async function takeSteps(estate, steps: number) {
       ...(each.reload ? ["--reload"] : []),
     );
     for (const name of Object.keys(held)) {
-      const expected = modelLoad(held[name], each, name === "Out.Merged");
+      const expected = modelLoad(held[name], each, name === "Mart.Merged");
       const found = {
         rows: await estate.rows(name, "id", "state", "gate"),
         status: report[name].status,

@@ -4,7 +4,7 @@ import { asCells, type Columns, countsOf } from "./harness";
 
 const PARCELS: Columns = { id: "int", state: "text" };
 
-/** `Out.Parcel`, built and empty, over the input `Src.Parcel`. */
+/** `Mart.Parcel`, built and empty, over the input `Src.Parcel`. */
 export async function parcels(
   estate,
   header: string,
@@ -12,16 +12,16 @@ export async function parcels(
   body = `select ${Object.keys(columns)} from Src.Parcel`,
 ) {
   estate.input("Src.Parcel", columns);
-  estate.table("Out.Parcel", header, body);
+  estate.table("Mart.Parcel", header, body);
   await estate.build();
   return {
     async load(rows, ...flags) {
       await estate.fill("Src.Parcel", rows);
-      return (await estate.load(...flags))["Out.Parcel"];
+      return (await estate.load(...flags))["Mart.Parcel"];
     },
-    rows: (...chosen) => estate.rows("Out.Parcel", ...(chosen.length > 0 ? chosen : Object.keys(columns))),
-    rejects: () => estate.rows("Out.Parcel_Reject", ...Object.keys(columns), "_reject_reason"),
-    recorded: () => estate.recorded("Out.Parcel"),
+    rows: (...chosen) => estate.rows("Mart.Parcel", ...(chosen.length > 0 ? chosen : Object.keys(columns))),
+    rejects: () => estate.rows("Mart.Parcel_Reject", ...Object.keys(columns), "_reject_reason"),
+    recorded: () => estate.recorded("Mart.Parcel"),
   };
 }
 
@@ -147,7 +147,7 @@ export const TABLE_CASES = {
     expect(await table.recorded()).toMatchObject({ result: "Rejected", bookmark });
 
     await table.load(before);
-    expect(await estate.columnsOf("Out.Parcel_Reject")).toBeUndefined();
+    expect(await estate.columnsOf("Mart.Parcel_Reject")).toBeUndefined();
   },
 
   async "rejects a key with a null part, every time"(estate) {
@@ -235,7 +235,7 @@ export const TABLE_CASES = {
         [30, 3],
       ]),
     );
-    expect((await estate.columnsOf("Out.Parcel"))[0]).toBe("sk");
+    expect((await estate.columnsOf("Mart.Parcel"))[0]).toBe("sk");
   },
 
   async "merges an increment, and deletes only the keys that it claims and does not stage"(estate) {
@@ -267,7 +267,7 @@ export const TABLE_CASES = {
     const since = `select max(${quote("Bookmark datetime")}) from _.Bookmark where ${quote("Object name")} = 'Parcel'`;
     const body = `select id, state from Src.Parcel where ${estate.audit("updated", quote)} > (${since})`;
     const table = await parcels(estate, "Primary key: id\nIncremental: true", PARCELS, body);
-    const again = async (...flags) => countsOf((await estate.load(...flags))["Out.Parcel"]);
+    const again = async (...flags) => countsOf((await estate.load(...flags))["Mart.Parcel"]);
     expect(
       countsOf(
         await table.load([
@@ -376,18 +376,18 @@ export const TABLE_CASES = {
   },
 
   async "keeps the old rows when a reload fails, and the status of what it never reached"(estate) {
-    estate.table("Out.Later", "Primary key: id", "select id from Out.Parcel");
+    estate.table("Mart.Later", "Primary key: id", "select id from Mart.Parcel");
     const body = `select id, cast(state as ${estate.types.int}) as state from Src.Parcel`;
     const table = await parcels(estate, "Primary key: id", PARCELS, body);
     await table.load([[1, "5"]]);
     expect((await table.load([[1, "five"]], "--reload")).status).toBe("failed");
     expect(await table.rows()).toEqual(asCells([[1, 5]]));
     expect(await table.recorded()).toMatchObject({ result: "Failed", bookmark: NEVER_LOADED });
-    expect((await estate.recorded("Out.Later")).result).toBe("Succeeded");
+    expect((await estate.recorded("Mart.Later")).result).toBe("Succeeded");
   },
 
   async "shows a reloading body its own table as empty"(estate) {
-    const body = "select * from Src.Parcel where id > (select coalesce(max(id), 0) from Out.Parcel)";
+    const body = "select * from Src.Parcel where id > (select coalesce(max(id), 0) from Mart.Parcel)";
     const table = await parcels(estate, "Primary key: id\nIncremental: true", PARCELS, body);
     await table.load(numbered(2, "a"));
     expect(countsOf(await table.load(numbered(3, "b")))).toEqual([1, 1, 0, 0, 0]);
