@@ -1,13 +1,14 @@
 import { execFile } from "node:child_process";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll } from "vitest";
 import { writeFiles } from "../support/files";
+import { document, HEDDLE } from "../support/heddle";
 import { languageServer } from "../support/lsp";
 
-export const table = (id: string, query = "select 1 as id") => `/*\nTable ID: ${id}\n*/\n${query};\n`;
+export const table = (id: string, query = "select 1 as id") => document(`Table ID: ${id}`, `${query};`);
 
 /** Raw.Flight -> Flight.Leg -> Flight.Delay, and a Table and a Folder that share the name Raw.Gate. */
 export const AIRLINE = {
@@ -23,7 +24,7 @@ export const AIRLINE = {
 
 /** Runs a command as a terminal would, with the editor none the wiser. */
 export function inTerminal(root: string, ...words: string[]) {
-  return promisify(execFile)(process.execPath, [resolve("dist/heddle.js"), ...words], { cwd: root });
+  return promisify(execFile)(process.execPath, [HEDDLE, ...words], { cwd: root });
 }
 
 /** One server for a whole file of tests, on the project after the given commands. */

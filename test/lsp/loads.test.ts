@@ -165,7 +165,10 @@ describe("lenses", () => {
     const [first] = await lenses(LEG, AIRLINE[LEG].replace("select id", "select id + 1 as id"));
     expect(first).toEqual(["Build and run", "load Warehouse/Ops --name Flight[.]Leg --build"]);
     expect((await type("load Warehouse/Ops")).map(({ severity }) => severity)).toEqual(["info", "warning"]);
-    expect(await airline.server.fixes("a.load")).toEqual([["Build the project", "build"], ["Add --build", "load Warehouse/Ops --build"]]);
+    expect(await airline.server.fixes("a.load")).toEqual([
+      ["Build the project", "build"],
+      ["Add --build", "load Warehouse/Ops --build"],
+    ]);
     expect((await type("load Warehouse/Ops --build")).map(({ severity }) => severity)).toEqual(["info"]);
     await airline.server.close(LEG);
     expect((await type("load Warehouse/Ops")).map(({ severity }) => severity)).toEqual(["info"]);

@@ -7,6 +7,7 @@ import { onTestFinished, vi } from "vitest";
 import { createProtocolConnection, StreamMessageReader, StreamMessageWriter } from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { type Files, writeFiles } from "./files";
+import { HEDDLE } from "./heddle";
 
 const LANGUAGES = {
   ".load": "heddle-load",
@@ -33,7 +34,7 @@ export async function languageServer(
   folder: string,
   { options = {}, env = {}, capabilities = CAPABILITIES, shared = false } = {},
 ) {
-  const child = spawn(process.execPath, [resolve("dist/heddle.js"), "lsp", "--stdio"], {
+  const child = spawn(process.execPath, [HEDDLE, "lsp", "--stdio"], {
     env: { ...process.env, ...env },
     stdio: ["pipe", "pipe", "inherit"],
   });
@@ -51,7 +52,7 @@ export async function languageServer(
   };
   if (!shared) onTestFinished(stop);
 
-  const uri = (path: string) => pathToFileURL(join(folder, path)).href;
+  const uri = (path: string) => pathToFileURL(resolve(folder, path)).href;
   const open = new Map<string, { document: TextDocument; cursor: number }>();
   const published = new Map();
   /** What the server has written to the editor's log, and the roots that it has said are changed. */
@@ -103,6 +104,7 @@ export async function languageServer(
     uri,
     stop,
     diagnostics,
+    published: latest,
     ask,
     request: (method: string, params: object = {}) => connection.sendRequest(method, params),
 

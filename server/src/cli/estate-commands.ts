@@ -1,5 +1,5 @@
 // The commands that work on an estate. Each loads only the code that it needs.
-import { realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import type { Command, LoadCommand } from "../command/command";
 import { HeddleError } from "../estate/problem";
 import { type Operation, withEngine } from "../operations/operation";
@@ -37,11 +37,29 @@ export function runOnEstate(
   // Relative paths in authored SQL start at the project's root, and DuckDB takes them from the working directory.
   process.chdir(site.root);
   return withEngine({ site, host: user.host, signal: user.signal, confirm: user.confirm }, async (operation) => {
-    if (command.name === "load")
-      return (await import("./load-command")).runLoad(command, operation, terminal, user.editor);
-    await printReport(command, saved, operation, terminal);
-    return EXIT.ok;
+    try {
+      if (command.name === "load")
+        return await (await import("./load-command")).runLoad(command, operation, terminal, user.editor);
+      await printReport(command, saved, operation, terminal);
+      return EXIT.ok;
+    } finally {
+      await keepEditorInStep(command, operation, user);
+    }
   });
+}
+
+/** An editor sees a remote estate through its snapshot. Where no editor has made or asked for one, none is taken. */
+async function keepEditorInStep(
+  command: EstateCommand,
+  { site, engine, signal }: Operation,
+  user: User,
+): Promise<void> {
+  if ((command.name !== "load" && command.name !== "build") || site.settings.engine === "duckdb" || signal.aborted)
+    return;
+  const { snapshotStore, takeSnapshot } = await import("../engines/snapshot");
+  const isWanted = existsSync(snapshotStore(site).file) ? !command.dryRun : user.editor !== undefined;
+  // The command's outcome stands whether or not this works, and the editor shows the age of the last copy.
+  if (isWanted) await takeSnapshot(site, engine).catch(() => {});
 }
 
 async function printReport(

@@ -32,6 +32,10 @@ export class Editor {
     this.options = INITIALIZATION_OPTIONS.parse(params.initializationOptions ?? {});
   }
 
+  get watchesFiles(): boolean {
+    return this.params.capabilities.workspace?.didChangeWatchedFiles?.dynamicRegistration === true;
+  }
+
   answer<Method extends keyof ClientRequests>(
     method: Method,
     handler: (

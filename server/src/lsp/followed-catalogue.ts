@@ -27,7 +27,7 @@ export type Reading =
       /** When a remote catalogue was copied. */
       readonly takenAt: Instant | undefined;
     }
-  /** Nothing is installed, or else a remote catalogue has never been copied. */
+  /** Nothing is built yet, or else nothing is known of a remote catalogue. */
   | { readonly outcome: "empty" | "uncopied" }
   | { readonly outcome: "failed"; readonly reason: string };
 
@@ -79,14 +79,15 @@ export class FollowedCatalogue {
     this.reading = this.read({ outcome: "empty" });
   }
 
-  /** Reads again if the file has changed, and says whether it had. */
-  async catchUp({ atOnce }: { atOnce: boolean }): Promise<boolean> {
+  /** Reads again if the file has changed, and says what changed it. */
+  async catchUp({ atOnce }: { atOnce: boolean }): Promise<"build" | "load" | undefined> {
     const stamp = this.currentStamp();
-    if (stamp === this.stamp || (!atOnce && performance.now() < this.restsUntil)) return false;
+    if (stamp === this.stamp || (!atOnce && performance.now() < this.restsUntil)) return undefined;
     this.stamp = stamp;
-    this.reading = this.reading.then((previous) => this.read(previous));
-    await this.reading;
-    return true;
+    const before = this.reading;
+    this.reading = before.then((previous) => this.read(previous));
+    const [previous, next] = await Promise.all([before, this.reading]);
+    return previous.outcome === "read" && next.outcome === "read" && previous.built === next.built ? "load" : "build";
   }
 
   private currentStamp(): string {
@@ -109,7 +110,7 @@ export class FollowedCatalogue {
         }
         const rows = { ...(await readCatalogueRows(store)), mirrorStatuses };
         const estate = estateOf(rows, engine === "fabric" ? "weaver" : "heddle");
-        if (estate.graph.items.size === 0) return { outcome: "empty" };
+        if (estate.graph.items.size === 0) return { outcome: engine === "fabric" ? "uncopied" : "empty" };
         return { outcome: "read", estate, built: await readBuilt(store), revision, takenAt };
       });
     } catch (error) {

@@ -32,6 +32,8 @@ export interface Surroundings {
   /** Null where the folder is not trusted, so that nothing can connect. */
   readonly host: Host | null;
   readonly chosenEstate: string | undefined;
+  /** Where the editor reports no changes on disk, a build is the only sign of them. */
+  readonly areFilesWatched: boolean;
   /** The text of each file of the project that is open, by its path from the root. */
   readonly openTexts: () => ReadonlyMap<string, string>;
   /** Called when the configuration, the chosen estate or a catalogue has changed. */
@@ -124,7 +126,8 @@ export class OpenProject {
       this.reconfigure();
     }
     const changes = await Promise.all(this.catalogues.values().map((catalogue) => catalogue.catchUp(when)));
-    if (changes.includes(true)) this.surroundings.onChange();
+    if (changes.includes("build") && !this.surroundings.areFilesWatched) this.files.forgetAll();
+    if (changes.some(Boolean)) this.surroundings.onChange();
   }
 
   /** Copies the chosen estate's catalogue, if that is remote and the folder is trusted, and catches up. */

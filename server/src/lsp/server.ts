@@ -43,9 +43,9 @@ function followFolders({ connection, params }: Editor, workspace: Workspace): vo
   });
 }
 
-function followFiles({ connection, params, report }: Editor, workspace: Workspace): void {
+function followFiles({ connection, watchesFiles, report }: Editor, workspace: Workspace): void {
   connection.onDidChangeWatchedFiles(({ changes }) => workspace.filesChanged(changes.map(({ uri }) => uri)));
-  if (!params.capabilities.workspace?.didChangeWatchedFiles?.dynamicRegistration) return;
+  if (!watchesFiles) return;
   // Folders are watched too, as one that is moved or deleted is reported without its files.
   const globs = [
     "**/{heddle,workspace-config}.yml",

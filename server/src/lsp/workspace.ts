@@ -142,6 +142,7 @@ export class Workspace {
     const project = new OpenProject(root, {
       host: trusted && isInWorkspace ? this.editor.hostFor(root) : null,
       chosenEstate: Object.entries(estates).find(([each]) => URI.file(each).fsPath === root)?.[1],
+      areFilesWatched: this.editor.watchesFiles,
       openTexts: () => this.openTextsIn(root),
       onChange: () => this.projectChanged(root),
       report: this.editor.report,
