@@ -3,6 +3,7 @@ import { openEngine } from "../engines/open";
 import { takeSnapshot } from "../engines/snapshot";
 import type { Estate } from "../estate/estate";
 import { microsecondsOf } from "../estate/instant";
+import { HeddleError, messageOf, problemText } from "../estate/problem";
 import { Recent } from "../estate/recent";
 import {
   CONFIGURATION_FILE,
@@ -26,6 +27,8 @@ export interface EstateView {
   readonly estate: Estate;
   readonly state: CatalogueState;
   readonly built: BuiltDefinitions;
+  /** Why the last try at copying a remote catalogue failed. */
+  readonly copyFailure?: string;
 }
 
 export interface Surroundings {
@@ -53,6 +56,7 @@ export class OpenProject {
   private chosenEstate: string | undefined;
   private readonly sites = new Recent<Site>(MOST_CATALOGUES);
   private readonly catalogues = new Recent<FollowedCatalogue>(MOST_CATALOGUES);
+  private copyFailure: { readonly estate: string; readonly reason: string } | undefined;
   private copying: Promise<void> = Promise.resolve();
 
   constructor(
@@ -141,8 +145,16 @@ export class OpenProject {
     const { host } = this.surroundings;
     if (!host || (this.chosenSettings()?.engine ?? "duckdb") === "duckdb") return;
     const site = this.site();
-    const engine = await openEngine(site, host);
-    await takeSnapshot(site, engine).finally(() => engine.close());
+    try {
+      const engine = await openEngine(site, host);
+      await takeSnapshot(site, engine).finally(() => engine.close());
+      this.copyFailure = undefined;
+    } catch (error) {
+      const reason = error instanceof HeddleError ? problemText(error.problems[0]) : messageOf(error);
+      this.copyFailure = { estate: site.settings.name, reason };
+      this.surroundings.onChange();
+      throw error;
+    }
   }
 
   private currentStamp(): string {

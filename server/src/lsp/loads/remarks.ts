@@ -4,7 +4,7 @@ import type { LoadDefinition } from "../../command/load-file";
 import { ESTATE_FLAGS } from "../../command/options";
 import { duplicateLabel } from "../../command/saved-plans";
 import { type Problem, problemText, type Span } from "../../estate/problem";
-import { durationText } from "../../estate/wording";
+import { counted, durationText } from "../../estate/wording";
 import type { PlanMessage } from "../../plan/plan";
 import type { Remark } from "../feature";
 import type { OpenFile } from "../open-file";
@@ -63,25 +63,32 @@ function ofPlanning(said: PlanMessage, { command, definition, project, view }: A
 }
 
 /** What a plan was made from, where that is not a catalogue that is being followed. */
-export function basisOf({ state, site, estate }: EstateView): string | undefined {
+export function basisOf(view: EstateView): string | undefined {
+  const { state, site, estate } = view;
   const preview = "This is a preview from the project's files";
   switch (state.state) {
     case "live":
       return estate.preview ? `${preview}, which it builds first.` : undefined;
     case "snapshot":
-      return `Planned from the catalogue of ${site.settings.name} as it was ${durationText(ageOf(state.takenAt))} ago.`;
+      return `Planned from the catalogue of ${site.settings.name} as it was ${ageText(state.takenAt)} ago.`;
     case "unbuilt":
       return `${preview}: nothing is built yet.`;
     case "preview":
-      return `${preview}: the catalogue of ${site.settings.name} has not been read yet.`;
+      return `${preview}. ${whyUnread(view)}`;
     case "unreadable":
       return `${preview}. ${state.reason}`;
   }
 }
 
+function whyUnread({ site, copyFailure = "A dry run reads it." }: EstateView): string {
+  return `The catalogue of ${site.settings.name} has not been read yet. ${copyFailure}`;
+}
+
 /** In whole minutes, or the message would change with every keystroke. */
-function ageOf(takenAt: number): number {
-  return Math.max(1, Math.round((Date.now() - takenAt) / 60_000)) * 60_000;
+function ageText(takenAt: number): string {
+  const minutes = Math.floor((Date.now() - takenAt) / 60_000);
+  if (minutes >= 60) return durationText(minutes * 60_000);
+  return minutes < 1 ? "moments" : counted(minutes, "minute");
 }
 
 function ofDryRun(load: AnalysedLoad): Remark[] {
@@ -94,8 +101,7 @@ function ofDryRun(load: AnalysedLoad): Remark[] {
   }
   const about = { severity: "info", code: "dry_run", span: loadWord(definition), help: basisOf(view) } as const;
   if (view.state.state === "preview" && view.estate.graph.items.size === 0) {
-    const message = `The catalogue of ${view.site.settings.name} has not been read yet. A dry run reads it.`;
-    return [{ ...about, message, help: undefined }];
+    return [{ ...about, message: whyUnread(view), help: undefined }];
   }
   const remarks = dryRun.messages.map((message) => ofPlanning(message, load));
   if (dryRun.outcome === "refused") {
