@@ -31,15 +31,19 @@ export function diagnosticOf(remark: Remark, file: OpenFile): Diagnostic {
   return diagnostic(remark, remark.severity, file.rangeOf(remark.span));
 }
 
+/** The projects' own problems, by the absolute path of their file. */
+type Standing = Map<string, { uri: string; diagnostics: Diagnostic[] }>;
+
 export class DiagnosticPublisher {
   /** What each URI last got, as JSON. */
   private readonly published = new Map<string, string>();
-  /** The projects' own problems, by the absolute path of their file. */
-  private standing = new Map<string, { uri: string; diagnostics: Diagnostic[] }>();
+  private standing: Standing = new Map();
   private readonly typedIn = new Set<string>();
   private keystrokes = 0;
   private pause: NodeJS.Timeout | undefined;
   private decorationsAreStale = false;
+  private surveyIsDue = false;
+  private surveying: Promise<void> | undefined;
 
   constructor(
     private readonly editor: Editor,
@@ -57,7 +61,15 @@ export class DiagnosticPublisher {
     // The editor asks for the decorations of the file that was typed in, and of no other.
     this.decorationsAreStale ||= change.kind === "other" || this.workspace.openUris().length > 1;
     clearTimeout(this.pause);
-    this.pause = setTimeout(() => this.publishAll().catch(this.editor.report), PAUSE_MILLISECONDS[change.kind]);
+    this.pause = setTimeout(() => {
+      this.publishOpen().catch(this.editor.report);
+      this.surveyIsDue = true;
+      this.surveying ??= this.survey()
+        .catch(this.editor.report)
+        .finally(() => {
+          this.surveying = undefined;
+        });
+    }, PAUSE_MILLISECONDS[change.kind]);
   }
 
   private async publishTyped(keystroke: number): Promise<void> {
@@ -70,9 +82,36 @@ export class DiagnosticPublisher {
     for (const uri of uris) await this.publish(uri, { evenIfSame: true });
   }
 
-  private async publishAll(): Promise<void> {
+  private async publishOpen(): Promise<void> {
     const round = this.pause;
-    const standing: typeof this.standing = new Map();
+    for (const uri of this.workspace.openUris()) {
+      await this.publish(uri, { evenIfSame: false });
+      await nextTurn();
+      if (round !== this.pause) return;
+    }
+    if (this.decorationsAreStale) this.editor.refreshDecorations();
+    this.decorationsAreStale = false;
+  }
+
+  /** The first survey of a large project takes seconds, so open files do not wait for one. */
+  private async survey(): Promise<void> {
+    while (this.surveyIsDue) {
+      this.surveyIsDue = false;
+      this.standing = await this.projectProblems();
+      const open = this.workspace.openUris();
+      const openPaths = new Set(open.map(pathOfUri));
+      const closed = new Map(
+        [...this.standing].flatMap(([path, each]) => (openPaths.has(path) ? [] : [[each.uri, each.diagnostics]])),
+      );
+      for (const uri of new Set([...this.published.keys(), ...closed.keys()])) {
+        if (!open.includes(uri)) this.send(uri, closed.get(uri) ?? []);
+      }
+      await this.publishOpen();
+    }
+  }
+
+  private async projectProblems(): Promise<Standing> {
+    const standing: Standing = new Map();
     for (const project of await this.workspace.projects()) {
       for (const problem of await this.ask((feature) => feature.projectProblems?.(project))) {
         if (!problem.place) continue;
@@ -83,24 +122,7 @@ export class DiagnosticPublisher {
         standing.set(path, entry);
       }
     }
-    if (round !== this.pause) return;
-    this.standing = standing;
-
-    const open = this.workspace.openUris();
-    const openPaths = new Set(open.map(pathOfUri));
-    const closed = new Map(
-      [...standing].flatMap(([path, each]) => (openPaths.has(path) ? [] : [[each.uri, each.diagnostics]])),
-    );
-    for (const uri of new Set([...this.published.keys(), ...closed.keys()])) {
-      if (!open.includes(uri)) this.send(uri, closed.get(uri) ?? []);
-    }
-    for (const uri of open) {
-      await this.publish(uri, { evenIfSame: false });
-      await nextTurn();
-      if (round !== this.pause) return;
-    }
-    if (this.decorationsAreStale) this.editor.refreshDecorations();
-    this.decorationsAreStale = false;
+    return standing;
   }
 
   private async publish(uri: string, { evenIfSame }: { evenIfSame: boolean }): Promise<void> {

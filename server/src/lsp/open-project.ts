@@ -93,7 +93,7 @@ export class OpenProject {
   /** Touches neither the network nor the data. Throws a `HeddleError` if the choice names no estate. */
   async view(choice: EstateChoice = {}): Promise<EstateView> {
     const { estate, ...view } = await this.installed(choice);
-    return estate ? { ...view, estate } : this.preview(view);
+    return estate ? { ...view, estate } : { ...view, ...this.preview(view) };
   }
 
   /** The same, but with no estate where `view` would read every document to preview one. */
@@ -113,7 +113,8 @@ export class OpenProject {
       reading.outcome === "failed"
         ? { state: "unreadable", reason: reading.reason }
         : { state: reading.outcome === "empty" ? "unbuilt" : "preview" };
-    return { site, state, built: new Map() };
+    const copyFailure = this.copyFailure?.estate === site.settings.name ? this.copyFailure.reason : undefined;
+    return { site, state, built: new Map(), copyFailure };
   }
 
   /** The estate as a build would leave it. */

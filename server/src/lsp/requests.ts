@@ -11,6 +11,7 @@ import {
 import { diagnosticOf } from "./diagnostics";
 import type { AskFeatures, Remark } from "./feature";
 import type { OpenFile } from "./open-file";
+import { noteActivity } from "./pacing";
 import type { Workspace } from "./workspace";
 
 export const REQUEST_CAPABILITIES: ServerCapabilities = {
@@ -43,6 +44,7 @@ export function answerRequests(connection: Connection, workspace: Workspace, ask
       answer: (file: OpenFile, params: Params) => Promise<Result>,
     ) =>
     async (params: Params, token: CancellationToken): Promise<Result | null> => {
+      noteActivity();
       const file = await workspace.file(params.textDocument.uri);
       return file && !token.isCancellationRequested ? answer(file, params) : null;
     };

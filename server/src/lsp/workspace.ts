@@ -9,6 +9,7 @@ import { CONFIGURATION_FILE, findProjectRoot, WORKSPACE_CONFIG_FILE } from "../p
 import type { Editor } from "./editor";
 import { OpenFile, pathOfUri, pathWithin } from "./open-file";
 import { OpenProject } from "./open-project";
+import { noteActivity } from "./pacing";
 
 const CONFIGURATION_FILES = [CONFIGURATION_FILE, WORKSPACE_CONFIG_FILE];
 
@@ -32,6 +33,7 @@ export class Workspace {
   constructor(private readonly editor: Editor) {
     this.documents.listen(editor.connection);
     this.documents.onDidChangeContent(({ document: { uri } }) => {
+      noteActivity();
       this.tellProjects(uri, "typedIn");
       this.changed({ kind: "typed", uri });
     });

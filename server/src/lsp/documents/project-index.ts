@@ -1,5 +1,4 @@
 // A project's names and problems, kept in step with the editor one document at a time.
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { derived } from "../../estate/estate";
 import type { Problem } from "../../estate/problem";
 import { Ancestry, cycleProblem } from "../../project/cycles";
@@ -7,6 +6,7 @@ import { keyOfPath } from "../../project/discover";
 import type { Document } from "../../project/document";
 import { type Entry, Namespace } from "../../project/namespace";
 import { Resolver } from "../../project/resolver";
+import { giveWay } from "../pacing";
 import type { ProjectFiles } from "../project-files";
 
 /** Work on the whole project stops this often, so that a keystroke waits no longer. */
@@ -95,7 +95,7 @@ export class ProjectIndex {
   async settle(): Promise<void> {
     for (let sliceEnd = 0; this.step(); ) {
       if (performance.now() < sliceEnd) continue;
-      await nextTurn();
+      await giveWay();
       sliceEnd = performance.now() + SLICE_MILLISECONDS;
     }
   }
