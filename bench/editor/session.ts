@@ -9,7 +9,7 @@ import {
   StreamMessageReader,
   StreamMessageWriter,
 } from "vscode-languageserver/node";
-import { peakMegabytesOf } from "../harness/measure";
+import { mainThreadMillisecondsOf, peakMegabytesOf } from "../harness/measure";
 import { HEDDLE_SCRIPT } from "../harness/row";
 
 const PATIENCE_MILLISECONDS = 120_000;
@@ -63,6 +63,10 @@ export class EditorSession {
       textDocument: { uri: this.#uri },
       position: { line: 0, character },
     });
+  }
+
+  cpuMilliseconds(): number {
+    return mainThreadMillisecondsOf(this.#server.pid);
   }
 
   peakMegabytes(): number | undefined {

@@ -47,6 +47,11 @@ export function peakMegabytesOf(pid: number | undefined): number | undefined {
   return kilobytes === undefined ? undefined : Number(kilobytes) / 1024;
 }
 
+/** The processor time that a running process's main thread has used. */
+export function mainThreadMillisecondsOf(pid: number | undefined): number {
+  return Number.parseInt(procFile(pid ?? 0, "schedstat"), 10) / 1e6;
+}
+
 /** Throws if the program fails. Run one at a time, as processor time is counted for all children together. */
 export async function measure({ program, args, cwd, env, limitMilliseconds = 600_000 }: Command): Promise<Run> {
   const cpuBefore = cpuOfEndedChildren();

@@ -58,21 +58,27 @@ function actionsOf(
   };
 }
 
-async function timeAction({ text, act, expected }: Action, session: EditorSession): Promise<number> {
+type Sample = Record<"milliseconds" | "cpuMilliseconds", number>;
+
+async function timeAction({ text, act, expected }: Action, session: EditorSession): Promise<Sample> {
   if (text !== undefined) await session.type(text);
   await pause(KEY_MILLISECONDS);
+  const cpuBefore = session.cpuMilliseconds();
   const started = performance.now();
   const answer = await act();
   const milliseconds = performance.now() - started;
+  // The kernel adds up a thread's time when it stops running.
+  await pause(2);
+  const cpuMilliseconds = session.cpuMilliseconds() - cpuBefore;
   const said = JSON.stringify(answer);
   if (!said.includes(expected)) throw new Error(`The server's answer lacks '${expected}': ${said.slice(0, 300)}`);
-  return milliseconds;
+  return { milliseconds, cpuMilliseconds };
 }
 
 interface Sitting {
   readonly size: number;
   readonly startMilliseconds: number;
-  readonly samples: ReadonlyMap<string, readonly number[]>;
+  readonly samples: ReadonlyMap<string, readonly Sample[]>;
   readonly peakMegabytes: number;
 }
 
@@ -89,9 +95,9 @@ async function sit(bench: Bench, size: number): Promise<Sitting> {
     await pause(IDLE_MILLISECONDS);
     await session.type("");
     const seeds = narrowSeeds(tables).slice(0, SAMPLES);
-    const samples = new Map<string, number[]>();
+    const samples = new Map<string, Sample[]>();
     for (const [name, actionFor] of Object.entries(actionsOf(session, tables))) {
-      const times: number[] = [];
+      const times: Sample[] = [];
       for (const [round, seed] of seeds.entries()) times.push(await timeAction(actionFor(seed, round), session));
       samples.set(name, times);
     }
@@ -105,12 +111,20 @@ export const editor: Row = async (bench) => {
   const small = await sit(bench, bench.size(3000));
   const large = await sit(bench, bench.size(30_000));
   const peers = await eachPeer((tool) => timeSelection(bench, tool, small.size));
-  const at = ({ samples }: Sitting, name: string, share: number): number => percentile(samples.get(name) ?? [], share);
+  const at = ({ samples }: Sitting, name: string, share: number, clock: keyof Sample = "milliseconds"): number =>
+    percentile(samples.get(name)?.map((sample) => sample[clock]) ?? [], share);
   const both = (textOf: (sitting: Sitting) => string): string =>
     [small, large].map((sitting) => `${grouped(sitting.size)}: ${textOf(sitting)}`).join("<br>");
 
   const figures = [...small.samples.keys()].map((name): Figure => {
-    const heddle = both((sitting) => `${timeText(at(sitting, name, 0.5))}, p95 ${timeText(at(sitting, name, 0.95))}`);
+    const heddle = both((sitting) => {
+      const [median, p95, cpu] = [
+        at(sitting, name, 0.5),
+        at(sitting, name, 0.95),
+        at(sitting, name, 0.5, "cpuMilliseconds"),
+      ];
+      return `${timeText(median)} (CPU ${timeText(cpu)}), p95 ${timeText(p95)}`;
+    });
     if (/^[A-Z]/.test(name)) return { work: name, heddle };
     const growth = within(12, at(large, name, 0.5), at(small, name, 0.5), "the time for ten times the tables");
     const work = `Keystroke to diagnostics: ${name}`;

@@ -11,6 +11,7 @@ export const HEDDLE: Tool = {
   }),
   build: ["build"],
   select: ({ schema, name }) => ["load", "--dry-run", "--name", `${schema}[.]${name}`, "--descendants"],
+  listing: (_, stdout) => String(stdout.match(/^validated .*/gm)),
   firstLoad: ["load"],
   laterLoad: ["load"],
   database: ".heddle/local/Warehouse/Main.duckdb",

@@ -1,6 +1,4 @@
 // The layered estate as each tool's project, built once for all the rows that use it.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { checkWork } from "../harness/duckdb";
 import { type Timing, typical } from "../harness/measure";
 import { once } from "../harness/once";
@@ -68,7 +66,7 @@ export function timeSelection(bench: Bench, tool: Tool, size: number): Promise<T
     const [seed] = narrowSeeds(tables);
     if (!seed) throw new Error("The estate is too small to select from.");
     const run = await typical(() => tool.run(cwd, tool.select(seed)));
-    const answer = tool.selectionFile ? readFileSync(join(cwd, tool.selectionFile), "utf8") : run.stdout;
+    const answer = tool.listing?.(cwd, run.stdout) ?? run.stdout;
     const listed = new Set(answer.toUpperCase().match(/(?<=[._"])T\d+/g));
     checkWork(
       tool.name,

@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { runPeer } from "../harness/peers";
 import { qualified } from "../layered-estate";
 import type { Tool } from "./tool";
@@ -24,7 +26,7 @@ export const SQLMESH: Tool = {
   },
   build: ["dag", "all.html"],
   select: (table) => ["dag", "selected.html", "--select-model", `${qualified(table).toLowerCase()}+`],
-  selectionFile: "selected.html",
+  listing: (cwd) => readFileSync(join(cwd, "selected.html"), "utf8"),
   firstLoad: ["plan", "--auto-apply", "--no-prompts", "--skip-tests", "--skip-linter"],
   laterLoad: ["run", "--ignore-cron", "--skip-janitor"],
   database: "estate.duckdb",

@@ -20,8 +20,8 @@ export interface Tool {
   readonly build: readonly string[];
   /** Those of its quickest command that lists a table and its descendants. */
   select(table: Model["table"]): readonly string[];
-  /** The file that `select` writes, where it prints nothing. */
-  readonly selectionFile?: string;
+  /** The text in which `select` lists the tables, where that is not all that it prints. */
+  listing?(cwd: string, stdout: string): string;
   readonly firstLoad: readonly string[];
   readonly laterLoad: readonly string[];
   /** The DuckDB file that a load writes, and a table's name in it. */
