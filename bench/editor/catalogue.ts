@@ -1,5 +1,7 @@
 // The language server reads a project's documents and its catalogue, and never its tables.
 // So the catalogue of a built and loaded estate is written directly, which saves creating 30,000 tables.
+
+import { readChangedProject } from "../../server/src/build/documents";
 import { prepareRecords } from "../../server/src/catalogue/format";
 import { DEFINITION } from "../../server/src/catalogue/heddle-tables";
 import { installationRow, rowsOfDeclaration } from "../../server/src/catalogue/project-rows";
@@ -9,13 +11,16 @@ import { localStore } from "../../server/src/engines/local-directory";
 import { instantFromMicroseconds } from "../../server/src/estate/instant";
 import { type LoadStatusRow, objectRow } from "../../server/src/estate/rows";
 import { locate } from "../../server/src/project/configuration";
-import { readProject } from "../../server/src/project/link";
 
 const FAILS_ONE_IN = 100;
 
 export async function recordAsLoaded(root: string): Promise<void> {
   const at = instantFromMicroseconds(Date.now() * 1000);
-  const declarations = [...readProject(root, "duckdb").declarations.values()];
+  const site = locate(root, {});
+  const store = localStore(site);
+  await prepareRecords(store, "heddle");
+  const { project, changes } = await readChangedProject(site, store);
+  const declarations = [...project.declarations.values()];
   const rows = declarations.map((declaration) => rowsOfDeclaration(declaration, at));
   const definitions = declarations.map(({ id, document: { path }, meaning, definition }) => {
     return { id, path, meaning, definition: JSON.stringify(definition), shape: "", showsCatalogue: false };
@@ -27,9 +32,8 @@ export async function recordAsLoaded(root: string): Promise<void> {
   });
   const installation = installationRow({ itemType: "Warehouse", itemName: "Main" }, "Main");
 
-  const store = localStore(locate(root, {}));
-  await prepareRecords(store, "heddle");
   await store.apply([
+    ...changes,
     change({ action: "insert", table: tables.INSTALLATION, rows: [installation] }),
     change({ action: "insert", table: tables.REGISTRY, rows: rows.flatMap(({ registry }) => registry) }),
     change({ action: "insert", table: tables.DEPENDENCY, rows: rows.flatMap(({ dependencies }) => dependencies) }),

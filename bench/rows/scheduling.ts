@@ -1,31 +1,13 @@
 // Heddle's own scheduler on a simulated clock. A few tables take far longer than the rest, as in real estates.
-import TinyQueue from "tinyqueue";
 import { estateOf } from "../../server/src/catalogue/read-estate";
 import { grouped } from "../../server/src/estate/wording";
-import type { Plan } from "../../server/src/plan/plan";
-import { Frontier } from "../../server/src/run/frontier";
+import { finishTime } from "../../server/src/run/forecast";
 import { expectedDurations, remainingPaths } from "../../server/src/run/priority";
 import { type Figure, type Row, ratioText, within } from "../harness/row";
 import { loadedCatalogue, planEverything } from "../installed-estate";
 import { layeredEstate, seededDraws } from "../layered-estate";
 
 const ESTATES = 20;
-
-/** When the last node ends, if the scheduler expects some durations and the nodes take others. */
-function finishTime(plan: Plan, lanes: number, expected: readonly number[], actual: readonly number[]): number {
-  const frontier = new Frontier(plan, { warehouse: lanes, spark: lanes }, expected);
-  const running = new TinyQueue<{ position: number; endsAt: number }>([], (left, right) => left.endsAt - right.endsAt);
-  for (let now = 0; ; ) {
-    for (let position = frontier.take(); position !== undefined; position = frontier.take()) {
-      running.push({ position, endsAt: now + (actual[position] ?? 0) });
-    }
-    const ended = running.pop();
-    if (!ended) return now;
-    now = ended.endsAt;
-    frontier.release(ended.position);
-    frontier.pass(ended.position);
-  }
-}
 
 /** Each rule's finish as a multiple of a bound that no schedule can beat: the longest path, or the work per lane. */
 function trial(size: number, lanes: number, seed: number): { heddle: number; weaver: number } {
@@ -36,6 +18,7 @@ function trial(size: number, lanes: number, seed: number): { heddle: number; wea
   const statuses = rows.statuses.map((row) => ({ ...row, durationMilliseconds: Math.min(1000 / share(), 36e5) }));
   const estate = estateOf({ ...rows, statuses }, "heddle");
   const plan = planEverything(estate);
+  const limits = { warehouse: lanes, spark: lanes };
   const recorded = expectedDurations(plan, estate);
   // No load takes just as long as it did last time.
   const actual = recorded.map((duration) => duration * (0.8 + 0.4 * share()));
@@ -43,8 +26,8 @@ function trial(size: number, lanes: number, seed: number): { heddle: number; wea
   // Weaver ranks by the number of nodes in the longest chain, which is what equal durations give.
   const equal = recorded.map(() => 1);
   return {
-    heddle: finishTime(plan, lanes, recorded, actual) / bound,
-    weaver: finishTime(plan, lanes, equal, actual) / bound,
+    heddle: finishTime(plan, limits, recorded, actual) / bound,
+    weaver: finishTime(plan, limits, equal, actual) / bound,
   };
 }
 

@@ -12,7 +12,7 @@ import type { Tool } from "./tool";
 
 export const PEER_TOOLS = [DBT_CORE, SQLMESH, SQLBUILD];
 
-const BUILD_LIMIT_MILLISECONDS = 45_000;
+const BUILD_LIMIT_MILLISECONDS = 40_000;
 
 /** Asks each peer in turn. */
 export async function eachPeer(time: (tool: Tool) => Promise<Timing | string>): Promise<PeerTimings> {

@@ -10,14 +10,17 @@ export function expectedMilliseconds(plan: Plan, estate: Estate, limits: LaneLim
   const hasHistory = plan.nodes.some(
     ({ subject }) => subject && estate.statuses[subject.index]?.durationMilliseconds != null,
   );
-  if (!hasHistory) return undefined;
-  const durations = expectedDurations(plan, estate);
-  const frontier = new Frontier(plan, limits, durations);
+  return hasHistory ? finishTime(plan, limits, expectedDurations(plan, estate)) : undefined;
+}
+
+/** When the last node would end, if the scheduler expects some durations and the nodes take the actual ones. */
+export function finishTime(plan: Plan, limits: LaneLimits, expected: readonly number[], actual = expected): number {
+  const frontier = new Frontier(plan, limits, expected);
   const running = new TinyQueue<{ position: number; endsAt: number }>([], (left, right) => left.endsAt - right.endsAt);
   let clock = 0;
   for (;;) {
     for (let position = frontier.take(); position !== undefined; position = frontier.take()) {
-      running.push({ position, endsAt: clock + (durations[position] ?? 0) });
+      running.push({ position, endsAt: clock + (actual[position] ?? 0) });
     }
     const next = running.pop();
     if (!next) return clock;
