@@ -30,6 +30,13 @@ it("reads as the catalogue did, without the network, and knows its age", async (
   expect(tds.requests).toHaveLength(requests);
 });
 
+it("does not bring back a mirror that has become local", async () => {
+  const { snapshot, take, catalogue } = await remoteEstate();
+  catalogue.mirrors[0].deletedAt = "2026-01-01 00:00:00.000000";
+  await take();
+  expect((await readCatalogueRows(snapshot)).mirrors).toEqual([]);
+});
+
 it("is replaced whole, or stays as it was", async () => {
   let failing = false;
   const { snapshot, take, catalogue } = await remoteEstate({

@@ -6,7 +6,7 @@ import { DEFINITION, DOCUMENT, EXECUTION, STEP } from "../catalogue/heddle-table
 import { SqliteStore } from "../catalogue/sqlite-store";
 import { type AnyChange, type AnyRow, from, type Query, read, type Store, type Table } from "../catalogue/store";
 import * as weaver from "../catalogue/weaver-tables";
-import type { Instant } from "../estate/instant";
+import { type Instant, NOT_DELETED } from "../estate/instant";
 import type { LoadStatusRow, MirrorRow } from "../estate/rows";
 import type { Site } from "../project/estate-settings";
 import { now } from "../run/clock";
@@ -78,6 +78,7 @@ export async function takeSnapshot(site: Site, engine: Engine): Promise<void> {
   const queries: Record<string, Query<unknown>> = { ...CATALOGUE, ...RECORDS, steps, facts: from(SNAPSHOT) };
   const found: Record<string, readonly object[]> = {
     ...catalogue,
+    mirrors: mirrors.filter(({ deletedAt }) => deletedAt === NOT_DELETED),
     ...records,
     ...(await read(engine.records, { steps })),
     facts: [{ takenAt, mirrorStatuses: mirrorStatuses ? JSON.stringify(mirrorStatuses) : null }],
@@ -104,6 +105,9 @@ export async function takeSnapshot(site: Site, engine: Engine): Promise<void> {
  * so that a delete can match every row.
  */
 function copyOf(table: Table<AnyRow>): Table<AnyRow> {
-  const columns = Object.entries(table.columns).map(([field, column]) => [field, { ...column, nullable: true }]);
+  const columns = Object.entries(table.columns)
+    // The store fills it, which is why only live rows are copied.
+    .filter(([, { name }]) => name !== weaver.AUDIT_COLUMNS.deleted)
+    .map(([field, column]) => [field, { ...column, nullable: true }]);
   return { ...table, key: [], columns: { ...Object.fromEntries(columns), always: weaver.optional("Always null") } };
 }

@@ -40,10 +40,10 @@ describeOnSqlServer("on a real T-SQL server", () => {
 
   it("bulk loads a file with its Unicode, its digits and its keys of every case", async () => {
     const lines = [
-      "code,name,amount,seen,big,ok",
-      'abc,"Zürich 名前 🛫",12345678901234567890.0123456789,2027-01-02 03:04:05.678901,9007199254740993,true',
-      "ABC,it's,0.5,1900-01-01 00:00:00,-1,false",
-      '"abc ","",,,,',
+      "code,name,amount,seen,big,ok,zoned",
+      'abc,"Zürich 名前 🛫",12345678901234567890.0123456789,2027-01-02 03:04:05.678901,9007199254740993,true,2027-01-02T03:04:05+02:00',
+      "ABC,it's,0.5,1900-01-01 00:00:00,-1,false,",
+      '"abc ","",,,,,',
     ];
     const { ok, query, write } = await project({
       "Warehouse/Main/Raw.Code.yml": "Table ID: Raw.Code\nPrimary key: code\nSource:\n  files: codes.csv\n",
@@ -62,6 +62,7 @@ describeOnSqlServer("on a real T-SQL server", () => {
         ok: true,
       },
     ]);
+    expect(await query("select max(zoned) as at from Raw.Code")).toEqual([{ at: "2027-01-02 01:04:05.000000+00:00" }]);
     write({ "codes.csv": lines.join("\n").replace("it's", "IT'S") });
     const { report } = await ok("load", "--json");
     expect(report.nodes[0].rows).toMatchObject({ rows_read: 3, rows_inserted: 0, rows_updated: 1, rows_deleted: 0 });
@@ -87,7 +88,10 @@ describeOnSqlServer("on a real T-SQL server", () => {
   it("places an error on its line, and refuses a body that would undo the load's commit", async () => {
     const { run, ok, targets } = await project({
       "Warehouse/Main/Raw.Open.sql": document("Table ID: Raw.Open", "begin transaction\nselect 1 as n"),
-      "Warehouse/Main/Raw.Zero.sql": document("Table ID: Raw.Zero", "declare @z int = 0\n\nselect 1 / @z as n"),
+      "Warehouse/Main/Raw.Zero.sql": document(
+        "Table ID: Raw.Zero",
+        "declare @z int = 0\n\nselect 1 / (n - n) as n from (values (1), (2)) as v (n)",
+      ),
     });
     await ok("build");
     const { report } = await run("load", "--json", "--continue-on-error");
@@ -117,19 +121,25 @@ describeOnSqlServer("on a real T-SQL server", () => {
       ["abc", text, "varchar(3)", "abc"],
       ["abcd", text, "varchar(3)"],
       ["abc ", text, "nvarchar(3)"],
-      ["名", text, "varchar(3)"],
       ["2.00", "decimal(9,2)", "int", 2],
       ["2.60", "decimal(9,2)", "int"],
       ["2", "int", "bit"],
       ["9007199254740993", "bigint", "float"],
       ["2027-01-02 03:04:05.003", "datetime2(3)", "datetime", "2027-01-02 03:04:05.003"],
-      ["2027-01-02 03:04:05.001", "datetime2(3)", "datetime"],
+      ["2027-01-02 03:04:05+02:00", text, "datetime2(0)"],
+      ["2027-01-02 03:04:05.123456701", text, "datetime2(7)"],
       ["2027-01-02 03:00:00 +02:00", "datetimeoffset(0)", "datetime2(0)", "2027-01-02 01:00:00"],
     ];
+    // Babelfish holds these two exactly, and loses them only as it sends them.
+    if ((await connection.last("select serverproperty('Babelfish')")).rows[0][0] === null) {
+      cases.push(["名", text, "varchar(3)"], ["2027-01-02 03:04:05.001", "datetime2(3)", "datetime"]);
+    }
     for (const [given, from, to, expected = "misfit"] of cases) {
       const { value, misfit = "1 = 0" } = converted(dialect, { name: "v", type: from }, { name: "v", type: to });
       const source = `(select cast(${textLiteral(given)} as ${from}) as v) as s`;
-      const { rows } = await connection.last(`select case when ${misfit} then 1 else 0 end, ${value} from ${source}`);
+      const { rows } = await connection.last(
+        `select case when ${misfit} then 1 else 0 end, cast(${value} as ${to}) from ${source}`,
+      );
       expect.soft(rows[0][0] ? "misfit" : rows[0][1], `'${given}' to ${to}`).toBe(expected);
     }
   });

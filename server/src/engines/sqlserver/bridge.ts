@@ -10,10 +10,9 @@ import { Spool } from "../../sources/spool";
 import { lineOfRow, spooledColumn } from "../../sources/sqlserver/rows";
 import type { TdsConnection } from "../../tds/connection";
 import { identifier, textLiteral } from "../../tds/text";
-import { duckDbTypeOf } from "../../tds/types";
 import type { DuckDbScratch } from "../duckdb/scratch";
 import { FABRIC_WAREHOUSE, type Platform } from "../tds/platform";
-import { columnTypeOf, counterpartOf } from "./types";
+import { columnTypeOf, counterpartOf, scratchTypeOf } from "./types";
 import type { WorkTables } from "./work-tables";
 
 /** Room for the text of any number or time. */
@@ -101,13 +100,18 @@ async function fetchRows({ scratch, connection, signal }: BridgeParts, { from, c
   const spool = new Spool(scratch);
   const query = `select ${columns.map(({ name }) => identifier(name)).join(", ")} from ${from} as _s`;
   for await (const { rows } of connection.stream(query, { signal })) for (const row of rows) spool.add(lineOfRow(row));
-  return scratch.store(spool.query(columns.map(spooledColumn))).finally(() => spool.remove());
+  const values = columns.map(
+    ({ name, type }) => `cast(${quoteName(name)} as ${scratchTypeOf(type)}) as ${quoteName(name)}`,
+  );
+  return scratch
+    .store(`select ${values.join(", ")} from (${spool.query(columns.map(spooledColumn))})`)
+    .finally(() => spool.remove());
 }
 
 export function bridgeOf(parts: BridgeParts): SourceBridge {
   return {
     scratch: parts.scratch,
-    scratchType: duckDbTypeOf,
+    scratchType: scratchTypeOf,
     columnType: (type) => columnTypeOf(type, parts.platform),
     carry: (rows) => carry(parts, rows),
     fetch: (rows) => fetchRows(parts, rows),

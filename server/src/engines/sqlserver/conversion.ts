@@ -23,11 +23,13 @@ export function conversion(value: string, from: string, to: string, platform: Pl
     return { value: `cast(${value} as ${to})`, fits: `datalength(cast(${value} as ${to})) = datalength(${value})` };
   }
   const inUtc = source.name === "datetimeoffset" && target.name !== "datetimeoffset";
-  const given = inUtc ? `switchoffset(${value}, '+00:00')` : value;
+  const [given, givenType] = inUtc
+    ? [`cast(switchoffset(${value}, '+00:00') as datetime2(7))`, "datetime2(7)"]
+    : [value, from];
   const converted = tryCast(given, to);
   // A `datetime` counts thirds of a hundredth, and means the nearest millisecond.
   const meant = target.name === "datetime" ? tryCast(converted, "datetime2(3)") : converted;
-  return { value: converted, fits: `${tryCast(meant, from)} = ${given}` };
+  return { value: converted, fits: `${tryCast(meant, givenType)} = ${given}` };
 }
 
 function toText(value: string, from: string, to: string, platform: Platform): Conversion {
@@ -58,7 +60,11 @@ function exactness(text: string, value: string, { name, family, scale }: SqlType
   const lacks = (pattern: string): string => `patindex('${pattern}', ${text}) = 0`;
   // A leading zero makes a code, not a number.
   const number = [has("%[0-9]%"), lacks("0[0-9]%"), lacks("[-+]0[0-9]%"), lacks("0[eE]%")];
-  const atMostSevenDigits = lacks("%.[0-9][0-9][0-9][0-9][0-9][0-9][0-9]%[1-9]%");
+  const atMostSevenDigits = [
+    lacks(`%.${"[0-9]".repeat(7)}[1-9]%`),
+    lacks(`%.${"[0-9]".repeat(8)}[1-9]%`),
+    lacks(`%.${"[0-9]".repeat(10)}%`),
+  ].join(" and ");
   switch (family) {
     case "bit":
       return [`lower(${text}) in ('0', '1', 'true', 'false')`];
@@ -71,13 +77,11 @@ function exactness(text: string, value: string, { name, family, scale }: SqlType
     }
     case "date": {
       const meant = name === "datetime" ? tryCast(value, "datetime2(3)") : value;
-      const sameInstant = `${tryCast(meant, "datetimeoffset(7)")} = ${tryCast(text, "datetimeoffset(7)")}`;
+      const finest = name === "datetimeoffset" ? "datetimeoffset(7)" : "datetime2(7)";
+      const offset = name === "datetimeoffset" ? [] : [`(${lacks("%:%[-+]%")} or ${has("%[-+]00:00")})`];
       // Only with the year first can no day be taken for a month.
-      return [
-        has("[0-9][0-9][0-9][0-9]%"),
-        sameInstant,
-        `(${atMostSevenDigits} or ${has("%[-+][0-9][0-9]:[0-9][0-9]")})`,
-      ];
+      const yearFirst = has("[0-9][0-9][0-9][0-9]%");
+      return [yearFirst, ...offset, atMostSevenDigits, `${tryCast(meant, finest)} = ${tryCast(text, finest)}`];
     }
     case "time":
       return [has("%:%"), lacks("%[^0-9:.]%"), atMostSevenDigits, `${value} = ${tryCast(text, "time(7)")}`];

@@ -1,6 +1,6 @@
 // The type maps: which column holds a declared type, a query's type or a DuckDB type, on each platform.
 import { HeddleError } from "../../estate/problem";
-import { parseType } from "../../tds/types";
+import { duckDbTypeOf, parseType } from "../../tds/types";
 import { FABRIC_WAREHOUSE, type Platform } from "../tds/platform";
 
 /** Standard spellings, and those of a Schema that was written for another engine. */
@@ -125,4 +125,10 @@ export function counterpartOf(duckDbType: string, platform: Platform): string | 
 /** The column for a source's column. Text has no limit, and whatever T-SQL has no type for is kept as text. */
 export function columnTypeOf(duckDbType: string, platform: Platform): string {
   return counterpartOf(duckDbType, platform) ?? storedType(NEAREST[duckDbType] ?? "ntext", platform);
+}
+
+/** The DuckDB type in which a column's values are prepared. Times with a zone must compare as instants there. */
+export function scratchTypeOf(type: string): string {
+  const { name, size } = parseType(type);
+  return name === "datetimeoffset" && size <= 6 ? "TIMESTAMP WITH TIME ZONE" : duckDbTypeOf(type);
 }
