@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { findProjectRoot, locate, readConfiguration } from "../../server/src/project/configuration";
 import { expandVariables } from "../../server/src/project/variables";
 import { scratchDirectory } from "../support/files";
@@ -153,6 +153,15 @@ describe("variables", () => {
 
   it("are replaced once, with their values kept as text", async () => {
     expect(await expandVariables("${USER}:${EMPTY}:$USER", lookUp)).toBe("$& ${USER}::$USER");
+  });
+
+  it("may name a Fabric workspace and its items", () => {
+    const estate =
+      "engine: fabric\n    workspace: ${HEDDLE_TEST_STAGE}\n    targets:\n      Warehouse/Ops: Ops_${HEDDLE_TEST_STAGE}";
+    const root = scratchDirectory({ "heddle.yml": `estates:\n  a:\n    ${estate}` });
+    expect(() => locate(root, {})).toThrow("${HEDDLE_TEST_STAGE} has no value.");
+    vi.stubEnv("HEDDLE_TEST_STAGE", "Dev");
+    expect(locate(root, {}).settings).toMatchObject({ workspace: "Dev", targets: { "Warehouse/Ops": "Ops_Dev" } });
   });
 
   it("must be set", async () => {

@@ -194,6 +194,7 @@ describe("a document's meaning", () => {
   it.each([
     `\uFEFF${original.replaceAll("\n", "\r\n")}`,
     table("Description: New.\n# why\nPrimary key:   'id'", "-- note\nselect\t'a\nb' as id /* x */,\n1 + 2 from A.C;"),
+    original.replace("\nPrimary", "\rPrimary"),
     "/* Table ID: A.B\n   Primary key: id */ select 'a\nb' as id, 1+2 from A.C",
     "\n/*\n    Table ID: A.B\n    Primary key: id\n */\nselect 'a\nb' as id, 1+2 from A.C",
   ])("is untouched by comments, descriptions and layout (%#)", (text) => {

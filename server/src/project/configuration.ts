@@ -6,6 +6,7 @@ import { CONFIGURATION_KEYS, FABRIC_KEYS } from "./estate-keys";
 import type { EstateChoice, EstateSettings, Site } from "./estate-settings";
 import { didYouMean, FileReading } from "./file-reading";
 import { readText } from "./text";
+import { expandFromEnvironment } from "./variables";
 import { readWorkspaceConfig, workspaceEstate } from "./workspace-config";
 import { readKeys } from "./yaml/keys";
 import { plainText, type YamlNode } from "./yaml/node";
@@ -111,9 +112,27 @@ export function locate(cwd: string, choice: EstateChoice): Site {
 function chooseEstate({ estates, defaultEstate, problems }: Configuration, choice: EstateChoice): EstateSettings {
   if (problems.length > 0) throw new HeddleError(problems);
   const estate = choice.estate === undefined ? defaultEstate : estates.find(({ name }) => name === choice.estate);
-  if (estate) return overridden(estate, choice);
+  if (estate) return withNamesExpanded(overridden(estate, choice));
   const names = estates.map(({ name }) => name);
   throw new HeddleError(unknownEstate(choice.estate ?? "", names));
+}
+
+/** These names are no secrets, and a plan needs them before any engine opens. An engine expands the rest. */
+function withNamesExpanded(settings: EstateSettings): EstateSettings {
+  if (settings.engine === "sqlserver") return settings;
+  const expand = (text: string | undefined): string | undefined => text && expandFromEnvironment(text);
+  const targets = Object.fromEntries(
+    Object.entries(settings.targets).map(([item, name]) => [item, expandFromEnvironment(name)]),
+  );
+  if (settings.engine !== "fabric") return { ...settings, targets };
+  return {
+    ...settings,
+    targets,
+    workspace: expandFromEnvironment(settings.workspace),
+    catalogue: expand(settings.catalogue),
+    environment: expand(settings.environment),
+    mirror: expand(settings.mirror),
+  };
 }
 
 function overridden(estate: EstateSettings, choice: EstateChoice): EstateSettings {

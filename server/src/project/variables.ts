@@ -7,17 +7,23 @@ export async function expandVariables(
   text: string,
   lookUp: (name: string) => Promise<string | undefined>,
 ): Promise<string> {
-  const values = new Map<string, string>();
+  const values = new Map<string, string | undefined>();
   for (const [, name = ""] of text.matchAll(VARIABLE)) {
-    const value = values.get(name) ?? (await lookUp(name));
-    if (value === undefined) {
-      throw new HeddleError({
-        code: "variable_unset",
-        message: `\${${name}} has no value.`,
-        help: `Set the environment variable ${name}, or store it as a secret in the editor.`,
-      });
-    }
-    values.set(name, value);
+    if (!values.has(name)) values.set(name, await lookUp(name));
   }
-  return text.replace(VARIABLE, (_, name: string) => values.get(name) ?? "");
+  return expanded(text, (name) => values.get(name), ", or store it as a secret in the editor");
+}
+
+/** For a name that is needed before anything can be asked of an editor. */
+export function expandFromEnvironment(text: string): string {
+  return expanded(text, (name) => process.env[name], "");
+}
+
+function expanded(text: string, lookUp: (name: string) => string | undefined, otherWay: string): string {
+  return text.replace(VARIABLE, (written, name: string) => {
+    const value = lookUp(name);
+    if (typeof value === "string") return value;
+    const help = `Set the environment variable ${name}${otherWay}.`;
+    throw new HeddleError({ code: "variable_unset", message: `${written} has no value.`, help });
+  });
 }

@@ -50,6 +50,8 @@ it.each([
   ["a: !secret", "invalid_yaml", /put it in quotes/],
   ['a: "C:\\data"', "invalid_yaml", /single quotes/],
   ["a:\n\tb: c", "invalid_yaml", /Indent with spaces/],
+  ["a:\u00a0b\nc: d", "invalid_yaml", /no-break space/],
+  ["a: { b: ${B} }", "invalid_yaml", /without quotes/],
   ["a: 1\n---\nb: 2", "invalid_yaml", /second YAML document/],
   ["[".repeat(5_000), "limit_exceeded", /nested more than 32/],
   ["a: b\n".repeat(300_000), "limit_exceeded", /longer than 1,000,000/],

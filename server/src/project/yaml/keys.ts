@@ -81,6 +81,8 @@ export function readKeys<Table extends KeyTable>(
       values[name] = file.attempt(() => known.type.read(value, name, file));
     } else if (keyNamed(elsewhere, name)) {
       file.report(entry.key, "misplaced_key", `${name} does not apply to ${what}.`, { help: "Remove it." });
+    } else if (name.includes("\u00a0")) {
+      file.report(entry.key, "invalid_yaml", "This key holds a no-break space.", { help: "Type a plain one." });
     } else if (name.includes(":")) {
       file.report(entry.key, "invalid_yaml", "A key's colon needs a space after it.");
     } else {

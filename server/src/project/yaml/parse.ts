@@ -16,13 +16,23 @@ const HELP: Partial<Record<YAMLError["code"], string>> = {
   TAB_AS_INDENT: "Indent with spaces.",
 };
 
+/** Slips that the library reports as something else, often on another line. */
+const HIDDEN_CAUSES = [
+  { sign: /(?<=^ {0,40}(?:[\w -]{1,40}:|-)?)\u00a0/m, message: "This is a no-break space.", help: "Type a plain one." },
+  {
+    sign: /(?<=[{[][^\n"']{0,200})\$\{/,
+    message: "Inside { } or [ ], YAML cannot read ${NAME} without quotes.",
+    help: 'Write "${NAME}".',
+  },
+];
+
 /** Parses `text`, which starts at `offset` in its file. Throws a `Fault` if it is not YAML. */
 export function parseYaml(text: string, offset = 0): YamlNode {
   if (text.length > LIMITS.yamlSize) {
     const message = `This YAML is longer than ${grouped(LIMITS.yamlSize)} characters.`;
     throw new Fault({ start: Math.max(offset, 0), end: Math.max(offset, 0) }, "limit_exceeded", message);
   }
-  return parseSimpleYaml(text, offset) ?? parseAnyYaml(text, offset);
+  return parseSimpleYaml(text, offset) ?? parseAnyYaml(text.replace(/\r(?!\n)/g, "\n"), offset);
 }
 
 export function parseAnyYaml(text: string, offset: number): YamlNode {
@@ -41,6 +51,8 @@ export function parseAnyYaml(text: string, offset: number): YamlNode {
   ];
   const error = document?.errors[0];
   if (error) {
+    const cause = HIDDEN_CAUSES.map((each) => ({ ...each, at: text.search(each.sign) })).find(({ at }) => at !== -1);
+    if (cause) throw invalid([cause.at, cause.at + 1], cause.message, cause.help);
     // After a colon the library quotes the text at fault, which may be a password.
     const [reason] = error.message.split(": ");
     throw invalid(error.pos, `This is not valid YAML: ${reason}.`, HELP[error.code] ?? QUOTE_IT);
