@@ -8,7 +8,7 @@ import { Resolver } from "../../server/src/project/resolver";
 import { sql } from "../project/support";
 import { scratchDirectory, writeFiles } from "../support/files";
 
-const name = fc.constantFrom("A.One", "A.Two", "A.Three", "B.Four");
+const name = fc.constantFrom("A.One", "A.Two", "A.Three", "B.Four", "b.Five", "A.one");
 const header = fc.oneof(
   fc.constantFrom("", "Column notes: { id: A note }", "Oops: ["),
   name.map((other) => `Description: $${other}`),
@@ -54,7 +54,7 @@ it("reads and checks only the document that is typed in", async () => {
   const open = new Map();
   const files = new ProjectFiles(root, () => open, "duckdb");
   const index = new ProjectIndex(files);
-  const [read, resolve] = [vi.spyOn(files, "document"), vi.spyOn(Resolver.prototype, "resolve")];
+  const [read, resolve] = [vi.spyOn(files, "glance"), vi.spyOn(Resolver.prototype, "resolve")];
 
   expect(index.problemsAt(pathOf(7))).toEqual([]);
   expect(read.mock.calls).toEqual([[pathOf(7)]]);

@@ -83,6 +83,12 @@ export class ProjectFiles {
     return document;
   }
 
+  /** The same, for a reader that keeps what it needs: a file that is not open is not held in memory. */
+  glance(path: string): Document | undefined {
+    const open = this.openTexts();
+    return open.has(path) || this.documents.has(path) ? this.document(path, open) : this.read(path, open, this.engine);
+  }
+
   allDocuments(): Document[] {
     const open = this.openTexts();
     return this.listing().paths.flatMap((path) => this.document(path, open) ?? []);

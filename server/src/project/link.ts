@@ -1,7 +1,8 @@
 import { Ancestry, cycleProblem } from "./cycles";
 import { listDocumentPaths } from "./discover";
-import type { Document, EngineName, LinkedDeclaration, Project } from "./document";
+import type { Declaration, Document, EngineName, LinkedDeclaration, Project } from "./document";
 import { Namespace } from "./namespace";
+import type { DeclarationOutline } from "./outline";
 import { readSavedDocument } from "./read-document";
 import { Resolver } from "./resolver";
 
@@ -17,12 +18,16 @@ export function linkProject(documents: readonly Document[], items: readonly stri
   const resolver = new Resolver(names, engine);
   const ancestry = new Ancestry(names.entries(), resolver);
   const problems = documents.flatMap((document) => document.problems);
+  const whole = new Map<DeclarationOutline | undefined, readonly [Declaration, Document]>();
+  for (const document of documents) for (const each of document.declarations) whole.set(each, [each, document]);
+
   const declarations = new Map<string, LinkedDeclaration>();
   for (const entry of ancestry.ordered()) {
-    const { id, document, declaration } = entry;
+    const { id } = entry;
     const { problems: unresolved, reads, description } = resolver.resolve(entry);
     for (const problem of unresolved) problems.push(problem);
-    if (!declaration || declarations.has(id)) continue;
+    const [declaration, document] = whole.get(entry.declaration) ?? [];
+    if (!declaration || !document || declarations.has(id)) continue;
     const upstream = [...new Set(ancestry.readBy(entry).map((read) => read.id))];
     declarations.set(id, { ...declaration, id, document, reads, description, upstream });
   }

@@ -1,116 +1,125 @@
 // Every name that a project's documents declare. Documents come and go one at a time, so an edit costs only its own.
-import { itemId, logicalId, type ObjectKey, storedSchema } from "../estate/identity";
-import type { Declaration, Document } from "./document";
+import { compareText, itemId, logicalId, type ObjectKey, storedSchema } from "../estate/identity";
+import type { DeclarationOutline, DocumentOutline } from "./outline";
 
 export interface Entry {
   readonly id: string;
   /** The ID in lower case. */
   readonly folded: string;
   readonly key: ObjectKey;
-  readonly document: Document;
+  readonly document: DocumentOutline;
   /** Undefined for a document too broken to declare the object that its file's name promises. */
-  readonly declaration: Declaration | undefined;
-}
-
-/** Values by key, with those of one key in path order, so that the same one comes first however they arrived. */
-class Shelves {
-  private readonly shelves = new Map<string, Entry[]>();
-
-  get(key: string): readonly Entry[] {
-    return this.shelves.get(key) ?? [];
-  }
-
-  add(key: string, entry: Entry): void {
-    const shelf = this.shelves.get(key);
-    if (!shelf) this.shelves.set(key, [entry]);
-    else shelf.splice(shelf.findLastIndex(({ document }) => document.path <= entry.document.path) + 1, 0, entry);
-  }
-
-  remove(key: string, entry: Entry): void {
-    const shelf = this.shelves.get(key) ?? [];
-    shelf.splice(shelf.indexOf(entry), 1);
-    if (shelf.length === 0) this.shelves.delete(key);
-  }
+  readonly declaration: DeclarationOutline | undefined;
 }
 
 const schemaId = (key: ObjectKey): string => `${itemId(key)}/${storedSchema(key)}`.toLowerCase();
 
-export function isSchemaShortcut({ declaration }: Entry): boolean {
+function isSchemaShortcut({ declaration }: Entry): boolean {
   return declaration?.definition.kind === "shortcut" && declaration.definition.shortcutType === "Schema";
 }
 
 export class Namespace {
-  private readonly byPath = new Map<string, { readonly document: Document; readonly entries: readonly Entry[] }>();
-  private readonly byName = new Shelves();
-  private readonly bySchema = new Shelves();
+  private readonly documentsByPath = new Map<string, DocumentOutline>();
+  private readonly byPath = new Map<string, readonly Entry[]>();
+  /** Namesakes are in path order, so that the same one comes first however they arrived. */
+  private readonly byName = new Map<string, readonly Entry[]>();
+  /** For each schema, how many objects spell it in each way. */
+  private readonly spellings = new Map<string, Map<string, number>>();
 
-  constructor(documents: Iterable<Document> = []) {
+  constructor(documents: Iterable<DocumentOutline> = []) {
     for (const document of documents) this.set(document);
   }
 
-  set(document: Document): void {
+  set(document: DocumentOutline): void {
     this.delete(document.path);
-    const entryFor = (key: ObjectKey, declaration?: Declaration): Entry => {
+    const entryFor = (key: ObjectKey, declaration?: DeclarationOutline): Entry => {
       const id = logicalId(key);
       return { id, folded: id.toLowerCase(), key, document, declaration };
     };
-    const entries = document.declarations.map((declaration) => entryFor(declaration.definition.key, declaration));
-    if (entries.length === 0 && document.key) entries.push(entryFor(document.key));
-    this.byPath.set(document.path, { document, entries });
+    const { path, key, declarations } = document;
+    const entries =
+      key && declarations.length === 0
+        ? [entryFor(key)]
+        : declarations.map((each) => entryFor(each.definition.key, each));
+    this.documentsByPath.set(path, document);
+    this.byPath.set(path, entries);
     for (const entry of entries) {
-      this.byName.add(entry.folded, entry);
-      this.bySchema.add(schemaId(entry.key), entry);
+      const namesakes = this.byName.get(entry.folded);
+      const inOrder = namesakes
+        ?.concat(entry)
+        .sort((one, other) => compareText(one.document.path, other.document.path));
+      this.byName.set(entry.folded, inOrder ?? [entry]);
+      this.countSpelling(entry.key, 1);
     }
   }
 
   delete(path: string): void {
     for (const entry of this.entriesAt(path)) {
-      this.byName.remove(entry.folded, entry);
-      this.bySchema.remove(schemaId(entry.key), entry);
+      const namesakes = this.byName.get(entry.folded)?.filter((other) => other !== entry) ?? [];
+      if (namesakes.length > 0) this.byName.set(entry.folded, namesakes);
+      else this.byName.delete(entry.folded);
+      this.countSpelling(entry.key, -1);
     }
     this.byPath.delete(path);
+    this.documentsByPath.delete(path);
   }
 
-  documentAt(path: string): Document | undefined {
-    return this.byPath.get(path)?.document;
+  documentAt(path: string): DocumentOutline | undefined {
+    return this.documentsByPath.get(path);
   }
 
   entriesAt(path: string): readonly Entry[] {
-    return this.byPath.get(path)?.entries ?? [];
+    return this.byPath.get(path) ?? [];
   }
 
-  *documents(): Iterable<Document> {
-    for (const { document } of this.byPath.values()) yield document;
+  paths(): Iterable<string> {
+    return this.byPath.keys();
   }
 
-  *entries(): Iterable<Entry> {
-    for (const { entries } of this.byPath.values()) yield* entries;
+  /** The entries that pass a test, or the first few of them. */
+  where(test: (entry: Entry) => boolean, most = Number.POSITIVE_INFINITY): Entry[] {
+    const found: Entry[] = [];
+    for (const entries of this.byPath.values()) {
+      for (const entry of entries) if (test(entry) && found.push(entry) === most) return found;
+    }
+    return found;
+  }
+
+  entries(): Entry[] {
+    return this.where(() => true);
   }
 
   /** The first few entries whose ID holds this text, in any case. */
   search(text: string, most: number, fits: (entry: Entry) => boolean = () => true): Entry[] {
     const wanted = text.toLowerCase();
-    const found: Entry[] = [];
-    for (const { entries } of this.byPath.values()) {
-      for (const entry of entries) {
-        if (entry.folded.includes(wanted) && fits(entry) && found.push(entry) === most) return found;
-      }
-    }
-    return found;
+    return this.where((entry) => entry.folded.includes(wanted) && fits(entry), most);
   }
 
-  /** Whatever has this name in any case. More than one is a collision. */
-  named(key: ObjectKey): readonly Entry[] {
-    return this.byName.get(logicalId(key).toLowerCase());
+  /** Whatever has this ID in any case. More than one is a collision. */
+  named(id: string): readonly Entry[] {
+    return this.byName.get(id.toLowerCase()) ?? [];
   }
 
-  /** Whatever is in this key's schema, spelled in any case. */
-  inSchemaOf(key: ObjectKey): readonly Entry[] {
-    return this.bySchema.get(schemaId(key));
+  /** How most objects spell this key's schema, if any is in it. */
+  usualSchema(key: ObjectKey): string | undefined {
+    const counts = [...(this.spellings.get(schemaId(key)) ?? [])];
+    return counts.sort(([one, ones], [other, others]) => others - ones || compareText(one, other))[0]?.[0];
   }
 
   /** The shortcut that brings in this key's whole schema, if there is one. */
   schemaShortcutOver(key: ObjectKey): Entry | undefined {
-    return this.named({ ...key, object: key.schema }).find(isSchemaShortcut);
+    return key.area === "Tables"
+      ? this.named(logicalId({ ...key, object: key.schema })).find(isSchemaShortcut)
+      : undefined;
+  }
+
+  private countSpelling(key: ObjectKey, change: 1 | -1): void {
+    const id = schemaId(key);
+    const counts = this.spellings.get(id) ?? new Map<string, number>();
+    const count = (counts.get(key.schema) ?? 0) + change;
+    if (count > 0) counts.set(key.schema, count);
+    else counts.delete(key.schema);
+    if (counts.size > 0) this.spellings.set(id, counts);
+    else this.spellings.delete(id);
   }
 }

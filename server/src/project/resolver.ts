@@ -33,7 +33,7 @@ export class Resolver {
   /** The object with exactly this name. */
   find(key: ObjectKey): Entry | undefined {
     const id = logicalId(key);
-    return this.names.named(key).find((entry) => entry.id === id);
+    return this.names.named(id).find((entry) => entry.id === id);
   }
 
   /** The object that a name in `reader`'s item stands for. */
@@ -45,7 +45,7 @@ export class Resolver {
       return candidates.find((entry) => entry?.declaration?.definition.kind === "shortcut");
     }
     // DuckDB ignores the case of names, even quoted ones.
-    return this.find(key) ?? (this.engine === "duckdb" ? this.names.named(key)[0] : undefined);
+    return this.find(key) ?? (this.engine === "duckdb" ? this.names.named(logicalId(key))[0] : undefined);
   }
 
   /** What must exist before this object: what it reads, or a logical shortcut's target. */
@@ -100,15 +100,11 @@ export class Resolver {
   private collisionsOf(entry: Entry, place: Place): Problem[] {
     const collision = (message: string): Problem[] => [{ code: "collision", message, help: "Rename one.", place }];
     const { id, key } = entry;
-    const twin = this.names.named(key).find((other) => other !== entry);
+    const twin = this.names.named(id).find((other) => other !== entry);
     if (twin?.id === id) return collision(`${nameInItem(key)} is also declared in ${twin.document.path}.`);
     if (twin) return collision(`${nameInItem(key)} and ${nameInItem(twin.key)} differ only by case.`);
-    const [first = entry] = this.names.inSchemaOf(key);
-    if (first.key.schema !== key.schema) {
-      return collision(
-        `The schema ${key.schema} differs only by case from ${first.key.schema}, in ${first.document.path}.`,
-      );
-    }
+    const usual = this.names.usualSchema(key);
+    if (usual !== key.schema) return collision(`The schema ${key.schema} differs only by case from ${usual}.`);
     const shortcut = this.names.schemaShortcutOver(key);
     return shortcut && shortcut !== entry ? collision(`The whole schema ${key.schema} is a shortcut.`) : [];
   }
@@ -129,18 +125,24 @@ export class Resolver {
     }
     if (this.suggestions++ >= MOST_SUGGESTIONS) return problem;
 
-    const neighbours: string[] = [];
-    for (const other of this.names.entries()) {
-      const isNeighbour = other.key.itemName === key.itemName && other.key.itemType === key.itemType;
-      if (isNeighbour && other.key.area === key.area && other.document !== document)
-        neighbours.push(dottedName(other.key));
-      if (!isNeighbour && other.key.object === key.object && other.key.schema === key.schema) {
-        return {
-          ...problem,
-          help: `${other.id} is in another item. Add a shortcut to it in this item's shortcuts.yml.`,
-        };
-      }
+    const isNear = ({ key: other }: Entry): boolean =>
+      other.itemName === key.itemName && other.itemType === key.itemType;
+    const namesakes = this.names.where((other) => other.key.object === key.object);
+    const elsewhere = namesakes.find((other) => !isNear(other) && other.key.schema === key.schema);
+    if (elsewhere) {
+      return {
+        ...problem,
+        help: `${elsewhere.id} is in another item. Add a shortcut to it in this item's shortcuts.yml.`,
+      };
     }
+    // Where the schema is real, the slip is in the object's name or in the choice of schema, not in both.
+    const schema = this.names.usualSchema(key);
+    const neighbours = [
+      ...this.names.where((other) => schema === undefined || other.key.schema === schema),
+      ...namesakes,
+    ]
+      .filter((other) => isNear(other) && other.key.area === key.area && other.document !== document)
+      .map((other) => dottedName(other.key));
     const otherwise = "Add its document. If it lives outside the project, list what this one needs under Dependencies.";
     const remedy = didYouMean(dottedName(key), neighbours, otherwise);
     const isRespellable = !document.path.endsWith(".py") && /^[\p{L}\d_.]+$/u.test(remedy.suggestion ?? "");

@@ -29,8 +29,8 @@ function sourceOf(start: Entry, { files }: OpenProject): Entry {
   return entry;
 }
 
-function aboutShape({ declaration }: Entry): string[] {
-  const definition = declaration?.definition;
+function aboutShape({ document }: Entry, { files }: OpenProject): string[] {
+  const definition = files.glance(document.path)?.declarations[0]?.definition;
   if (definition?.kind !== "table") return [];
   const { primaryKey, incremental, declaredColumns } = definition;
   const traits = [
@@ -67,7 +67,7 @@ async function aboutObject(entry: Entry, project: OpenProject): Promise<string> 
     `**${plain(nameInItem(entry.key))}** · ${definition ? KIND_WORDS[definition.kind] : "A broken document"} ${place}`,
     plain(indexOf(project.files).resolver.descriptionOf(source) ?? ""),
     ...(await aboutLoad(source, project)),
-    ...aboutShape(source),
+    ...aboutShape(source, project),
   ]
     .filter(Boolean)
     .join("\n\n");

@@ -44,8 +44,8 @@ export async function references(file: OpenFile, offset: number): Promise<Locati
   await index.settle();
   const open = project.files.openTexts();
   const object = wanted.key.object.toLowerCase();
-  return [...index.names.entries()]
-    .filter((entry) => entry.id === wanted.id || mayName(entry, object))
+  return index.names
+    .where((entry) => entry.id === wanted.id || mayName(entry, object))
     .flatMap((entry) => {
       const { path } = entry.document;
       const text = entry.declaration && path.endsWith(".sql") ? (open.get(path) ?? readText(project.root, path)) : "";

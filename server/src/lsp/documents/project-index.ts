@@ -2,9 +2,9 @@
 import { derived } from "../../estate/estate";
 import type { Problem } from "../../estate/problem";
 import { Ancestry, cycleProblem } from "../../project/cycles";
-import { keyOfPath } from "../../project/discover";
-import type { Document } from "../../project/document";
+import { isDocumentPath, keyOfPath } from "../../project/discover";
 import { type Entry, Namespace } from "../../project/namespace";
+import { outlineOf, outlineOfUnread } from "../../project/outline";
 import { Resolver } from "../../project/resolver";
 import { giveWay } from "../pacing";
 import type { ProjectFiles } from "../project-files";
@@ -26,12 +26,6 @@ function facadeOf(entries: readonly Entry[]): string {
 
 function referencesOf(entries: readonly Entry[]): string {
   return JSON.stringify(entries.map(({ declaration }) => declaration?.references.map(({ text }) => text)));
-}
-
-/** A file's name says what it declares, so names resolve before the project's files have been read. */
-function unreadDocument(path: string): Document | undefined {
-  const key = keyOfPath(path);
-  return key ? { path, key, signature: "", declarations: [], problems: [] } : undefined;
 }
 
 export class ProjectIndex {
@@ -118,11 +112,11 @@ export class ProjectIndex {
     const names = new Namespace();
     for (const kept of [this.unread, this.unchecked, this.problems, this.cycleSuspects, this.ownCycles]) kept.clear();
     for (const path of this.files.listing().paths) {
-      const unread = unreadDocument(path);
-      if (unread) names.set(unread);
-      (unread ? this.unread : this.changed).add(path);
+      const key = keyOfPath(path);
+      if (key) names.set(outlineOfUnread(path, key));
+      (key ? this.unread : this.changed).add(path);
     }
-    for (const path of this.files.openTexts().keys()) this.changed.add(path);
+    for (const path of this.files.openTexts().keys()) if (isDocumentPath(path)) this.changed.add(path);
     this.currentResolver = undefined;
     this.namespace = names;
     return names;
@@ -132,8 +126,8 @@ export class ProjectIndex {
     const isFirstReading = this.unread.delete(path);
     this.changed.delete(path);
     const before = names.entriesAt(path);
-    const document = this.files.document(path);
-    if (document) names.set(document);
+    const document = this.files.glance(path);
+    if (document) names.set(outlineOf(document));
     else names.delete(path);
     const after = names.entriesAt(path);
 
@@ -152,7 +146,7 @@ export class ProjectIndex {
   private step(): boolean {
     const { names } = this;
     if (this.unread.size > 0) return takeSome(this.unread, (path) => this.takeIn(names, path));
-    if (this.facadeChanged) for (const { path } of names.documents()) this.unchecked.add(path);
+    if (this.facadeChanged) for (const path of names.paths()) this.unchecked.add(path);
     this.facadeChanged = false;
     return takeSome(this.unchecked, (path) => {
       const problems = this.check(path);

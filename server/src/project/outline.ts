@@ -1,0 +1,43 @@
+// The part of a document that linking needs. An editor holds one for every document, so it leaves the SQL out.
+import type { ShortcutDefinition } from "../estate/definition";
+import type { ObjectKey } from "../estate/identity";
+import type { Declaration, Document } from "./document";
+import type { ObjectKind } from "./layout";
+
+export interface DeclarationOutline extends Omit<Declaration, "definition" | "meaning"> {
+  readonly definition: ShortcutDefinition | { readonly kind: ObjectKind; readonly key: ObjectKey };
+}
+
+export interface DocumentOutline extends Pick<Document, "path" | "key" | "problems"> {
+  readonly declarations: readonly DeclarationOutline[];
+}
+
+/** Shared, as most documents have nothing in most of their lists. */
+const NONE: readonly never[] = [];
+const NOTHING = {};
+
+/** An array that grew by `push` has room for more, and a copy has not. */
+const compact = <T>(list: readonly T[]): readonly T[] => (list.length > 0 ? list.slice() : NONE);
+
+function outlineOfDeclaration(declaration: Declaration): DeclarationOutline {
+  const { definition, references, description, columnNotes, mentions, place } = declaration;
+  if (definition.kind === "shortcut") return declaration;
+  return {
+    definition: { kind: definition.kind, key: definition.key },
+    references: compact(references),
+    description,
+    columnNotes: Object.keys(columnNotes).length > 0 ? columnNotes : NOTHING,
+    mentions: compact(mentions),
+    place,
+    headerPlaces: NOTHING,
+  };
+}
+
+export function outlineOf({ path, key, declarations, problems }: Document): DocumentOutline {
+  return { path, key, declarations: declarations.map(outlineOfDeclaration), problems: compact(problems) };
+}
+
+/** A file's name says what it declares, so its object can be named before the file is read. */
+export function outlineOfUnread(path: string, key: ObjectKey): DocumentOutline {
+  return { path, key, declarations: NONE, problems: NONE };
+}
