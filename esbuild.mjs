@@ -1,43 +1,16 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { build } from "esbuild";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { build, transform } from "esbuild";
 
 const { dependencies: nativeAddons } = JSON.parse(readFileSync("package.json", "utf8"));
 
-const entryPoints = Object.fromEntries(
-  Object.entries({
-    heddle: "server/src/cli/main.ts",
-    extension: "client/src/extension.ts",
-  }).filter(([, file]) => existsSync(file)),
-);
-
-/** Large libraries get a bundle each, so that a command never parses one that it does not use. */
-const separateLibraries =
-  /^(got|tinyglobby|\.\/\w+\.library|pg|@azure\/identity|vscode-languageserver\/node)$/;
-
-const shared = {
+const forNode = {
   bundle: true,
   platform: "node",
-  // Node loads native addons faster from CommonJS, and only there can the entry size libuv's thread pool.
-  format: "cjs",
   target: "node20",
   mainFields: ["module", "main"],
   external: ["vscode", "pg-native", ...Object.keys(nativeAddons)],
-  loader: { ".py": "text" },
   outdir: "dist",
   logLevel: "warning",
-};
-
-const libraries = {};
-const splitLibraries = {
-  name: "split-libraries",
-  setup(bundler) {
-    bundler.onResolve({ filter: separateLibraries }, ({ path, resolveDir }) => {
-      const bundle = `libraries/${path.replace(/\W+/g, "-").replace(/^-/, "")}`;
-      libraries[bundle] = path.startsWith(".") ? join(resolveDir, path) : path;
-      return { path: `./${bundle}.js`, external: true };
-    });
-  },
 };
 
 /** tedious is always handed a token, so it need not load a sign-in library that is larger than itself. */
@@ -51,15 +24,43 @@ const tediousWithoutSignIn = {
   },
 };
 
-await build({ ...shared, entryPoints, plugins: [splitLibraries], supported: { "dynamic-import": false } });
-await build({
-  ...shared,
-  entryPoints: libraries,
-  plugins: [tediousWithoutSignIn],
-  // The library that opens a browser for a sign-in reads its own URL as it loads, which CommonJS lacks.
-  define: { "import.meta.url": "bundleUrl" },
-  banner: { js: '"use strict"; const bundleUrl = require("node:url").pathToFileURL(__filename).href;' },
-});
+/**
+ * The command line is split at each `import()`, so that a command never parses code that it does not use.
+ * esbuild splits only ES modules, so each part is then made CommonJS: Node starts that faster, and only there can
+ * the entry size libuv's thread pool.
+ */
+async function buildCommandLine() {
+  const { outputFiles } = await build({
+    ...forNode,
+    entryPoints: { heddle: "server/src/cli/main.ts" },
+    format: "esm",
+    splitting: true,
+    chunkNames: "parts/[name]-[hash]",
+    loader: { ".py": "text" },
+    plugins: [tediousWithoutSignIn],
+    write: false,
+  });
+  mkdirSync("dist/parts", { recursive: true });
+  await Promise.all(
+    outputFiles.map(async ({ path, text }) => {
+      const { code } = await transform(text, {
+        format: "cjs",
+        target: "node20",
+        supported: { "dynamic-import": false },
+        // Some libraries read their own URL as they load, which CommonJS lacks.
+        define: { "import.meta.url": "partUrl" },
+        banner: `"use strict";${text.includes("import.meta.url") ? OWN_URL : ""}`,
+      });
+      writeFileSync(path, code, { mode: code.startsWith("#!") ? 0o755 : 0o644 });
+    }),
+  );
+}
+
+const OWN_URL = 'const partUrl = require("node:url").pathToFileURL(__filename).href;';
+
+rmSync("dist", { recursive: true, force: true });
+await buildCommandLine();
+await build({ ...forNode, entryPoints: ["client/src/extension.ts"], format: "cjs" });
 await build({
   entryPoints: ["client/webview/main.tsx", "client/webview/main.css"],
   bundle: true,

@@ -124,7 +124,7 @@ async function printReport(
         ),
         root: site.root,
         estate: site.settings.name,
-        launcher: [process.execPath, realpathSync(__filename)],
+        launcher: [process.execPath, realpathSync(process.argv[1] ?? "")],
         oneAtATime: !engine.sharesWork,
       });
       return print(

@@ -29,6 +29,8 @@ export interface Sorting {
   readonly rejectedOrigins: readonly string[];
 }
 
+const DUPLICATE_KEY = "duplicate_primary_key";
+
 interface Rule {
   readonly reason: string;
   readonly broken: string;
@@ -104,7 +106,7 @@ function keyRules(table: TargetTable): KeyRule[] {
     order: primaryKey.length > 0 ? primaryKey : columns,
   }));
   if (primaryKey.length === 0) return unique;
-  return [{ reason: "duplicate_primary_key", columns: primaryKey, order: columns }, ...unique];
+  return [{ reason: DUPLICATE_KEY, columns: primaryKey, order: columns }, ...unique];
 }
 
 function filled(table: TargetTable, columns: readonly Column[]): string {
@@ -116,10 +118,12 @@ function surveyQuery(table: TargetTable, from: string): string {
   const { dialect } = table.session;
   const rules = rowRules(table);
   const broken = rules.length > 0 ? [`count(case when ${anyOf(rules.map((rule) => rule.broken))} then 1 end)`] : [];
-  const repeats = keyRules(table).map(({ columns }) => {
+  const repeats = keyRules(table).map(({ columns, reason }) => {
     const list = keyList(dialect, columns);
     const hash = dialect.fingerprint?.(columns.map(({ name }) => dialect.quote(name)));
     const where = filled(table, columns);
+    // A null in the primary key is suspect anyway, and the shorter form is planned faster.
+    if (hash && reason === DUPLICATE_KEY) return `count(*) - count(distinct ${hash})`;
     return hash
       ? `count(case when ${where} then 1 end) - count(distinct case when ${where} then ${hash} end)`
       : `(select count(*) from (select 1 as _one from ${from} as _r where ${where} group by ${list} having count(*) > 1) as _d)`;

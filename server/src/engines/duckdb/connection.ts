@@ -1,4 +1,4 @@
-import type { DuckDBConnection, DuckDBResult } from "@duckdb/node-api";
+import type { DuckDBConnection, DuckDBMaterializedResult } from "@duckdb/node-api";
 import type { Column } from "../../estate/definition";
 import type { Cell } from "../../sources/source";
 import { duckDbError } from "./errors";
@@ -33,7 +33,7 @@ export class Connection {
   }
 
   /** Runs one or more statements, and gives the last one's result. */
-  execute(sql: string): Promise<DuckDBResult> {
+  execute(sql: string): Promise<DuckDBMaterializedResult> {
     return this.interruptible(() => this.native.run(sql));
   }
 
@@ -43,7 +43,8 @@ export class Connection {
 
   async rows(sql: string): Promise<Cell[][]> {
     const result = await this.execute(sql);
-    const rows = await result.getRows();
+    // The result is already whole, so reading it need not wait its turn in the thread pool.
+    const rows = Array.from({ length: result.chunkCount }, (_, at) => result.getChunk(at).getRows()).flat();
     result.closeSync();
     return rows.map((row) => row.map((value) => (value === null ? null : String(value))));
   }

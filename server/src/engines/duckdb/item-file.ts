@@ -22,6 +22,10 @@ export class ItemFile {
   readonly alias: string;
   readonly #kinds = new Map<string, Shape["kind"]>();
   readonly #schemas = new Set<string>();
+  #asked = 0;
+  /** Every table's columns. It is out of date for those that have been altered. */
+  #listing: Promise<Map<string, Column[]>> | undefined;
+  readonly #altered = new Set<string>();
 
   private constructor(private readonly name: string) {
     this.alias = quoteName(name);
@@ -56,17 +60,20 @@ export class ItemFile {
 
   async shapesOf(connection: Connection, names: readonly ObjectName[]): Promise<(Shape | undefined)[]> {
     const wanted = names.filter((name) => this.#kinds.has(folded(name)));
-    const columns = wanted.length > MANY_OBJECTS ? await this.#tableColumns(connection) : new Map<string, Column[]>();
-    for (const name of wanted.filter((each) => !columns.has(folded(each)))) {
-      const describing = connection.describe(`select * from ${this.nameOf(name)}`);
-      // A view stays in the file when what it reads has gone.
-      const isView = this.#kinds.get(folded(name)) === "view";
-      columns.set(folded(name), await (isView ? describing.catch(() => []) : describing));
-    }
-    return names.map((name) => {
+    this.#asked += wanted.length;
+    if (this.#asked > MANY_OBJECTS) this.#listing ??= this.#tableColumns(connection);
+    const listed = await this.#listing;
+    const shapes: (Shape | undefined)[] = [];
+    for (const name of names) {
       const kind = this.#kinds.get(folded(name));
-      return kind && { kind, columns: columns.get(folded(name)) ?? [] };
-    });
+      const known = this.#altered.has(folded(name)) ? undefined : listed?.get(folded(name));
+      const describe = (): Promise<Column[]> => connection.describe(`select * from ${this.nameOf(name)}`);
+      // A view stays in the file when what it reads has gone.
+      shapes.push(
+        kind && { kind, columns: known ?? (await (kind === "view" ? describe().catch(() => []) : describe())) },
+      );
+    }
+    return shapes;
   }
 
   async alter(connection: Connection, changes: readonly SchemaChange[]): Promise<void> {
@@ -76,6 +83,7 @@ export class ItemFile {
       ...changes.map((change) => statementOf(change, this.nameOf(change.name))),
     ]);
     for (const { action, name } of changes) {
+      this.#altered.add(folded(name));
       if (action === "drop") this.#kinds.delete(folded(name));
       else this.#remember(name, action === "create view" ? "view" : "table");
     }
@@ -96,7 +104,8 @@ export class ItemFile {
       const table = folded({ schema: schema ?? "", object: object ?? "" });
       // A view's listed columns are those that it had when it was made.
       if (this.#kinds.get(table) !== "table") continue;
-      columns.set(table, [...(columns.get(table) ?? []), { name: name ?? "", type: type ?? "" }]);
+      if (!columns.has(table)) columns.set(table, []);
+      columns.get(table)?.push({ name: name ?? "", type: type ?? "" });
     }
     return columns;
   }
