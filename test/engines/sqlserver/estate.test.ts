@@ -85,6 +85,20 @@ describeOnSqlServer("on a real T-SQL server", () => {
     expect(await query("select n, Run from Mart.Kept")).toEqual([{ n: 2, Run: report.workflow_id }]);
   });
 
+  it("ignores the audit columns that `select *` over a join repeats", async () => {
+    const join = "select * from Raw.Flight join Raw.Gate on gate = code";
+    const { ok, query } = await project({
+      "Warehouse/Main/Raw.Flight.sql": document("Table ID: Raw.Flight", "select 1 as id, 7 as gate"),
+      "Warehouse/Main/Raw.Gate.sql": document("Table ID: Raw.Gate", "select 7 as code"),
+      "Warehouse/Main/Mart.Stored.sql": document("Table ID: Mart.Stored", join),
+      "Warehouse/Main/Mart.Seen.sql": document("View ID: Mart.Seen", join),
+    });
+    await ok("load", "--build");
+    expect(await query("select id, code from Mart.Stored union all select id, code from Mart.Seen")).toEqual(
+      Array(2).fill({ id: 1, code: 7 }),
+    );
+  });
+
   it("places an error on its line, and refuses a body that would undo the load's commit", async () => {
     const { run, ok, targets } = await project({
       "Warehouse/Main/Raw.Open.sql": document("Table ID: Raw.Open", "begin transaction\nselect 1 as n"),

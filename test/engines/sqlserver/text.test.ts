@@ -101,6 +101,8 @@ describe("a body", () => {
     ["declare @n int = 1", "declare @n int = 1"],
     ["select a into #t from T where a > 1", "select top 0 * into #t from (select a from T where a > 1) as _q"],
     ["select a from T", "select top 0 * from (select a from T) as _q"],
+    ["select distinct t.*, u.* from T t, U u", "select distinct top 0 t.*, u.* from T t, U u"],
+    ["select a * b c from T join U on 1 = 1", "select top 0 * from (select a * b c from T join U on 1 = 1) as _q"],
     ["delete from T", ""],
     ["exec dbo.Send", ""],
   ])("is rehearsed without reading or writing rows: %s", (sql, rehearsal) =>

@@ -33,6 +33,30 @@ export function partsOf(text: string): QueryParts {
   };
 }
 
+/**
+ * Where `TOP 0` goes in a query that selects `*` from several tables. Such a query repeats the audit columns, so it
+ * cannot go in brackets until its columns are known and given names of their own.
+ */
+export function starOverJoinAt(text: string): number | undefined {
+  const list = tokensOf(text);
+  const whole = { from: list.pastCommonTables({ from: 0, to: list.length }), to: list.length };
+  const tables = list.find(whole, "from");
+  const isJoin = list.find({ from: tables, to: whole.to }, "join", "apply", ",") < whole.to;
+  const hasStar = list.tokens
+    .slice(whole.from, tables)
+    .some(({ keyword }, at) => keyword === "*" && /^(select|distinct|[.,])$/.test(list.keyword(whole.from + at - 1)));
+  const isPlain = list.find(whole, "top", "offset", "union", "except", "intersect") === whole.to;
+  if (!isJoin || !hasStar || !isPlain || list.keyword(whole.from) !== "select") return undefined;
+  return list.tokens[whole.from + (list.keyword(whole.from + 1) === "distinct" ? 1 : 0)]?.end;
+}
+
+/** The same query, with these names for its columns. */
+export function renamed(parts: QueryParts, names: readonly string[] | undefined): QueryParts {
+  return names
+    ? { ...parts, query: `select * from (${parts.query}) as _n (${names.map(identifier).join(", ")})` }
+    : parts;
+}
+
 /** A statement that yields a query's columns and reads no row. `into` is an INTO clause. */
 function emptied({ commonTables, query, options }: QueryParts, into = ""): string {
   return `${commonTables}select top 0 * ${into} from (${query}) as _q ${options}`;
@@ -43,7 +67,10 @@ const SHAPING_VERBS = new Set(["declare", "set", "create", "alter", "drop"]);
 
 /** A statement as a rehearsal runs it, if at all. */
 export function rehearsed({ role, verb }: Statement, text: string): string {
-  if (role !== "setup") return emptied(partsOf(text));
+  if (role !== "setup") {
+    const at = starOverJoinAt(text);
+    return at === undefined ? emptied(partsOf(text)) : `${text.slice(0, at)} top 0 ${text.slice(at)}`;
+  }
   if (SHAPING_VERBS.has(verb)) return text;
   const list = tokensOf(text);
   const from = list.pastCommonTables({ from: 0, to: list.length });

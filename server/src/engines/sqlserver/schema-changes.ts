@@ -4,7 +4,7 @@ import type { ObjectName } from "../../estate/identity";
 import { findColumn, isManagedName } from "../../load/columns";
 import type { SchemaChange } from "../../load/session";
 import { createSchema, identifier, qualified, textLiteral } from "../../tds/text";
-import { partsOf } from "./body";
+import { partsOf, renamed } from "./body";
 import { columnDefinitions, type WorkTables } from "./work-tables";
 
 export const twoPartName = ({ schema, object }: ObjectName): string => qualified(schema, object);
@@ -69,8 +69,12 @@ function reshaping({ name, from, to }: SchemaChange & { action: "reshape" }, wor
 
 const STATEMENTS_IN_A_BATCH = 200;
 
-/** Batches to run in order, in one transaction. */
-export function batchesOf(changes: readonly SchemaChange[], work: WorkTables): string[] {
+/** Batches to run in order, in one transaction. `columnNames` is for the views whose queries repeat a name. */
+export function batchesOf(
+  changes: readonly SchemaChange[],
+  work: WorkTables,
+  columnNames?: ReadonlyMap<string, readonly string[]>,
+): string[] {
   const batches: string[] = [];
   let waiting = [
     ...new Set(changes.filter(({ action }) => action.startsWith("create")).map(({ name }) => name.schema)),
@@ -85,7 +89,7 @@ export function batchesOf(changes: readonly SchemaChange[], work: WorkTables): s
       send();
       batches.push(...reshaping(change, work));
     } else if (change.action === "create view") {
-      const { commonTables, query } = partsOf(change.query);
+      const { commonTables, query } = renamed(partsOf(change.query), columnNames?.get(change.query));
       waiting.push(viewStatement(change.name, commonTables + query));
     } else if (change.action === "create table") {
       waiting.push(`create table ${name} (${columnDefinitions(change.columns)});`);

@@ -1,6 +1,7 @@
-import type { Column } from "../../estate/definition";
+import type { Column, Statement } from "../../estate/definition";
 import { dottedName, type ItemKey, type ObjectName } from "../../estate/identity";
 import { HeddleError } from "../../estate/problem";
+import { findColumn, isManagedName } from "../../load/columns";
 import type { Dialect } from "../../load/dialect";
 import { type Publication, plainStatements } from "../../load/publication";
 import type { Body, Relation, SchemaChange, Session, Shape, SourceBridge } from "../../load/session";
@@ -12,7 +13,7 @@ import { qualified } from "../../tds/text";
 import type { DuckDbScratch } from "../duckdb/scratch";
 import { FABRIC_WAREHOUSE, type Platform } from "../tds/platform";
 import { columnType } from "../tds/store-statements";
-import { batchOf, partsOf, redirected, rehearsed } from "./body";
+import { batchOf, partsOf, redirected, rehearsed, renamed, starOverJoinAt } from "./body";
 import { runContext } from "./catalogue-views";
 import { tsqlDialect } from "./dialect";
 import { batchesOf, inLogicalOrder, isView, twoPartName } from "./schema-changes";
@@ -34,10 +35,14 @@ export interface SessionParts {
 const columnsOf = (result: ResultSet | undefined): Column[] =>
   (result?.columns ?? []).map(({ name, type }) => ({ name, type }));
 
+const mayRepeatNames = ({ role, text }: Statement): boolean => role !== "setup" && starOverJoinAt(text) !== undefined;
+
 export class SqlServerSession implements Session {
   readonly dialect: Dialect;
   readonly #connection: TdsConnection;
   readonly #work: WorkTables;
+  /** By its text, for each query that has been described and selects `*` from several tables. */
+  readonly #columnNames = new Map<string, readonly string[]>();
   #scratch: DuckDbScratch | undefined;
 
   constructor(
@@ -70,6 +75,7 @@ export class SqlServerSession implements Session {
   }
 
   async runBody(body: Body): Promise<Relation[]> {
+    if (body.statements.some(mayRepeatNames)) await this.describeBody(body);
     const standInOf = await this.#createStandIns(body, body.standIns);
     const results: string[] = [];
     const batch = batchOf(body.statements, (statement) => {
@@ -77,7 +83,7 @@ export class SqlServerSession implements Session {
       if (statement.role === "setup") return text;
       const name = this.#work.name();
       results.push(name);
-      return this.#work.createAs(name, partsOf(text));
+      return this.#work.createAs(name, renamed(partsOf(text), this.#columnNames.get(statement.text)));
     });
     await this.#connection.last(runContext(body.catalogue) + batch, this.parts).catch((error) => {
       throw placedIn(body, error);
@@ -98,9 +104,20 @@ export class SqlServerSession implements Session {
     try {
       const standInOf = await this.#createStandIns(body, [...body.standIns, ...catalogue]);
       const results = await this.#run(batchOf(body.statements, (each) => rehearsed(each, redirected(each, standInOf))));
-      return results.map((result) =>
-        columnsOf(result).map(({ name, type }) => ({ name, type: storedType(type, platform) })),
-      );
+      return body.statements
+        .filter(({ role }) => role !== "setup")
+        .map((query, position) => {
+          const columns = columnsOf(results[position]).map(({ name, type }, at, all) => {
+            const isRepeat = isManagedName(name) && findColumn(all, name) !== all[at];
+            return { name: isRepeat ? `${name}_${at}` : name, type: storedType(type, platform) };
+          });
+          if (mayRepeatNames(query))
+            this.#columnNames.set(
+              query.text,
+              columns.map(({ name }) => name),
+            );
+          return columns;
+        });
     } catch (error) {
       throw placedIn(body, error);
     } finally {
@@ -132,7 +149,7 @@ export class SqlServerSession implements Session {
 
   async alter(changes: readonly SchemaChange[]): Promise<void> {
     await this.parts.showCatalogue();
-    await this.#transaction(() => batchesOf(changes, this.#work));
+    await this.#transaction(() => batchesOf(changes, this.#work, this.#columnNames));
   }
 
   publish(publication: Publication): Promise<void> {
