@@ -56,7 +56,9 @@ describe("a Weaver project", () => {
 
   it("records 3,000 nodes in tens of round trips", async () => {
     const sketch = Object.fromEntries(Array.from({ length: 3000 }, (_, n) => [`Warehouse/Ops/Raw.T${n}`, {}]));
-    const { ok, tds, catalogue } = await weaverProject(sketch);
+    const { ok, tds, catalogue } = await weaverProject(sketch, {
+      configuration: "execution: { run: { warehouse_concurrency: 24 } }",
+    });
     await ok("load");
     for (const table of ["log", "statuses", "statistics", "bookmarks"]) expect(catalogue[table]).toHaveLength(3000);
     expect(tds.requests.filter(({ login }) => login.database === "Weaver").length).toBeLessThan(100);

@@ -62,7 +62,9 @@ describeOnSqlServer("on a real T-SQL server", () => {
         ok: true,
       },
     ]);
-    expect(await query("select max(zoned) as at from Raw.Code")).toEqual([{ at: "2027-01-02 01:04:05.000000+00:00" }]);
+    expect(await query("select zoned as at from Raw.Code where ok = 1")).toEqual([
+      { at: "2027-01-02 01:04:05.000000+00:00" },
+    ]);
     write({ "codes.csv": lines.join("\n").replace("it's", "IT'S") });
     const { report } = await ok("load", "--json");
     expect(report.nodes[0].rows).toMatchObject({ rows_read: 3, rows_inserted: 0, rows_updated: 1, rows_deleted: 0 });

@@ -136,7 +136,9 @@ it("adds a last column without copying a row", () => {
     from: [id, audit],
     to: [id, gate, audit],
   };
-  expect(batchesOf([change], new WorkTables(SQL_SERVER))).toEqual(["alter table [Raw].[Flight] add [gate] int null;"]);
+  expect(batchesOf([change], { work: new WorkTables(SQL_SERVER), movesColumns: true })).toEqual([
+    "alter table [Raw].[Flight] add [gate] int null;",
+  ]);
 });
 
 describe("a typed query", () => {

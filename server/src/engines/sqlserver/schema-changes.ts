@@ -29,21 +29,31 @@ export function inLogicalOrder(columns: readonly Column[]): Column[] {
   return columns.toSorted((left, right) => Number(isManagedName(left.name)) - Number(isManagedName(right.name)));
 }
 
-/** A column can be added only at the end, so everything after a new or changed one is dropped and added again. */
-function columnsThatStay<Kept extends Column>(from: readonly Column[], to: readonly Kept[]): Kept[] {
+export interface Altering {
+  readonly work: WorkTables;
+  /** Whether to keep the declared order. A column can be added only at the end, so those after it are added again. */
+  readonly movesColumns: boolean;
+  /** By query, for the views whose queries repeat a name. */
+  readonly columnNames?: ReadonlyMap<string, readonly string[]>;
+}
+
+function columnsThatStay<Kept extends Column>(from: readonly Column[], to: readonly Kept[], moves: boolean): Kept[] {
   let last = -1;
   return to.filter((column) => {
     const at = from.findIndex(({ name, type }) => name === column.name && type === column.type);
-    if (isManagedName(column.name)) return at !== -1;
+    if (!moves || isManagedName(column.name)) return at !== -1;
     last = at > last ? at : Infinity;
     return last !== Infinity;
   });
 }
 
 /** A statement is compiled against the columns that there were when its batch began, so a reshape is several. */
-function reshaping({ name, from, to }: SchemaChange & { action: "reshape" }, work: WorkTables): string[] {
+function reshaping(
+  { name, from, to }: SchemaChange & { action: "reshape" },
+  { work, movesColumns }: Altering,
+): string[] {
   const table = twoPartName(name);
-  const kept = columnsThatStay(from, to);
+  const kept = columnsThatStay(from, to, movesColumns);
   const dropped = from.filter((old) => !kept.some((column) => column.name === old.name));
   const added = to.filter((column) => !kept.includes(column));
   const alterations = [
@@ -69,12 +79,8 @@ function reshaping({ name, from, to }: SchemaChange & { action: "reshape" }, wor
 
 const STATEMENTS_IN_A_BATCH = 200;
 
-/** Batches to run in order, in one transaction. `columnNames` is for the views whose queries repeat a name. */
-export function batchesOf(
-  changes: readonly SchemaChange[],
-  work: WorkTables,
-  columnNames?: ReadonlyMap<string, readonly string[]>,
-): string[] {
+/** Batches to run in order, in one transaction. */
+export function batchesOf(changes: readonly SchemaChange[], altering: Altering): string[] {
   const batches: string[] = [];
   let waiting = [
     ...new Set(changes.filter(({ action }) => action.startsWith("create")).map(({ name }) => name.schema)),
@@ -87,9 +93,9 @@ export function batchesOf(
     const name = twoPartName(change.name);
     if (change.action === "reshape") {
       send();
-      batches.push(...reshaping(change, work));
+      batches.push(...reshaping(change, altering));
     } else if (change.action === "create view") {
-      const { commonTables, query } = renamed(partsOf(change.query), columnNames?.get(change.query));
+      const { commonTables, query } = renamed(partsOf(change.query), altering.columnNames?.get(change.query));
       waiting.push(viewStatement(change.name, commonTables + query));
     } else if (change.action === "create table") {
       waiting.push(`create table ${name} (${columnDefinitions(change.columns)});`);

@@ -22,6 +22,9 @@ import { WorkTables } from "./work-tables";
 
 const NAMES_IN_A_BATCH = 500;
 
+/** Another object depends on a column that was to be dropped. */
+const COLUMN_IS_HELD = new Set([5074, 3726]);
+
 export interface SessionParts {
   readonly platform: Platform;
   readonly database: string;
@@ -149,7 +152,13 @@ export class SqlServerSession implements Session {
 
   async alter(changes: readonly SchemaChange[]): Promise<void> {
     await this.parts.showCatalogue();
-    await this.#transaction(() => batchesOf(changes, this.#work, this.#columnNames));
+    const attempt = (movesColumns: boolean): Promise<void> =>
+      this.#transaction(() => batchesOf(changes, { work: this.#work, columnNames: this.#columnNames, movesColumns }));
+    await attempt(true).catch((error) => {
+      // The order of the columns matters less than someone's index.
+      if (failedWith(error, "refused") && COLUMN_IS_HELD.has(error.sent?.number ?? 0)) return attempt(false);
+      throw error;
+    });
   }
 
   publish(publication: Publication): Promise<void> {
