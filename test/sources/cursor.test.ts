@@ -56,7 +56,7 @@ describe("a cursor", () => {
       "Primary key": "id",
       Lookback: 5,
     });
-    table.give({ id: 1, at: 10, v: "new" }, { id: 1, at: 9, v: "old" });
+    table.give({ id: 1, at: 10, v: "new" }, { id: 1, at: 10, v: "new" }, { id: 1, at: 9, v: "old" });
     expect((await table.load()).rows).toMatchObject({ rows_inserted: 1, rows_rejected: 0 });
     await table.inserted([
       { id: 1, at: 8, v: "older" },

@@ -59,7 +59,7 @@ export async function conform(
     return { column, position, from, ...converted(dialect, from, column) };
   });
   if (rows.stored && parts.every(({ column, value }) => value === dialect.quote(column.name))) {
-    return { from: rows.from, columns, stored: true };
+    return { ...rows, columns };
   }
   const values = parts.map(({ column, value }) => `${value} as ${dialect.quote(column.name)}`);
   const risky = parts.filter(({ misfit }) => misfit);

@@ -47,7 +47,7 @@ interface KeyRule {
 export async function sortRows(table: TargetTable, staging: Staging): Promise<Sorting> {
   const { session } = table;
   const { from } = staging.rows;
-  const [read = 0, existing = 0, ...suspicions] = await countsOf(session, surveyQuery(table, from));
+  const [read = 0, existing = 0, ...suspicions] = await countsOf(session, surveyQuery(table, staging.rows));
   const clean = { read, existing, survivors: from, surviving: read, rejected: 0, rejection: "", rejectedOrigins: [] };
   if (suspicions.every((count) => count === 0)) return clean;
 
@@ -114,7 +114,7 @@ function filled(table: TargetTable, columns: readonly Column[]): string {
 }
 
 /** Counts the rows, the table's rows, and then whatever might be a reject. */
-function surveyQuery(table: TargetTable, from: string): string {
+function surveyQuery(table: TargetTable, { from, count }: Relation): string {
   const { dialect } = table.session;
   const rules = rowRules(table);
   const broken = rules.length > 0 ? [`count(case when ${anyOf(rules.map((rule) => rule.broken))} then 1 end)`] : [];
@@ -128,8 +128,10 @@ function surveyQuery(table: TargetTable, from: string): string {
       ? `count(case when ${where} then 1 end) - count(distinct case when ${where} then ${hash} end)`
       : `(select count(*) from (select 1 as _one from ${from} as _r where ${where} group by ${list} having count(*) > 1) as _d)`;
   });
-  const counts = ["count(*)", `(select count(*) from ${table.sqlName})`, ...broken, ...repeats];
-  return `select ${counts.map((count, at) => `${count} as _${at}`).join(", ")} from ${from} as _s`;
+  const existing = `(select count(*) from ${table.sqlName})`;
+  if (count !== undefined && broken.length + repeats.length === 0) return `select ${count} as _0, ${existing} as _1`;
+  const counts = ["count(*)", existing, ...broken, ...repeats];
+  return `select ${counts.map((each, at) => `${each} as _${at}`).join(", ")} from ${from} as _s`;
 }
 
 /** Every row that no later one supersedes, with its reason or null. Each stage sees only earlier survivors. */

@@ -17,6 +17,8 @@ export interface Relation {
   readonly columns: readonly Column[];
   /** Whether reading it again is cheap and gives the same rows. */
   readonly stored: boolean;
+  /** How many rows it has, where that is known without reading it. */
+  readonly count?: number;
 }
 
 export interface Shape {

@@ -123,7 +123,7 @@ export class Batches {
   }
 
   async publish(spool: Spool, more: Omit<Batch, "rows"> = {}): Promise<void> {
-    await this.context.publish({ rows: spool.query(this.columns), ...more });
+    await this.context.publish({ rows: spool.query(this.columns), spooled: spool.rows, ...more });
     spool.remove();
   }
 

@@ -80,6 +80,8 @@ export interface Batch {
    * standard spelling of its type (ISO dates, a decimal point); a value that would not convert exactly fails the load.
    */
   readonly rows: string;
+  /** The count of rows that wait in a file of the source's own. `rows` may then run again, so no copy is kept in memory. */
+  readonly spooled?: number;
   /** A query for primary keys to delete. */
   readonly deletes?: string;
   /** Whether the batch replaces every row, as a truncate or a new snapshot of an incremental table does. */

@@ -142,7 +142,8 @@ async function createFile(connection: Connection, file: string): Promise<void> {
   mkdirSync(dirname(file), { recursive: true });
   try {
     // Each table takes at least a block, so the default of 256 KiB makes an estate of small tables huge.
-    await connection.run(`attach ${quoteText(draft)} as _heddle_new (block_size 32768); detach _heddle_new`);
+    // At 32 KiB, DuckDB stops compressing 8-byte columns, and a large table takes twice the room and time.
+    await connection.run(`attach ${quoteText(draft)} as _heddle_new (block_size 65536); detach _heddle_new`);
     if (!existsSync(file)) renameSync(draft, file);
   } finally {
     rmSync(draft, { force: true });

@@ -8,7 +8,7 @@ import { quoteName, quoteText } from "../../sources/duckdb-text";
 import type { CursorWindow } from "../../sources/source";
 import { sameName } from "../columns";
 import type { Relation } from "../session";
-import { allOf, columnList, excerpt } from "../sql";
+import { allOf, columnList, countsOf, excerpt } from "../sql";
 import type { TableLoad } from "../table-load";
 import { type CursorOrder, SPELLINGS, textOrder, typedOrder } from "./cursor-order";
 import type { CursorPosition } from "./position";
@@ -88,7 +88,7 @@ export class CursorLoad {
       ? `(select * from ${typed.from} as _r where exists (select 1 from ${inWindow} as _w where ${group}))`
       : inWindow;
 
-    const fresh = await this.withoutWhatIsHeld(wanted, order, rank, within);
+    const fresh = await this.withoutWhatIsHeld(await this.withoutRepeats(wanted), order, rank, within);
     const [[recognised] = []] =
       fresh === wanted || !this.body.minimumRows
         ? []
@@ -122,6 +122,15 @@ export class CursorLoad {
     this.checkValues(kind);
     const earlier = lookBack(value, lookback);
     return start !== undefined && compareCursors(kind, earlier, start) < 0 ? start : earlier;
+  }
+
+  /** A version of a key that comes twice, as on two pages of an API, is one version. */
+  private async withoutRepeats(rows: string): Promise<string> {
+    const { stage, load } = this;
+    if (load.table.primaryKey.length === 0) return rows;
+    const all = columnList(stage.scratch.dialect, stage.columns);
+    const [repeats] = await countsOf(stage.scratch, `select count(*) - count(distinct hash(${all})) from ${rows}`);
+    return repeats ? stage.scratch.store(`select distinct on (${all}) * from ${rows}`) : rows;
   }
 
   private async withoutWhatIsHeld(

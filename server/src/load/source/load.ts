@@ -1,5 +1,6 @@
 // Loads a table from its Source: each batch is typed and narrowed in DuckDB, carried to the table's engine and published.
 import type { SourceBody } from "../../estate/definition";
+import { HeddleError } from "../../estate/problem";
 import type { NodeResult } from "../../run/executor";
 import { quoteName } from "../../sources/duckdb-text";
 import { readerOf } from "../../sources/readers";
@@ -66,7 +67,10 @@ class SourceLoad {
         await session.publish(setMark(session.dialect, definition.key, "position", positionText(next)));
         this.position = next;
       },
-      publish: (batch) => this.publish(batch).finally(() => setting.signal.aborted || stage.discardWork()),
+      publish: (batch) =>
+        this.publish(batch)
+          .catch(withRemedy)
+          .finally(() => setting.signal.aborted || stage.discardWork()),
     });
     const replaced = body.replaceKey && {
       columns: body.replaceKey,
@@ -120,12 +124,14 @@ class SourceLoad {
   /** The batch under the table's names and types, with the columns that only steer its publication. */
   private async typed(batch: Batch): Promise<Relation> {
     const { load, body, stage } = this;
-    let given = await stage.relationOf(batch.rows);
+    // A cursor's batch is of a bounded size and is read several times, so it is better copied.
+    const stored = batch.spooled !== undefined && this.cursor?.window.batchSize === undefined;
+    let given = { ...(await stage.relationOf(batch.rows)), stored, count: batch.spooled };
     const cursor = body.cursor && findColumn(given.columns, body.cursor.column);
     if (cursor) {
       const written = `cast(${quoteName(cursor.name)} as varchar) as ${WRITTEN_CURSOR}`;
       const columns = [...given.columns, { name: WRITTEN_CURSOR, type: "VARCHAR" }];
-      given = { from: `(select *, ${written} from ${given.from})`, columns, stored: false };
+      given = { from: `(select *, ${written} from ${given.from})`, columns, stored, count: batch.spooled };
     }
     const helpers = given.columns.filter(
       ({ name }) => [batch.latestBy, batch.origin, WRITTEN_CURSOR].includes(name) && !findColumn(stage.columns, name),
@@ -150,4 +156,12 @@ class SourceLoad {
     const keys = `select distinct ${key} from ${rows.from} order by all limit ${MOST_REPLACED_KEYS + 1}`;
     return (await stage.scratch.rows(keys)).map((row) => row.map((cell) => cell ?? "NULL").join(", "));
   }
+}
+
+/** A database may hold what its type's twin in DuckDB cannot, such as a numeric NaN. */
+function withRemedy(error: unknown): never {
+  if (!(error instanceof HeddleError && error.message.startsWith("Conversion Error: "))) throw error;
+  const message = error.message.replace("Conversion Error: ", "");
+  const help = "Correct the value, or declare its column as varchar under Schema to keep the source's text for it.";
+  throw new HeddleError({ code: "value_does_not_fit", message, help }, { cause: error });
 }

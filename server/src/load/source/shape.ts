@@ -1,6 +1,5 @@
 // A table with no `Schema` follows its source: it gains columns, and widens them where nothing is lost.
 import type { Column } from "../../estate/definition";
-import { HeddleError } from "../../estate/problem";
 import type { Batch } from "../../sources/source";
 import { findColumn } from "../columns";
 import { columnsToAdd, conform, converted } from "../conform";
@@ -29,7 +28,7 @@ export async function typedRows(
   }
 
   for (;;) {
-    const rows = await conform(stage.scratch, given, [...stage.inScratch(columns), ...helpers]).catch(withRemedy);
+    const rows = await conform(stage.scratch, given, [...stage.inScratch(columns), ...helpers]);
     if (!("value" in rows)) {
       await load.grow(columns);
       return rows;
@@ -55,12 +54,4 @@ async function wider(
   const held = findColumn(table.columns, column.name);
   const misfit = held && converted(table.session.dialect, held, wide).misfit;
   return misfit && (await countOf(table.session, `${table.sqlName} where ${misfit}`)) > 0 ? undefined : wide;
-}
-
-/** A database may hold what its type's twin in DuckDB cannot, such as a numeric NaN. */
-function withRemedy(error: unknown): never {
-  if (!(error instanceof HeddleError && error.message.startsWith("Conversion Error: "))) throw error;
-  const message = error.message.replace("Conversion Error: ", "");
-  const help = "Correct the value, or declare its column as varchar under Schema to keep the source's text for it.";
-  throw new HeddleError({ code: "value_does_not_fit", message, help }, { cause: error });
 }
