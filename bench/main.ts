@@ -12,6 +12,7 @@ import { delta } from "./rows/delta";
 import { dryRun } from "./rows/dry-run";
 import { editor } from "./rows/editor";
 import { largeTable } from "./rows/large-table";
+import { postgres } from "./rows/postgres";
 import { scheduling } from "./rows/scheduling";
 import { smallTables } from "./rows/small-tables";
 import { weaverPlanner } from "./rows/weaver-planner";
@@ -23,6 +24,7 @@ const ROWS: Readonly<Record<string, Row>> = {
   build,
   "small-tables": smallTables,
   "large-table": largeTable,
+  postgres,
   "weaver-planner": weaverPlanner,
   delta,
   scheduling,

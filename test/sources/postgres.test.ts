@@ -80,10 +80,12 @@ describeOnPostgres("a postgres source", UNUSUAL_SERVER, (tableOn) => {
       await table.load();
 
       const rows = await table.query(
-        `select ${TYPES.map((_, at) => `c${at}::varchar v${at}, typeof(c${at}) t${at}`)} from Raw.T order by id`,
+        `select ${TYPES.map((_, at) => `to_json(c${at}::varchar)::varchar v${at}, typeof(c${at}) t${at}`)} from Raw.T order by id`,
       );
       expect(TYPES.map((_, at) => rows[0][`t${at}`])).toEqual(TYPES.map(([, type]) => type));
-      expect(rows.map((row) => TYPES.map((_, at) => row[`v${at}`]))).toEqual(ids.map((id) => valuesAt(id, 1)));
+      expect(rows.map((row) => TYPES.map((_, at) => JSON.parse(row[`v${at}`])))).toEqual(
+        ids.map((id) => valuesAt(id, 1)),
+      );
     },
   );
 

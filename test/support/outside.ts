@@ -1,21 +1,6 @@
-import { accessSync, constants } from "node:fs";
-import { delimiter, join } from "node:path";
 import { describe, it } from "vitest";
 
-export { toolsDirectory } from "./tools";
-
-/** Finds an executable in the given directories, then on the PATH. */
-export function findProgram(name: string, ...directories: string[]) {
-  const candidates = [...directories, ...(process.env.PATH ?? "").split(delimiter)].map((each) => join(each, name));
-  return candidates.find((candidate) => {
-    try {
-      accessSync(candidate, constants.X_OK);
-      return true;
-    } catch {
-      return false;
-    }
-  });
-}
+export { findProgram, toolsDirectory } from "./tools";
 
 /**
  * A suite that needs outside programs, given as name -> whatever was found.

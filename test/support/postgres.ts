@@ -1,35 +1,36 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { chownSync, mkdtempSync, rmSync } from "node:fs";
-import { createServer } from "node:net";
+import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import pg from "pg";
-import { findProgram } from "./outside";
+import { findProgram } from "./tools";
 
 export const postgresProgram = findProgram("postgres", "/usr/lib/postgresql/15/bin");
 
 /** PostgreSQL refuses to run as root. */
-function owner() {
+function owner(): { uid?: number; gid?: number } {
   if (process.getuid?.() !== 0) return {};
-  const id = (flag) => Number(execFileSync("id", [flag, "nobody"]));
+  const id = (flag: string) => Number(execFileSync("id", [flag, "nobody"]));
   return { uid: id("-u"), gid: id("-g") };
 }
 
 export async function freePort() {
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
-  const { port } = probe.address();
+  const { port } = probe.address() as AddressInfo;
   await once(probe.close(), "close");
   return port;
 }
 
 /** A throwaway server on loopback, with logical replication. */
 export async function startPostgres(settings = {}) {
+  const program = postgresProgram ?? "postgres";
   const directory = mkdtempSync(join(tmpdir(), "heddle-postgres-"));
   const options = { ...owner(), cwd: directory };
-  if (options.uid) chownSync(directory, options.uid, options.gid);
-  const initdb = join(dirname(postgresProgram), "initdb");
+  if (options.uid && options.gid) chownSync(directory, options.uid, options.gid);
+  const initdb = join(dirname(program), "initdb");
   execFileSync(initdb, ["-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"], options);
 
   const port = await freePort();
@@ -44,9 +45,9 @@ export async function startPostgres(settings = {}) {
     ...settings,
   };
   const flags = Object.entries(all).map(([name, value]) => `--${name}=${value}`);
-  const server = spawn(postgresProgram, ["-D", "data", ...flags], { ...options, stdio: ["ignore", "ignore", "pipe"] });
+  const server = spawn(program, ["-D", "data", ...flags], { ...options, stdio: ["ignore", "ignore", "pipe"] });
   const exited = once(server, "exit");
-  await new Promise((resolve, reject) => {
+  await new Promise<void>((resolve, reject) => {
     let log = "";
     server.stderr.on("data", (text) => {
       log = (log + text).slice(-4000);
@@ -55,13 +56,13 @@ export async function startPostgres(settings = {}) {
     exited.then(() => reject(new Error(log)));
   });
 
-  const urlOf = (database) => `postgres://postgres@127.0.0.1:${port}/${database}`;
+  const urlOf = (database: string) => `postgres://postgres@127.0.0.1:${port}/${database}`;
   /** Runs statements on a connection of their own, and gives the last one's rows as text. */
-  const sqlOn = (database) => async (text) => {
+  const sqlOn = (database: string) => async (text: string) => {
     const client = new pg.Client({ connectionString: urlOf(database), types: { getTypeParser: () => String } });
     await client.connect();
     try {
-      return [await client.query({ text, rowMode: "array" })].flat().at(-1).rows;
+      return [await client.query({ text, rowMode: "array" })].flat().at(-1)?.rows;
     } finally {
       await client.end();
     }
