@@ -44,6 +44,19 @@ function outlineOf(document: Document | undefined): string {
   return JSON.stringify(declared ?? []);
 }
 
+const NO_SQL = { kind: "sql", statements: [] } as const;
+const NO_PLACES = {};
+
+/** Every closed document stays in memory, so a table's SQL and the places of its header, which are half of it, go. */
+function skimmed(document: Document): Document {
+  const declarations = document.declarations.map((declaration) => {
+    const { definition } = declaration;
+    if (definition.kind !== "table" || definition.body.kind !== "sql") return declaration;
+    return { ...declaration, definition: { ...definition, body: NO_SQL }, headerPlaces: NO_PLACES };
+  });
+  return { ...document, declarations };
+}
+
 /** Paths are relative to the project's root, with `/`. Nothing is read until it is asked for. */
 export class ProjectFiles {
   /** Rises whenever the meaning of a document may have changed. */
@@ -74,7 +87,7 @@ export class ProjectFiles {
     return this.listed;
   }
 
-  /** Undefined where no document is, or may be. */
+  /** Undefined where no document is, or may be. One that is not open is `skimmed`. */
   document(path: string, open?: ReadonlyMap<string, string>): Document | undefined {
     const known = this.documents.get(path);
     if (known || !isDocumentPath(path)) return known;
@@ -188,7 +201,7 @@ export class ProjectFiles {
   ): Document | undefined {
     const text = open.get(path);
     if (text !== undefined) return readDocument(path, text, engine);
-    return existsSync(join(this.root, path)) ? readSavedDocument(this.root, path, engine) : undefined;
+    return existsSync(join(this.root, path)) ? skimmed(readSavedDocument(this.root, path, engine)) : undefined;
   }
 
   private forgetListing(): void {

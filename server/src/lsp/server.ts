@@ -60,8 +60,8 @@ function followFiles({ connection, watchesFiles, report }: Editor, workspace: Wo
 
 /** Serves standard input and output. The process ends when the editor says so, or goes away. */
 export function startServer(): void {
-  // V8 lets its heap grow to four times what is live, which a process that stays open all day should not.
-  setFlagsFromString("--heap-growing-percent=20");
+  // V8 lets its heap grow to several times what is live, which a process that stays open all day should not.
+  setFlagsFromString("--heap-growing-percent=20 --semi-space-growth-factor=1");
   const connection = createConnection(process.stdin, process.stdout);
   connection.onInitialize((params) => {
     const editor = new Editor(connection, params);
