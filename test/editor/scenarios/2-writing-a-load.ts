@@ -1,0 +1,50 @@
+import { describe, expect, it } from "vitest";
+import { eventually, workbench } from "../support/workbench";
+
+const FILE = "flights.load";
+
+const errors = async (path: string) =>
+  (await workbench.diagnostics(path)).filter(({ severity }) => severity === "Error");
+const lineHolding = (text: string) => workbench.page.locator(".editor-instance .view-line").filter({ hasText: text });
+const activeText = () => workbench.evaluate(({ window }) => window.activeTextEditor?.document.getText());
+
+export default () =>
+  describe("writing a load", () => {
+    it("completes a name, counts and lists its matches, and goes to its document", async () => {
+      const { page } = workbench;
+      await workbench.openFlights();
+      await workbench.openFile(FILE);
+      await workbench.type("\nlegs: load --name 'flight.le");
+      await page.locator(".suggest-widget .monaco-list-row").filter({ hasText: "Flight.Leg" }).waitFor();
+      await workbench.screenshot("load-completion");
+      await page.keyboard.press("Tab");
+      await eventually(activeText).toMatch(/legs: load --name 'Flight\[\.\]Leg'$/);
+      await eventually(() => lineHolding("legs:").innerText()).toMatch(/1.match.*about/);
+      // The grammar gives the label, the keyword, the flag and the pattern a colour each.
+      const colours = await lineHolding("legs:")
+        .locator("span > span")
+        .evaluateAll((spans) => spans.map((span) => /mtk\d+/.exec(span.className)?.[0]));
+      expect(new Set(colours).size).toBeGreaterThan(4);
+
+      await workbench.openFile(FILE, "Flight[.]Del");
+      await workbench.command("editor.action.showHover");
+      await page.locator(".monaco-hover").filter({ hasText: "Matches 2 loadables" }).waitFor();
+      await workbench.screenshot("load-hover");
+
+      await workbench.openFile(FILE, "Flight[.]Le");
+      await workbench.command("editor.action.revealDefinition");
+      await eventually(activeText).toContain("Table ID: Flight.Leg");
+    });
+
+    it("mends a name in a shell script, and leaves its variables alone", async () => {
+      await workbench.openFlights();
+      workbench.write({ "nightly.sh": 'heddle load "$ITEM" --stale\nheddle load --name Flight.Rout*e.\n' });
+      await workbench.openFile("nightly.sh", "Flight.R");
+      await eventually(() => errors("nightly.sh")).toMatchObject([{ at: "Flight.Rout*e." }]);
+      await workbench.command("editor.action.codeAction", { kind: "quickfix", preferred: true, apply: "first" });
+      await eventually(activeText).toContain("--name 'Flight[.]Route'\n");
+      await eventually(() => errors("nightly.sh")).toEqual([]);
+      await workbench.tidy();
+      workbench.write({ "nightly.sh": null });
+    });
+  });
