@@ -63,23 +63,26 @@ it("finds projects in subfolders and other roots, and sees their files come and 
   await eventually(() => expect(server.published("run.sh")?.diagnostics).toEqual([]));
 });
 
-it("answers the last of a burst of keystrokes, and few of the others", async () => {
-  const server = await languageServer(scratchDirectory(AIRLINE));
-  await server.type("a.load", "load");
-  const versions = [];
-  server.connection.onNotification("textDocument/publishDiagnostics", ({ version }) => versions.push(version));
-  process.kill(server.pid, "SIGSTOP");
-  for (let version = 2; version <= 50; version++) {
-    const contentChanges = [{ text: `load --concurrency ${version}` }];
-    await server.connection.sendNotification("textDocument/didChange", {
-      textDocument: { uri: server.uri("a.load"), version },
-      contentChanges,
-    });
-  }
-  process.kill(server.pid, "SIGCONT");
-  await eventually(() => expect(versions).toContain(50));
-  expect(versions.length).toBeLessThan(10);
-});
+it.skipIf(process.platform === "win32")(
+  "answers the last of a burst of keystrokes, and few of the others",
+  async () => {
+    const server = await languageServer(scratchDirectory(AIRLINE));
+    await server.type("a.load", "load");
+    const versions = [];
+    server.connection.onNotification("textDocument/publishDiagnostics", ({ version }) => versions.push(version));
+    process.kill(server.pid, "SIGSTOP");
+    for (let version = 2; version <= 50; version++) {
+      const contentChanges = [{ text: `load --concurrency ${version}` }];
+      await server.connection.sendNotification("textDocument/didChange", {
+        textDocument: { uri: server.uri("a.load"), version },
+        contentChanges,
+      });
+    }
+    process.kill(server.pid, "SIGCONT");
+    await eventually(() => expect(versions).toContain(50));
+    expect(versions.length).toBeLessThan(10);
+  },
+);
 
 it("contains a feature that fails", async () => {
   const failures = [];

@@ -66,8 +66,11 @@ function finishesInTime(work: () => void): boolean {
   }
 }
 
+/** With at most one place to backtrack to, the time is bounded. Most patterns are so, and need no guard's thread. */
+const CANNOT_RUN_AWAY = /^[^*+?|{]{0,100}(?:[*+?|][^*+?|{]{0,100})?$/;
+
 /** The positions of the names that match, in order, or "timeout" for a pattern that backtracks without end. */
-export function matchNames({ expression }: Pattern, names: readonly string[]): number[] | "timeout" {
+export function matchNames({ text, expression }: Pattern, names: readonly string[]): number[] | "timeout" {
   const matches: number[] = [];
   let next = 0;
   const matchTheRest = (): void => {
@@ -76,7 +79,8 @@ export function matchNames({ expression }: Pattern, names: readonly string[]): n
     }
   };
   const before = process.cpuUsage();
-  while (!finishesInTime(matchTheRest)) {
+  if (CANNOT_RUN_AWAY.test(text)) matchTheRest();
+  while (next < names.length && !finishesInTime(matchTheRest)) {
     if (process.cpuUsage(before).user > BUDGET_MICROSECONDS) return "timeout";
   }
   return matches;
