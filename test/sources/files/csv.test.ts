@@ -120,6 +120,10 @@ it("matches the columns of several files by name, whatever their order, case or 
   ]);
 });
 
+it("refuses a file that has lost its header, among files that have one", async () => {
+  expect(await read({ "a.csv": "id,name\n1,Ann\n", "b.csv": "2,Bo\n3,Cy\n" })).toMatch(/^b.csv: .*no column in common/);
+});
+
 describe("any table, written with quotes where they are needed", () => {
   const cell = fc.option(fc.string({ unit: fc.constantFrom(..."ab1 ,;\"'\n\r\t\\é#"), maxLength: 4 }));
   const rows = fc.array(

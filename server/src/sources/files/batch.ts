@@ -7,9 +7,15 @@ import type { ReadContext, SourceContext } from "../source";
 import type { Inference } from "./inference";
 import { FILE_NUMBER, type FileReading, readFiles } from "./reading";
 import { columnKey, type InputFile, malformed } from "./scan";
-import { kindOf } from "./spelling";
+import { kindOf, looksLikeValue, type ValueKind } from "./spelling";
 
 const ORIGIN = "_heddle_origin";
+
+const SPELLING_KEYS: Partial<Record<ValueKind, string>> = {
+  number: "`decimal mark`",
+  date: "`date format`",
+  moment: "`date format`",
+};
 
 export function describeFiles(
   files: readonly InputFile[],
@@ -23,13 +29,13 @@ export function describeFiles(
       const help = "Give the table a `Schema`, or build it once there is data.";
       throw malformed({ file: files[0]?.name ?? "" }, "There are no rows to take the columns' types from.", help);
     }
-    await refuseDoubt(reading, columns);
+    refuse(doubtfulHeader(reading, columns) ?? (await reading.doubtfulDecimalMark(columns)));
     for (const note of await surprises(reading, columns)) context.note(note);
     return columns.map(({ name, type }) => ({ name, type }));
   });
 }
 
-/** What a user may not expect of an inferred shape: such things show a totals row, say, or a missing header. */
+/** What a user may not expect of an inferred shape: such things show a totals row, say. */
 export async function surprises(reading: FileReading, columns: readonly (Column & Inference)[]): Promise<Problem[]> {
   const notes = reading.gaps();
   for (const { spoiled, ...column } of columns) {
@@ -41,17 +47,19 @@ export async function surprises(reading: FileReading, columns: readonly (Column 
       place: await reading.locate(column, spoiled.by),
     });
   }
-  const [first] = columns;
-  if (first && columns.some(({ name }) => /^-?\d+\.\d+$/.test(name) || /^\d+$/.test(first.name))) {
-    const message = "Some columns are named by numbers, so the file may have no header.";
-    notes.push({
-      code: "header_looks_like_data",
-      message,
-      help: "Its first row is never loaded as data.",
-      place: { file: reading.files[0]?.name ?? "" },
-    });
-  }
   return notes;
+}
+
+/** A first row whose cells are like the values below them is probably data, and would be lost as the header. */
+export function doubtfulHeader(reading: FileReading, columns: readonly Column[]): Problem | undefined {
+  const typed = columns.filter(({ type }) => ["number", "date", "moment"].includes(kindOf(type)));
+  if (!reading.delimited || typed.length === 0 || !typed.every(({ name }) => looksLikeValue(name))) return undefined;
+  return {
+    code: "header_looks_like_data",
+    message: `The first row has values such as ${typed[0]?.name} where names should be, so the file may have no header.`,
+    help: "Add a header. If that row is one, name its columns in a `Schema`.",
+    place: { file: reading.files[0]?.name ?? "" },
+  };
 }
 
 /** `positionFor` is called once the files have been read, with the names of those that had rejects. */
@@ -66,7 +74,7 @@ export function publishFiles(
     const columns = await batchColumns(reading, context);
     const named = (name: string): Column | undefined =>
       columns.find((each) => columnKey(each.name) === columnKey(name));
-    await refuseDoubt(reading, columns);
+    refuse(await reading.doubtfulDecimalMark(columns));
 
     // Files that arrive together end as they would one by one: for a key, the later file wins.
     const ordered = definition.incremental && definition.primaryKey.length > 0 && !body.cursor && files.length > 1;
@@ -113,9 +121,7 @@ async function batchColumns(reading: FileReading, { columns, definition, positio
 }
 
 function withRemedy(error: HeddleError, { type }: Column): HeddleError {
-  const key = { number: "`decimal mark`", date: "`date format`", moment: "`date format`", text: null, other: null }[
-    kindOf(type)
-  ];
+  const key = SPELLING_KEYS[kindOf(type)];
   const spelling = key ? `${key} says how such values are written, and ` : "";
   const remedy = `Under Source, ${spelling}\`nulls\` lists what means no value.`;
   const [first, ...rest] = error.problems;
@@ -124,7 +130,6 @@ function withRemedy(error: HeddleError, { type }: Column): HeddleError {
   });
 }
 
-async function refuseDoubt(reading: FileReading, columns: readonly Column[]): Promise<void> {
-  const doubt = await reading.doubtfulDecimalMark(columns);
+function refuse(doubt: Problem | undefined): void {
   if (doubt) throw new HeddleError(doubt);
 }

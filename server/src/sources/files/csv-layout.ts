@@ -6,6 +6,7 @@ import { counted } from "../../estate/wording";
 import { type CsvRecord, type CsvSyntax, isBlank, isSpace, RecordSplitter } from "./csv-records";
 import type { FoundFile } from "./listing";
 import { columnKey, malformed } from "./scan";
+import { looksLikeValue } from "./spelling";
 import { headOf, wrongEncoding } from "./text";
 
 export interface CsvLayout extends CsvSyntax {
@@ -121,7 +122,7 @@ function refuseTitle(file: FoundFile, first: CsvRecord, records: readonly CsvRec
   );
   const widest = Math.max(...records.map(filled));
   const header = records.find((record) => filled(record) === widest);
-  if (!header || header === first || header.cells.some((cell) => /^[-\d.,/ :]*\d$/.test(cell ?? ""))) return;
+  if (!header || header === first || header.cells.some((cell) => looksLikeValue(cell ?? ""))) return;
   const below = records.length - records.indexOf(header);
   if (below > 1 && unnamed.length * 2 > below) throw new TitleAboveHeader(file, first.line, header.line - 1);
 }

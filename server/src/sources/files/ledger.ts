@@ -32,13 +32,16 @@ export class Ledger {
     return new Ledger(new Map(data?.files.map((each) => [each.name, each])), data?.consumed);
   }
 
-  with(entries: readonly LedgerEntry[], consumed = false): Ledger {
-    const added = entries.map((each) => [each.name, each] as const);
-    return new Ledger(new Map([...this.entries, ...added]), this.consumed || consumed);
+  with(entries: readonly LedgerEntry[]): Ledger {
+    return new Ledger(new Map([...this.entries, ...entries.map((each) => [each.name, each] as const)]), this.consumed);
   }
 
-  only(keep: (entry: LedgerEntry) => boolean): Ledger {
-    return new Ledger(new Map([...this.entries].filter(([, each]) => keep(each))), this.consumed);
+  only(names: ReadonlySet<string>): Ledger {
+    return new Ledger(new Map([...this.entries].filter(([name]) => names.has(name))), this.consumed);
+  }
+
+  consuming(): Ledger {
+    return new Ledger(this.entries, true);
   }
 
   position(): string {

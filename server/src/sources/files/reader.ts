@@ -2,10 +2,10 @@
 import type { Column } from "../../estate/definition";
 import { dottedName } from "../../estate/identity";
 import { HeddleError } from "../../estate/problem";
-import type { FilesSource, FolderSource } from "../../estate/source";
+import type { AfterLoad, FilesSource, FolderSource } from "../../estate/source";
 import type { NodeResult } from "../../run/executor";
 import type { ReadContext, SourceContext, SourceReader } from "../source";
-import { consumeFiles, filesLeft } from "./after-load";
+import { type AfterLoadReport, consumeFiles, filesLeft } from "./after-load";
 import { describeFiles, publishFiles } from "./batch";
 import { assertUnchanged } from "./fingerprint";
 import { type Inbox, openInbox } from "./inbox";
@@ -23,58 +23,49 @@ export class FilesReader implements SourceReader {
   }
 
   async read(context: ReadContext): Promise<Pick<NodeResult, "details">> {
-    const { definition, body, request, signal } = context;
     const inbox = await this.inbox(context);
-    const { afterLoad } = inbox;
+    const ledger = await this.load(inbox, context);
+    if (!inbox.afterLoad) return {};
+    return { details: { after_load: await consumeLoaded(inbox, inbox.afterLoad, ledger, context) } };
+  }
+
+  /** Commits the rows of what is new, and gives the ledger that was committed with them. */
+  private async load(inbox: Inbox, context: ReadContext): Promise<Ledger> {
+    const { definition, request } = context;
     const previous = Ledger.from(context.position);
+    // Planning refuses a table that has `after load`. This one may have had it once.
     if (request.reload && previous.consumed) throw consumedAlready();
 
     const whole = request.reload || !definition.incremental;
-    const appends = definition.primaryKey.length === 0 && !body.replaceKey && !body.cursor;
-    let ledger = whole ? new Ledger() : previous;
-    const { files, entries }: Arrivals = definition.incremental
-      ? await arrivals(inbox.files, ledger, { format: this.source, signal, appends, consumes: afterLoad !== undefined })
-      : { files: inbox.files, entries: inbox.files.map(({ name, size, stamp }) => ({ name, size, stamp })) };
-    if (whole && files.length === 0) throw inbox.whenEmpty();
-
-    let committed = context.position;
+    const before = whole ? new Ledger() : previous;
+    const { files, entries } = await this.toRead(inbox, before, context);
+    let after = before.with(entries);
     if (files.length > 0) {
-      const before = ledger;
       await publishFiles(files, this.source, context, (rejected) => {
         assertUnchanged(files);
-        const marked = entries.map((entry) =>
-          rejected.has(entry.name) ? { ...entry, hadRejects: true as const } : entry,
+        after = before.with(
+          entries.map((entry) => (rejected.has(entry.name) ? { ...entry, hadRejects: true } : entry)),
         );
-        ledger = before.with(marked, afterLoad !== undefined);
-        committed = ledger.position();
-        return committed;
+        if (inbox.afterLoad) after = after.consuming();
+        return after.position();
       });
-    } else {
-      ledger = ledger.with(entries);
+    } else if (whole) {
+      throw inbox.whenEmpty();
+    } else if (entries.length > 0) {
+      await context.advance(after.position());
     }
+    return after;
+  }
 
-    const loaded = inbox.files.filter(({ name, stamp }) => ledger.entries.get(name)?.stamp === stamp);
-    const commit = async (): Promise<void> => {
-      if (ledger.position() === (committed ?? new Ledger().position())) return;
-      committed = ledger.position();
-      await context.advance(committed);
-    };
-    if (!afterLoad) return commit().then(() => ({}));
-
-    ledger = ledger.with([], loaded.length > 0);
-    await commit();
-    const report = await consumeFiles(
-      inbox,
-      afterLoad,
-      loaded,
-      ({ name }) => ledger.entries.get(name)?.hadRejects === true,
-    );
-    // A file that has gone is forgotten, so that the next delivery under its name is loaded whatever it holds.
-    const left = new Set(report.failed.map(({ file }) => file));
-    ledger = ledger.only(({ name }) => left.has(name));
-    await commit();
-    for (const note of filesLeft(report)) context.note(note);
-    return { details: { after_load: report } };
+  private async toRead({ files, afterLoad }: Inbox, ledger: Ledger, context: ReadContext): Promise<Arrivals> {
+    const { definition, body, request, signal } = context;
+    if (definition.incremental) {
+      const appends = definition.primaryKey.length === 0 && !body.replaceKey && !body.cursor;
+      return arrivals(files, ledger, { format: this.source, signal, appends, consumes: afterLoad !== undefined });
+    }
+    // A snapshot lists its files in case the table becomes incremental. It does not trace rejects, so any may have some.
+    const hadRejects = request.policy === "fault_tolerant" || undefined;
+    return { files, entries: files.map(({ name, size, stamp }) => ({ name, size, stamp, hadRejects })) };
   }
 
   private async inbox({ site, host, folderDirectory }: SourceContext): Promise<Inbox> {
@@ -89,6 +80,26 @@ export class FilesReader implements SourceReader {
       whenEmpty: () => new HeddleError({ code: "no_files", message, help }),
     };
   }
+}
+
+/** Takes away every file whose rows are committed, whether by this load or by one that was killed. */
+async function consumeLoaded(
+  inbox: Inbox,
+  afterLoad: AfterLoad,
+  committed: Ledger,
+  context: ReadContext,
+): Promise<AfterLoadReport> {
+  const { entries } = committed;
+  const loaded = inbox.files.filter(({ name, stamp }) => entries.get(name)?.stamp === stamp);
+  const ledger = loaded.length > 0 ? committed.consuming() : committed;
+  if (ledger.consumed && !committed.consumed) await context.advance(ledger.position());
+  const report = await consumeFiles(inbox, afterLoad, loaded, ({ name }) => entries.get(name)?.hadRejects === true);
+
+  // A file that has gone is forgotten, so that the next delivery under its name is loaded whatever it holds.
+  const left = new Set(report.failed.map(({ file }) => file));
+  if (left.size < entries.size) await context.advance(ledger.only(left).position());
+  for (const note of filesLeft(report)) context.note(note);
+  return report;
 }
 
 function consumedAlready(): HeddleError {

@@ -46,7 +46,17 @@ async function open(files: readonly InputFile[], context: ScanContext, wary: boo
   for (const group of groupsOf(files, (file) => formatOf(file, context))) {
     scans.push(await SCANNERS[formatOf(group[0], context)](group, context, wary));
   }
+  refuseStranger(scans.flat().filter(({ sparse }) => !sparse));
   return new FileReading(files, scans.flat(), context);
+}
+
+/** A file that shares no column with the first is not more of the same table, or has lost its header. */
+function refuseStranger([first, ...rest]: readonly Scan[]): void {
+  const known = new Set(first?.columns.map(({ name }) => columnKey(name)));
+  const [stranger] = rest.find(({ columns }) => !columns.some(({ name }) => known.has(columnKey(name))))?.files ?? [];
+  if (!stranger) return;
+  const message = `The file has no column in common with ${first?.files[0]?.name}.`;
+  throw malformed({ file: stranger.name }, message, "Check that both have a header, or narrow `files`.");
 }
 
 function formatOf({ name }: InputFile, { format }: ScanContext): keyof typeof SCANNERS {

@@ -12,6 +12,11 @@ export function kindOf(type: string): ValueKind {
   return /^VARCHAR$/i.test(type) ? "text" : "other";
 }
 
+/** Whether a cell is a number or a date in some spelling, rather than a word. */
+export function looksLikeValue(cell: string): boolean {
+  return /^[-\d.,/ :]*\d$/.test(cell) || /^\d{4}-\d\d-\d\dT/.test(cell);
+}
+
 /** Text keeps its spaces. In any other column they mean nothing, and neither do empty quotes. */
 export function trimmed(text: string): string {
   // Trimming costs more than the rest of reading a value, so the usual value is spared it.

@@ -3,7 +3,7 @@ import type { Column } from "../../estate/definition";
 import type { Problem } from "../../estate/problem";
 import type { FileFormat } from "../../estate/source";
 import { quoteName } from "../duckdb-text";
-import { surprises } from "./batch";
+import { doubtfulHeader, surprises } from "./batch";
 import { TitleAboveHeader } from "./csv-layout";
 import { inferTypes } from "./inference";
 import type { FoundFile } from "./listing";
@@ -75,7 +75,11 @@ async function study(reading: FileReading, { scratch, format: given }: ScanConte
     format,
     columns,
     possibleKey: await possibleKey(reading, scratch),
-    notes: [...notes, ...(doubt ? [doubt] : []), ...(await surprises(reading, columns))],
+    notes: [
+      ...notes,
+      ...[doubt, doubtfulHeader(reading, columns)].filter((each) => each !== undefined),
+      ...(await surprises(reading, columns)),
+    ],
   };
 }
 
