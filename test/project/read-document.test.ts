@@ -135,6 +135,7 @@ Stability row threshold: 1_000`;
   it.each([
     ["select 1", "missing_header: select 1"],
     ["/* Copyright */\nselect 1", "missing_header: /* Copyright */"],
+    [`-- Mine\n${table()}`, "missing_header: Table ID:"],
     ["/* Table ID: A.B\nselect 1", "unclosed_sql: /*"],
     [sql("Table id: A.B"), "unknown_key: Table id"],
     [sql("View id: A.B"), "unknown_key: View id"],

@@ -98,6 +98,18 @@ function readObject(file: FileReading, position: ObjectPosition, engine: EngineN
 }
 
 function missingHeader(file: FileReading, { format }: ObjectPosition, idLine: string): Fault {
+  const late = /(?:Table|View|Folder) ID:/.exec(file.text);
+  if (late && format !== "yml") {
+    const holder = format === "sql" ? "a /* */ comment" : "a docstring";
+    return new Fault(
+      { start: late.index, end: late.index + late[0].length },
+      "missing_header",
+      `A header is ${holder} at the very top of its file.`,
+      {
+        help: "Move it there.",
+      },
+    );
+  }
   const header = { sql: `/*\n${idLine}\n*/\n`, py: `"""\n${idLine}\n"""\n`, yml: `${idLine}\n` }[format];
   return new Fault(file.firstLine, "missing_header", "This file stands in a document's place, but has no header.", {
     help: `Start it with ${header.trim().replaceAll("\n", " ")}`,

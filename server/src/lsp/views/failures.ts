@@ -37,7 +37,8 @@ function readFailures(site: Site, { graph, statuses }: Estate): Promise<Failure[
 export const LOAD_FAILURES: Feature = {
   async projectProblems(project) {
     if (!project.chosenSettings()) return [];
-    const { site, estate } = await project.view();
+    const { site, estate } = await project.installed();
+    if (!estate) return [];
     const memory = kept(estate);
     memory.failures ??= readFailures(site, estate);
     return (await memory.failures).map(({ key, problem }): Problem => {
