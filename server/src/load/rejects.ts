@@ -146,7 +146,16 @@ function judgingQuery(table: TargetTable, { rows, latestBy }: Staging): string {
   if (latestBy && table.primaryKey.length > 0) {
     const latest = dialect.quote(latestBy);
     const order = `case when ${latest} is null then 1 else 0 end, ${latest} desc`;
-    const rank = `rank() over (partition by ${keyList(dialect, table.primaryKey)} order by ${order})`;
+    const key = keyList(dialect, table.primaryKey);
+    const rankIn = (partition: string): string => `rank() over (partition by ${partition} order by ${order})`;
+    // A rejected row does not take the place of an earlier one, which would have loaded had it come alone.
+    const broken = `case when ${rowRules(table)
+      .map((rule) => `(${rule.broken})`)
+      .join(" or ")} then 1 else 0 end`;
+    const rank =
+      table.definition.notNull.length > 0
+        ? `case when ${broken} = 0 then ${rankIn(`${key}, ${broken}`)} else ${rankIn(key)} end`
+        : rankIn(key);
     const ranked = `select ${all}, ${rank} as _heddle_rank from ${from} as _s`;
     from = `(select ${all} from (${ranked}) as _s where _heddle_rank = 1 or ${blankKey(table)})`;
   }

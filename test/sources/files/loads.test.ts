@@ -151,6 +151,17 @@ describe("after load", () => {
     expect(column(await project.query("select id from Raw.Log order by id"))).toEqual([1, 2, 4]);
   });
 
+  it("keeps the row of a consumed file when a later file's row for that key is rejected", async () => {
+    const project = scratchProject({
+      "in/1.csv": "id,note\n1,first\n2,\n",
+      "in/2.csv": "id,note\n1,\n2,mended\n",
+      ...table("Keyed", `${SCHEMA}\nPrimary key: id`, "files: in/*.csv, after load: delete"),
+    });
+    await project.ok("load", "--build", "--fault-tolerant");
+    expect(namesIn(project.root, "in")).toEqual(["2.csv"]);
+    expect(column(await project.query("select note from Raw.Keyed order by id"))).toEqual(["first", "mended"]);
+  });
+
   it("survives a kill between the commit and the deletions, and then takes the same bytes as a new delivery", async () => {
     const files = { "in/a.csv": "id,note\n1,x\n", "in/b.csv": "id,note\n2,x\n", "in/c.csv": "id,note\n3,x\n4,\n" };
     const project = scratchProject({
