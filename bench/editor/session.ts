@@ -75,7 +75,7 @@ export class EditorSession {
 
   async stop(): Promise<void> {
     this.#connection.dispose();
-    this.#server.kill();
+    this.#server.stdin.end();
     await once(this.#server, "exit");
   }
 }

@@ -92,6 +92,12 @@ export function percentile(samples: readonly number[], share: number): number {
   return samples.toSorted((left, right) => left - right)[Math.ceil(samples.length * share) - 1] ?? Number.NaN;
 }
 
+export function median<Result extends Timing>(runs: readonly Result[]): Result {
+  const middle = runs.toSorted((left, right) => left.milliseconds - right.milliseconds)[runs.length >> 1];
+  if (!middle) throw new RangeError("Nothing was timed.");
+  return middle;
+}
+
 const MOST_REPEATS = 7;
 const REPEAT_BUDGET_MILLISECONDS = 3000;
 
@@ -101,5 +107,5 @@ export async function typical<Result extends Timing>(run: () => Promise<Result>)
   const repeats = Math.min(MOST_REPEATS, Math.floor(REPEAT_BUDGET_MILLISECONDS / first.milliseconds));
   const runs = [first];
   while (runs.length < repeats) runs.push(await run());
-  return runs.sort((left, right) => left.milliseconds - right.milliseconds)[runs.length >> 1] ?? first;
+  return median(runs);
 }

@@ -11,9 +11,10 @@ with open("catalogue.json", encoding="utf-8") as file:
 
 samples = []
 for _ in range(5):
-    started = time.perf_counter()
+    started, cpu_before = time.perf_counter(), time.process_time()
     dag = Catalogue.from_mapping(mapping).dag()
     order = load_dag(dag, items=list(dag.installations)).order()
-    samples.append((time.perf_counter() - started) * 1000)
+    seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_before
+    samples.append({"milliseconds": seconds * 1000, "cpuMilliseconds": cpu_seconds * 1000})
 
 print(json.dumps({"samples": samples, "order": [node.node_id for node in order]}))

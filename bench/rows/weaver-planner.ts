@@ -4,7 +4,7 @@ import { estateOf } from "../../server/src/catalogue/read-estate";
 import { grouped } from "../../server/src/estate/wording";
 import { weaverMapping } from "../../test/plan/oracle/weaver-rows";
 import { checkWork } from "../harness/duckdb";
-import { percentile } from "../harness/measure";
+import { median, type Timing } from "../harness/measure";
 import { orLeftOut, runPeer } from "../harness/peers";
 import { faster, type Row, writeFiles } from "../harness/row";
 import { loadedCatalogue, planEverything } from "../installed-estate";
@@ -19,19 +19,20 @@ export const weaverPlanner: Row = async (bench) => {
   const samples = Array.from({ length: 21 }, () => {
     // A copy has none of the hashes that the last run left in its strings.
     const fresh = structuredClone(rows);
-    const started = performance.now();
+    const [started, cpuBefore] = [performance.now(), process.cpuUsage()];
     order = planEverything(estateOf(fresh, "weaver")).nodes.map(({ id }) => id);
-    return performance.now() - started;
+    const { user, system } = process.cpuUsage(cpuBefore);
+    return { milliseconds: performance.now() - started, cpuMilliseconds: (user + system) / 1000 };
   });
-  const own = { milliseconds: percentile(samples, 0.5) };
+  const own = median(samples);
 
   const cwd = bench.directory("weaver");
   writeFiles(cwd, { "catalogue.json": JSON.stringify(weaverMapping(rows)) });
   const weaver = await orLeftOut(async () => {
     const run = await runPeer(WEAVER, { program: "python", args: [resolve("bench/programs/weaver_plan.py")], cwd });
-    const answer: { samples: number[]; order: string[] } = JSON.parse(run.stdout);
+    const answer: { samples: Timing[]; order: string[] } = JSON.parse(run.stdout);
     checkWork("Weaver", answer.order, order);
-    return { milliseconds: percentile(answer.samples, 0.5) };
+    return median(answer.samples);
   });
   const peers = { Weaver: weaver };
   const work = `From catalogue rows to an ordered plan of ${grouped(size)} objects`;

@@ -22,7 +22,8 @@ export const SQLBUILD: Tool = {
   name: PEER.name,
   configuration: () => ({ "sqlbuild_project.toml": PROJECT }),
   filesOf({ table, query, checksKey }) {
-    const audits = checksKey ? ", columns (id (audits [not_null, unique]))" : "";
+    // Its analysis refuses read_parquet, which the one model with a checked key calls.
+    const audits = checksKey ? ", sql_analysis false, columns (id (audits [not_null, unique]))" : "";
     const header = `description "Generated", materialized incremental, incremental_strategy merge, unique_key [id]${audits}`;
     return {
       [`models/${flatName(table)}.sql`]: `MODEL (${header});\n${query((parent) => `__ref("${flatName(parent)}")`)}\n`,
