@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
 import { join } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import {
   createMessageConnection,
@@ -12,6 +13,7 @@ import {
 import { mainThreadMillisecondsOf, peakMegabytesOf } from "../harness/measure";
 import { HEDDLE_SCRIPT } from "../harness/row";
 
+const IDLE_MILLISECONDS = 500;
 const PATIENCE_MILLISECONDS = 120_000;
 
 export class EditorSession {
@@ -67,6 +69,14 @@ export class EditorSession {
 
   cpuMilliseconds(): number {
     return mainThreadMillisecondsOf(this.#server.pid);
+  }
+
+  /** Waits for the server's background work, such as its first check of every document, to end. */
+  async settle(): Promise<void> {
+    for (let before = Number.NEGATIVE_INFINITY; this.cpuMilliseconds() - before > 1; ) {
+      before = this.cpuMilliseconds();
+      await pause(IDLE_MILLISECONDS);
+    }
   }
 
   peakMegabytes(): number | undefined {

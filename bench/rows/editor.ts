@@ -16,8 +16,8 @@ const FRAME_MILLISECONDS = 16;
 const MEMORY_MEGABYTES = 300;
 /** A quick typist's gap between keys. */
 const KEY_MILLISECONDS = 30;
-/** Long enough for the server's background work, such as checking every document, to start. */
-const IDLE_MILLISECONDS = 1000;
+/** The server starts on its background work once typing has paused for about a quarter of this. */
+const PAUSE_MILLISECONDS = 1000;
 
 interface Action {
   /** Typed first, and not timed. */
@@ -38,6 +38,7 @@ function actionsOf(
   const tree = (parent: object): Promise<unknown> =>
     session.request("heddle/tree", { root: session.root, filter: {}, parent, limit: 500 });
   return {
+    "narrow, just after the start": (seed) => typing(naming(seed.name.toLowerCase(), "--descendants"), sizeOf(seed)),
     narrow: (seed) => typing(naming(seed.name, "--descendants"), sizeOf(seed)),
     "misspelt name": ({ name }) => typing(`load --name 'Stgae[.]${name}'`, `Stage[.]${name}`),
     "--stale": (_, round) => typing(`load --stale --as-of ${round + 1}h`, "tables"),
@@ -92,14 +93,14 @@ async function sit(bench: Bench, size: number): Promise<Sitting> {
     await session.start();
     await session.type("load --name 'Raw[.]T0'");
     const startMilliseconds = performance.now() - started;
-    await pause(IDLE_MILLISECONDS);
-    await session.type("");
+    await pause(PAUSE_MILLISECONDS);
     const seeds = narrowSeeds(tables).slice(0, SAMPLES);
     const samples = new Map<string, Sample[]>();
     for (const [name, actionFor] of Object.entries(actionsOf(session, tables))) {
       const times: Sample[] = [];
       for (const [round, seed] of seeds.entries()) times.push(await timeAction(actionFor(seed, round), session));
       samples.set(name, times);
+      await session.settle();
     }
     return { size, startMilliseconds, samples, peakMegabytes: session.peakMegabytes() ?? Number.NaN };
   } finally {
@@ -128,6 +129,7 @@ export const editor: Row = async (bench) => {
     if (/^[A-Z]/.test(name)) return { work: name, heddle };
     const growth = within(12, at(large, name, 0.5), at(small, name, 0.5), "the time for ten times the tables");
     const work = `Keystroke to diagnostics: ${name}`;
+    if (name.endsWith("start")) return { work, heddle };
     if (name !== "narrow") return { work, heddle, verdicts: [growth] };
     const frame = within(1, at(large, name, 0.95), FRAME_MILLISECONDS, `a 16 ms frame at p95`);
     return {
