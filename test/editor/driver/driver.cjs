@@ -4,6 +4,7 @@ const { createInterface } = require("node:readline");
 const vscode = require("vscode");
 
 exports.activate = () => {
+  if (!process.env.HEDDLE_TEST_SOCKET) return;
   const socket = connect(process.env.HEDDLE_TEST_SOCKET);
   socket.on("error", () => {});
   createInterface({ input: socket }).on("line", async (line) => {

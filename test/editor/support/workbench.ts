@@ -1,14 +1,14 @@
 import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Browser, Page } from "playwright-core";
+import type { Browser, Locator, Page } from "playwright-core";
 import { expect } from "vitest";
 import type * as vscode from "vscode";
 import { type Files, writeFiles } from "../../support/files";
 import { descendantsOf, startBrowser, startCodeServer } from "./code-server";
 import { Driver } from "./driver";
 
-const PATIENCE = 60_000;
+const PATIENCE = Number(process.env.HEDDLE_TEST_PATIENCE ?? 60_000);
 
 const THEMES = { light: "Light Modern", dark: "Dark Modern", contrast: "Default High Contrast" };
 
@@ -181,6 +181,19 @@ export class Workbench {
 
   lens(title: string | RegExp) {
     return this.page.locator(".codelens-decoration a").filter({ hasText: title });
+  }
+
+  /** One of the lenses of the line that the cursor is on, once it has been drawn. */
+  async lensAboveCursor(title: RegExp) {
+    const find = async () => {
+      const cursor = await this.page.locator(".editor-instance .cursor").first().boundingBox();
+      for (const lens of await this.lens(title).all()) {
+        const place = await lens.boundingBox();
+        if (cursor && place && Math.abs(place.y + place.height - cursor.y) < 8) return lens;
+      }
+    };
+    await eventually(find).toBeDefined();
+    return (await find()) as Locator;
   }
 
   /** The text of the Heddle output channel, once it has been shown. */

@@ -1,0 +1,53 @@
+import { describe, expect, it } from "vitest";
+import { eventually, workbench } from "../support/workbench";
+
+const FILE = "flights.load";
+const errors = async () => (await workbench.diagnostics(FILE)).filter(({ severity }) => severity === "Error");
+
+export default () =>
+  describe("a first load", () => {
+    it("plans a pattern as it is typed, runs it from the CodeLens, and turns the tree green", async () => {
+      await workbench.openFlights({ fresh: true });
+      await workbench.command("heddle.loads.focus");
+      await workbench.page.getByRole("button", { name: "Build and Load" }).waitFor();
+      await workbench.palette("Heddle: Build");
+      await eventually(() => workbench.output()).toContain("Build succeeded");
+      await workbench.rows("Tables", /Warehouse\/Ops.*5 amber/).waitFor();
+
+      await workbench.openFile(FILE);
+      await workbench.type("load --descendants --name '(Files/Inbox|Tables/Raw|Ref)[.]Flihgt");
+      await eventually(errors).toMatchObject([{ at: expect.stringContaining("Flihgt") }]);
+
+      for (const _ of "Flihgt") await workbench.page.keyboard.press("Backspace");
+      await workbench.type(".*");
+      await eventually(async () => (await workbench.diagnostics(FILE)).at(-1)).toMatchObject({
+        severity: "Information",
+        message: expect.stringMatching(/^Loads 7 tables and 1 folder.*5 selected and 3 descendants/),
+      });
+
+      await workbench.lensAboveCursor(/^Run/).then((lens) => lens.click());
+      await eventually(() => workbench.output()).toMatch(/Raw\.Flight +read 2,000.*Load succeeded: 8 succeeded/s);
+      await workbench.rows("Tables", /Lakehouse\/Landing3 green$/).waitFor();
+      await workbench.rows("Tables", /Warehouse\/Ops5 green$/).waitFor();
+
+      expect(await workbench.heddle("query", "--item", "Warehouse/Ops", "select sum(flights) from Flight.Route")).toBe(0);
+      await eventually(() => workbench.output()).toMatch(/^2000\s+1 row/m);
+    });
+
+    it("builds and runs an edited document in one click", async () => {
+      await workbench.openFlights();
+      const path = "Warehouse/Ops/Flight.Route.sql";
+      await workbench.openFile(path, "as miles");
+      await workbench.type(", 1 as extra ");
+      await workbench.lens(/^Build and run$/).click();
+      await eventually(() => workbench.output()).toMatch(/Flight\.Route +read 1,242, \+0 ~1,242.*Load succeeded: 1/s);
+      await workbench.lens(/^Run$/).waitFor();
+    });
+
+    it("passes the suite that the desktop runner uses", async () => {
+      await workbench.openFlights();
+      await workbench.evaluate(({ extensions }) =>
+        require(`${extensions.getExtension("heddle-test.driver")?.extensionPath}/suite.cjs`).run(),
+      );
+    });
+  });

@@ -1,0 +1,46 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { eventually, workbench } from "../support/workbench";
+
+const row = (text: string | RegExp) => workbench.pickerRows().filter({ hasText: text });
+
+async function startTyping(pattern: string) {
+  await workbench.openFlights();
+  await workbench.palette("Heddle: Run Load");
+  await row("Loads 7 tables and 1 folder").waitFor();
+  await workbench.type(pattern);
+}
+
+export default () =>
+  describe("the Run Load picker", () => {
+    it("previews the plan as the pattern is typed, toggles flags, and runs on Enter", async () => {
+      await startTyping("Ref[.]Airpor");
+      await row(/Cannot run.*Did you mean/).waitFor();
+      await workbench.type("t");
+      await row("Loads 1 table").waitFor();
+
+      await workbench.pick("and what reads them");
+      await row("1 selected and 2 descendants").waitFor();
+      await row(/Flight\.Route.*descendant/).waitFor();
+      await workbench.screenshot("picker");
+
+      await workbench.pick("load --name");
+      await eventually(() => workbench.output()).toMatch(/'Ref\[\.\]Airport' --descendants\n.*Load succeeded: 3/s);
+    });
+
+    it("saves the result as a definition", async () => {
+      await startTyping("Flight[.]Route");
+      await row("Loads 1 table").waitFor();
+      const file = join(workbench.root, "flights.load");
+      const before = readFileSync(file, "utf8");
+
+      await workbench.pick("Save as a definition");
+      await workbench.page.getByText("A label for").waitFor();
+      await workbench.type("morning");
+      await workbench.page.getByText("already has a plan with this label").first().waitFor();
+      await workbench.type("-routes\n");
+      await eventually(() => readFileSync(file, "utf8")).toMatch(/\n\nmorning-routes: load --name 'Flight\[\.\]Route'\n$/);
+      expect(await workbench.heddle("load", "--plan", "morning-routes", "--dry-run")).toBe(0);
+    });
+  });
