@@ -81,7 +81,7 @@ export class Workbench {
     this.settings = { ...SETTINGS, "security.workspace.trust.enabled": !trusted };
     writeFiles(this.home, { "User/settings.json": JSON.stringify(this.settings) });
     const connected = this.driver.nextHost();
-    await this.page.goto(`${this.server.url}?${path.endsWith(".code-workspace") ? "workspace" : "folder"}=${path}`);
+    await this.page.goto(`${this.server.url}?${path.endsWith(".code-workspace") ? "workspace" : "folder"}=${encodeURIComponent(path)}`);
     await connected;
     this.root = path;
   }
@@ -208,6 +208,12 @@ export class Workbench {
   /** The rows in view in one of Heddle's trees, or those that hold a text. */
   rows(view: "Tables" | "Runs", text?: string | RegExp) {
     return this.page.getByRole("tree", { name: view }).getByRole("treeitem").filter({ hasText: text });
+  }
+
+  /** Clicks one of the buttons that a row shows under the pointer. */
+  async rowAction(row: Locator, title: string) {
+    await row.first().hover();
+    await row.first().getByRole("button", { name: title, exact: true }).click();
   }
 
   statusBar() {

@@ -1,0 +1,84 @@
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { writeFiles } from "../../support/files";
+import { document } from "../../support/heddle";
+import { eventually, workbench } from "../support/workbench";
+
+const servers = async () => (await workbench.heddleProcesses()).filter(({ command }) => command.includes(" lsp "));
+
+// Each test goes on from where the last left the window, as a newcomer would.
+export default () =>
+  describe("conventions", () => {
+    it("starts nothing in a folder with no project", async () => {
+      await workbench.openWindow(workbench.folder("new project", { "notes.sql": "select 1" }));
+      await workbench.openFile("notes.sql");
+      await workbench.command("heddle.loads.focus");
+      await workbench.evaluate(async ({ extensions }) => void (await extensions.getExtension("heddle.heddle")?.activate()));
+      expect(await workbench.heddleProcesses()).toEqual([]);
+    });
+
+    it("reaches a first load in two clicks", async () => {
+      await workbench.page.getByRole("link", { name: "take the tour" }).click();
+      await workbench.page.getByText("A small project with its own data").first().waitFor();
+      await workbench.screenshot("welcome");
+      const sidebar = workbench.page.locator(".part.sidebar");
+      await sidebar.getByRole("button", { name: "Create Project" }).click();
+      await sidebar.getByRole("button", { name: "Build and Load" }).click();
+      await workbench.rows("Tables", /^Warehouse\/Shop2 green/).waitFor();
+    });
+
+    it("adds a data file from its context menu", async () => {
+      workbench.write({ "data/cities.csv": "city;code\nOslo;007\n" });
+      await workbench.evaluate(({ commands, Uri }, file) => commands.executeCommand("revealInExplorer", Uri.file(file)), join(workbench.root, "data/cities.csv"));
+      await workbench.page.getByRole("treeitem", { name: "cities.csv" }).click({ button: "right" });
+      await workbench.page.getByRole("menuitem", { name: "Add Data File as a Table" }).click({ delay: 300 });
+      await eventually(() => workbench.evaluate(({ window }) => window.activeTextEditor?.document.getText())).toContain("Table ID: Raw.Cities");
+      await workbench.lens(/^Build and run$/).click();
+      await eventually(() => workbench.output()).toMatch(/Raw\.Cities +read 1,/);
+    });
+
+    it("offers saved plans as tasks, which end with the command's exit code", async () => {
+      const exitCodes = await workbench.evaluate(async ({ tasks }) => {
+        const offered = await tasks.fetchTasks({ type: "heddle" });
+        const ended = new Promise((resolve) => tasks.onDidEndTaskProcess(({ exitCode }) => resolve(exitCode)));
+        await tasks.executeTask(offered.find(({ name }) => name === "load --plan sales"));
+        return ended;
+      });
+      expect(exitCodes).toBe(0);
+      await workbench.command("heddle.runs.focus");
+      await workbench.rows("Runs", /^salessucceeded/).waitFor();
+    });
+
+    it("restarts a language server that crashed", async () => {
+      const [crashed] = await servers();
+      process.kill(crashed.pid, "SIGKILL");
+      await eventually(async () => (await servers()).filter(({ pid }) => pid !== crashed.pid)).toHaveLength(1);
+      await workbench.openFile("shop.load");
+      await workbench.type("load Warehouse/Shpo ");
+      await eventually(async () => (await workbench.diagnostics("shop.load")).at(-1)?.message).toContain("Warehouse/Shop");
+      await workbench.tidy();
+    });
+
+    it("serves each project of a multi-root workspace, in subfolders too", async () => {
+      const project = (folder: string, estate: string) => ({
+        [`${folder}/heddle.yml`]: `estates: { ${estate}: { engine: duckdb } }`,
+        [`${folder}/Warehouse/Main/S.${estate}.sql`]: document(`Table ID: S.${estate}`, "select 1 as id"),
+      });
+      const home = workbench.folder("many", { ...project("north", "first"), ...project("repo/etl/south", "second") });
+      writeFiles(home, { "all.code-workspace": JSON.stringify({ folders: [{ path: "north" }, { path: "repo" }] }) });
+      await workbench.openWindow(join(home, "all.code-workspace"));
+      await workbench.statusBar().getByText("north: first").waitFor();
+
+      await workbench.openFile("../repo/etl/south/Warehouse/Main/S.second.sql");
+      await workbench.statusBar().getByText("south: second").waitFor();
+      expect(await workbench.command("heddle.buildAndLoad")).toBe(0);
+      await workbench.command("heddle.loads.focus");
+      await eventually(() => workbench.rows("Tables").allTextContents()).toEqual([
+        "northfirst",
+        "southsecond",
+        "Warehouse/Main1 green",
+        "S1 green",
+        expect.stringMatching(/^secondloaded/),
+      ]);
+    });
+  });
