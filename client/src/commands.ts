@@ -75,10 +75,7 @@ function loadCommands({ server, projects, runner, reporter, timeline }: Parts): 
     "heddle.buildAndLoad": () => run("load", "--build"),
     "heddle.dryRun": () => run("load", "--dry-run"),
     "heddle.loadStale": () => run("load", "--stale"),
-    "heddle.runLoad": () => {
-      const { root, estate } = projects.required();
-      pickLoad(server, root, estate?.name ?? "no estate");
-    },
+    "heddle.runLoad": () => pickLoad(server, projects.required()),
     "heddle.resume": (given?: RunInProject) =>
       given
         ? reporter.run({ root: given.root, arguments: ["load", "--resume", given.runId] })

@@ -102,7 +102,8 @@ export class PlanPanel implements Disposable {
     const { root, arguments: words } = this.invocation;
     if (wish.wish !== "runPlan" && wish.wish !== "runNode") return grantObjectWish(root, wish);
     const step = wish.wish === "runNode" ? ["--step", wish.nodeId] : [];
-    return commands.executeCommand("heddle.run", { root, arguments: [...words, ...step] });
+    const build = this.drawn?.unbuilt && !words.includes("--build") ? ["--build"] : [];
+    return commands.executeCommand("heddle.run", { root, arguments: [...words, ...step, ...build] });
   }
 
   dispose(): void {

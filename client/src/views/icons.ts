@@ -1,8 +1,8 @@
 import { ThemeColor, ThemeIcon } from "vscode";
 import type { Health } from "../../../server/src/protocol/tree";
 
-const GREEN = new ThemeColor("testing.iconPassed");
-const AMBER = new ThemeColor("list.warningForeground");
+const GREEN = new ThemeColor("charts.green");
+const AMBER = new ThemeColor("editorWarning.foreground");
 const RED = new ThemeColor("testing.iconFailed");
 const GREY = new ThemeColor("disabledForeground");
 

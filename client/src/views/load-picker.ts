@@ -12,6 +12,7 @@ import {
   workspace,
 } from "vscode";
 import type { Invocation, LoadPreview } from "../../../server/src/protocol/messages";
+import type { ProjectSummary } from "../../../server/src/protocol/projects";
 import { grouped, messageOf } from "../../../server/src/protocol/shared";
 import type { LanguageServer } from "../language-server";
 import { Latest } from "../latest";
@@ -21,6 +22,7 @@ const FLAGS = [
   { flag: "--ancestors", meaning: "and what they read" },
   { flag: "--descendants", meaning: "and what reads them" },
   { flag: "--stale", meaning: "only those that are not Green" },
+  { flag: "--build", meaning: "install edited documents first" },
   { flag: "--reload", meaning: "rebuild each table from nothing" },
   { flag: "--continue-on-error", meaning: "a failure stops only its own branch" },
   { flag: "--fault-tolerant", meaning: "publish the valid rows, and keep the rejects" },
@@ -34,9 +36,9 @@ type Action = { does: "run" } | { does: "save" } | { does: "toggle"; flag: strin
 type Choice = QuickPickItem & { readonly action?: Action };
 
 /** Previews the plan as a pattern is typed. Enter on the first row runs it, and on a flag toggles that flag. */
-export function pickLoad(server: LanguageServer, root: string, estate: string): void {
+export function pickLoad(server: LanguageServer, { root, estate, catalogue }: ProjectSummary): void {
   const picker = window.createQuickPick<Choice>();
-  const flags = new Set<string>();
+  const flags = new Set<string>(catalogue.state === "unbuilt" ? ["--build"] : []);
   const latest = new Latest();
 
   const invocation = (...more: string[]): Invocation => {
@@ -71,7 +73,7 @@ export function pickLoad(server: LanguageServer, root: string, estate: string): 
   };
   const save = (): Promise<void> => finish(({ text }) => saveDefinition(server, root, text));
 
-  picker.title = `Run Load in ${estate}`;
+  picker.title = `Run Load in ${estate?.name ?? "no estate"}`;
   picker.placeholder = "A pattern for whole names, such as Flight[.]Delay.*  Leave it empty for every table.";
   picker.buttons = [DRY_RUN, GRAPH, SAVE];
   // Left alone, the editor would move rows that resemble the pattern to the top. The typings lack the switches.

@@ -10,13 +10,17 @@ export interface RunRow extends Row {
   readonly runId: string;
 }
 
+/** A clean run of up to this many steps lists them all. */
+const FEW = 12;
+
 type Parent = Pick<Row, "id" | "root">;
 
 /** The Runs view: every run of the estate, whoever started it. */
 export function createRunsTree(server: LanguageServer, projects: Projects): ProjectTree {
   function runRow(root: string, run: RunSummary, latest: boolean): RunRow {
     const { runId, title, status, startedAt, finishedAt, resumable } = run;
-    const id = `${root}\n${runId}`;
+    // The editor remembers which IDs are open, so a run takes a new one in order to fold when a later run comes.
+    const id = `${root}\n${runId}\n${latest}`;
     const took = finishedAt === null ? [] : [durationText(finishedAt - startedAt)];
     return {
       id,
@@ -40,6 +44,7 @@ export function createRunsTree(server: LanguageServer, projects: Projects): Proj
 
 /** What needs attention comes first, each failure with what it blocked. The rest is folded by status. */
 function outline(run: Parent, steps: readonly RunStep[], limit: number): Page {
+  if (steps.length <= FEW && steps.every(({ status }) => status === "succeeded" || status === "skipped")) return stepPage(run, steps, limit);
   const blockedBy = groupBy(steps, (step) => step.blockedBy);
   const byStatus = groupBy(blockedBy.get(null) ?? [], (step) => step.status);
   const urgent = (["failed", "interrupted", "running", "succeeded_with_rejects"] as const).flatMap(
@@ -79,7 +84,7 @@ function stepRow(
   const took = startedAt !== null && finishedAt !== null && durationText(finishedAt - startedAt);
   const consequence = blocked.length > 0 && `blocked ${counted(blocked.length, "step")}`;
   const facts =
-    status === "failed" ? [consequence, message?.split("\n")[0]] : [status === "blocked" && status, rows, took];
+    status === "failed" ? [consequence, message?.split("\n")[0]] : [(status === "blocked" || status === "skipped") && status, rows, took];
   const traits = objectId ? ["object", step.hasRows && "rows", step.rejected > 0 && "rejects"] : [];
   return {
     id,

@@ -66,7 +66,7 @@ export function Plan({ graph, lights }: { graph: PlanGraph; lights: Lights }): J
           </p>
         </div>
         <button type="button" disabled={!valid || nodes.length === 0} onClick={() => ask({ wish: "runPlan" })}>
-          Run in {graph.estate}
+          {graph.unbuilt ? "Build and run" : "Run"} in {graph.estate}
         </button>
       </header>
       <nav>

@@ -41,7 +41,19 @@ function joined(showing: Scene["showing"], nodes: readonly GraphNode[], boxes: r
     const sources = new Set(membersOf(box).flatMap(({ upstream }) => upstream.map((at) => homes.get(nodes[at]))));
     return [...sources].flatMap((from) => (from === undefined || from === to ? [] : [[from, to] as const]));
   });
-  return { showing, boxes, edges };
+  return { showing, boxes, edges: showing === "groups" ? withoutDetours(edges) : edges };
+}
+
+/** Nearly every schema reads every earlier one. An edge is left out if other edges give the same order. */
+function withoutDetours(edges: Scene["edges"]): Scene["edges"] {
+  const kept = new Set(edges);
+  for (const edge of edges) {
+    kept.delete(edge);
+    const reached = new Set([edge[0]]);
+    for (const at of reached) for (const [from, to] of kept) if (from === at) reached.add(to);
+    if (!reached.has(edge[1])) kept.add(edge);
+  }
+  return [...kept];
 }
 
 /** By schema, or by item if the schemas are too many. Whatever still does not fit shares the last box. */

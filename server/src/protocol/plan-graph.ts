@@ -23,6 +23,8 @@ export interface GraphNode {
 export interface PlanGraph {
   readonly valid: boolean;
   readonly estate: string;
+  /** Whether nothing is installed yet, so that a run must build first. */
+  readonly unbuilt: boolean;
   /** The command line as a `.load` file would hold it. */
   readonly text: string;
   /** What would run, or why nothing can. */

@@ -39,7 +39,7 @@ exports.run = async () => {
   });
   assert.equal(await commands.executeCommand(command.command, ...command.arguments), 0);
   await until("the report", () =>
-    workspace.textDocuments.some((each) => each.uri.scheme === "output" && /Load succeeded: 5 succeeded/.test(each.getText())),
+    workspace.textDocuments.some((each) => each.uri.scheme === "output" && /'Flight\[\.\]Route' --ancestors\n.*Load succeeded/s.test(each.getText())),
   );
 
   await commands.executeCommand("workbench.action.revertAndCloseActiveEditor");

@@ -15,11 +15,11 @@ export default () =>
       await workbench.rows("Tables", /Warehouse\/Ops.*5 amber/).waitFor();
 
       await workbench.openFile(FILE);
-      await workbench.type("load --descendants --name '(Files/Inbox|Tables/Raw|Ref)[.]Flihgt");
-      await eventually(errors).toMatchObject([{ at: expect.stringContaining("Flihgt") }]);
+      await workbench.type("load --descendants --name '(Files/Inbox|Tables/Raw|Ref)[.]Flihgt'");
+      await eventually(errors).toMatchObject([{ at: "'(Files/Inbox|Tables/Raw|Ref)[.]Flihgt'" }]);
 
-      for (const _ of "Flihgt") await workbench.page.keyboard.press("Backspace");
-      await workbench.type(".*");
+      for (const _ of "Flihgt'") await workbench.page.keyboard.press("Backspace");
+      await workbench.type(".*'");
       await eventually(async () => (await workbench.diagnostics(FILE)).at(-1)).toMatchObject({
         severity: "Information",
         message: expect.stringMatching(/^Loads 7 tables and 1 folder.*5 selected and 3 descendants/),

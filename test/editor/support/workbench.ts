@@ -20,6 +20,9 @@ const SETTINGS = {
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.welcomePage.walkthroughs.openOnInstall": false,
   "security.workspace.trust.startupPrompt": "never",
+  "remote.autoForwardPorts": false,
+  // Quotes close by themselves only once the language's configuration has arrived, which may be late.
+  "editor.autoClosingQuotes": "never",
   "editor.minimap.enabled": false,
   "editor.wordBasedSuggestions": "off",
   "files.autoSave": "off",

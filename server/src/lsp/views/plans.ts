@@ -1,6 +1,5 @@
 // The dry run of a command line, for the plan graph and the Run Load picker.
 import { commandLine } from "../../command/write";
-import type { Estate } from "../../estate/estate";
 import { itemId } from "../../estate/identity";
 import { HeddleError, problemText } from "../../estate/problem";
 import type { Plan } from "../../plan/plan";
@@ -9,14 +8,14 @@ import { summaryOf } from "../../plan/summary";
 import type { LoadPreview } from "../../protocol/messages";
 import type { PlanGraph } from "../../protocol/plan-graph";
 import { now } from "../../run/clock";
-import type { OpenProject } from "../open-project";
+import type { EstateView, OpenProject } from "../open-project";
 import { graphNodes, nodeName } from "./graph-nodes";
 import { loadOf } from "./invocation";
 
 const STEPS_PREVIEWED = 50;
 
 interface Attempt extends Pick<PlanGraph, "valid" | "text" | "summary" | "estate"> {
-  readonly planned?: { readonly plan: Plan; readonly estate: Estate };
+  readonly planned?: { readonly plan: Plan; readonly view: EstateView };
 }
 
 /** Half-typed input is normal here, so a refusal is an answer. */
@@ -32,7 +31,7 @@ async function attempt(words: readonly string[], project: OpenProject): Promise<
     const planning = planLoad(command.request, view.estate, now());
     if (planning.outcome === "refused") throw new HeddleError(planning.problems);
     const { plan } = planning;
-    return { valid: true, text, estate, summary: summaryOf(plan), planned: { plan, estate: view.estate } };
+    return { valid: true, text, estate, summary: summaryOf(plan), planned: { plan, view } };
   } catch (error) {
     if (!(error instanceof HeddleError)) throw error;
     return { valid: false, text, estate, summary: problemText(error.problems[0]) };
@@ -41,7 +40,8 @@ async function attempt(words: readonly string[], project: OpenProject): Promise<
 
 export async function planGraph(words: readonly string[], project: OpenProject): Promise<PlanGraph> {
   const { planned, ...facts } = await attempt(words, project);
-  return { ...facts, nodes: planned ? graphNodes(planned.plan, planned.estate, now()) : [] };
+  const nodes = planned ? graphNodes(planned.plan, planned.view.estate, now()) : [];
+  return { ...facts, nodes, unbuilt: planned?.view.state.state === "unbuilt" };
 }
 
 export async function previewLoad(words: readonly string[], project: OpenProject): Promise<LoadPreview> {
