@@ -44,7 +44,8 @@ export function createRunsTree(server: LanguageServer, projects: Projects): Proj
 
 /** What needs attention comes first, each failure with what it blocked. The rest is folded by status. */
 function outline(run: Parent, steps: readonly RunStep[], limit: number): Page {
-  if (steps.length <= FEW && steps.every(({ status }) => status === "succeeded" || status === "skipped")) return stepPage(run, steps, limit);
+  if (steps.length <= FEW && steps.every(({ status }) => status === "succeeded" || status === "skipped"))
+    return stepPage(run, steps, limit);
   const blockedBy = groupBy(steps, (step) => step.blockedBy);
   const byStatus = groupBy(blockedBy.get(null) ?? [], (step) => step.status);
   const urgent = (["failed", "interrupted", "running", "succeeded_with_rejects"] as const).flatMap(
@@ -84,7 +85,9 @@ function stepRow(
   const took = startedAt !== null && finishedAt !== null && durationText(finishedAt - startedAt);
   const consequence = blocked.length > 0 && `blocked ${counted(blocked.length, "step")}`;
   const facts =
-    status === "failed" ? [consequence, message?.split("\n")[0]] : [(status === "blocked" || status === "skipped") && status, rows, took];
+    status === "failed"
+      ? [consequence, message?.split("\n")[0]]
+      : [(status === "blocked" || status === "skipped") && status, rows, took];
   const traits = objectId ? ["object", step.hasRows && "rows", step.rejected > 0 && "rejects"] : [];
   return {
     id,

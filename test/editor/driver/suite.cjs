@@ -17,7 +17,10 @@ exports.run = async () => {
   await until("the extension to start by itself", () => heddle.isActive);
   const registered = await commands.getCommands();
   const declared = heddle.packageJSON.contributes.commands.map(({ command }) => command);
-  assert.deepEqual(declared.filter((command) => !registered.includes(command)), []);
+  assert.deepEqual(
+    declared.filter((command) => !registered.includes(command)),
+    [],
+  );
 
   const { uri: folder } = workspace.workspaceFolders[0];
   assert.equal(await commands.executeCommand("heddle.run", { root: folder.fsPath, arguments: ["build"] }), 0);
@@ -39,7 +42,10 @@ exports.run = async () => {
   });
   assert.equal(await commands.executeCommand(command.command, ...command.arguments), 0);
   await until("the report", () =>
-    workspace.textDocuments.some((each) => each.uri.scheme === "output" && /'Flight\[\.\]Route' --ancestors\n.*Load succeeded/s.test(each.getText())),
+    workspace.textDocuments.some(
+      (each) =>
+        each.uri.scheme === "output" && /'Flight\[\.\]Route' --ancestors\n.*Load succeeded/s.test(each.getText()),
+    ),
   );
 
   await commands.executeCommand("workbench.action.revertAndCloseActiveEditor");

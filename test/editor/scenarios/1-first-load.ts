@@ -30,7 +30,9 @@ export default () =>
       await workbench.rows("Tables", /Lakehouse\/Landing3 green$/).waitFor();
       await workbench.rows("Tables", /Warehouse\/Ops5 green$/).waitFor();
 
-      expect(await workbench.heddle("query", "--item", "Warehouse/Ops", "select sum(flights) from Flight.Route")).toBe(0);
+      expect(await workbench.heddle("query", "--item", "Warehouse/Ops", "select sum(flights) from Flight.Route")).toBe(
+        0,
+      );
       await eventually(() => workbench.output()).toMatch(/^2000\s+1 row/m);
     });
 

@@ -40,7 +40,9 @@ export default () =>
       await workbench.type("morning");
       await workbench.page.getByText("already has a plan with this label").first().waitFor();
       await workbench.type("-routes\n");
-      await eventually(() => readFileSync(file, "utf8")).toMatch(/\n\nmorning-routes: load --name 'Flight\[\.\]Route'\n$/);
+      await eventually(() => readFileSync(file, "utf8")).toMatch(
+        /\n\nmorning-routes: load --name 'Flight\[\.\]Route'\n$/,
+      );
       expect(await workbench.heddle("load", "--plan", "morning-routes", "--dry-run")).toBe(0);
     });
   });

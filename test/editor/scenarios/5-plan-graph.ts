@@ -4,7 +4,8 @@ import { eventually, workbench } from "../support/workbench";
 
 const box = (name: string) => workbench.webview().locator(".box").filter({ hasText: name });
 const text = (words: string) => workbench.webview().getByText(words).first();
-const activeFile = () => workbench.evaluate(({ window }) => window.visibleTextEditors.map(({ document }) => document.fileName).join());
+const activeFile = () =>
+  workbench.evaluate(({ window }) => window.visibleTextEditors.map(({ document }) => document.fileName).join());
 
 function layeredProject(size: number) {
   const layers = ["Raw", "Stage", "Core", "Fact", "Mart", "Report"];
@@ -41,7 +42,10 @@ export default () =>
 
     it("moves by keyboard, opens a node's document, and runs one node", async () => {
       await workbench.openFlights();
-      await workbench.command("heddle.showPlan", { root: workbench.root, arguments: ["load", "--name", "Raw[.]Airport", "--descendants"] });
+      await workbench.command("heddle.showPlan", {
+        root: workbench.root,
+        arguments: ["load", "--name", "Raw[.]Airport", "--descendants"],
+      });
       await box("Raw.Airport").focus();
       await text("It matches Raw[.]Airport").waitFor();
       // The graph runs across or down, whichever suits the panel, and the other key finds nothing that way.

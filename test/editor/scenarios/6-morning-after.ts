@@ -52,7 +52,13 @@ export default () =>
       workbench.write({ "data/orders.csv": `${ORDERS},X1,5.00,no key\n` });
       expect(await inTerminal("load", "--fault-tolerant")).toBe(0);
       await workbench.rowAction(runs(/^Raw\.Order.*1 rejected/), "Preview Rejects");
-      await eventually(cells).toEqual(["null", "X1", expect.stringMatching(/^5/), "no key", expect.stringContaining("key")]);
+      await eventually(cells).toEqual([
+        "null",
+        "X1",
+        expect.stringMatching(/^5/),
+        "no key",
+        expect.stringContaining("key"),
+      ]);
       workbench.write({ "data/orders.csv": ORDERS });
     });
 
@@ -64,11 +70,17 @@ export default () =>
       const stale = ["Warehouse/Shop2 amber", "Sales2 amber", "Convertedbehind Ref.Rate", "Totalbehind Ref.Rate"];
       await eventually(() => tables().allTextContents()).toEqual(stale);
 
-      await tables(/^Total/).locator(".monaco-tl-twistie").click();
-      await tables(/^Sales\.Converted/).locator(".monaco-tl-twistie").click();
+      await tables(/^Total/)
+        .locator(".monaco-tl-twistie")
+        .click();
+      await tables(/^Sales\.Converted/)
+        .locator(".monaco-tl-twistie")
+        .click();
       await tables(/^Ref\.Rate/).waitFor();
       await workbench.screenshot("tree");
-      await tables(/^Total/).locator(".monaco-tl-twistie").click();
+      await tables(/^Total/)
+        .locator(".monaco-tl-twistie")
+        .click();
 
       await workbench.command("heddle.clearFilter");
       await workbench.palette("Heddle: Filter Tables by Name");

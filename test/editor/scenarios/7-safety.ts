@@ -41,7 +41,10 @@ export default () =>
     it("lists the tables that a reload will empty", async () => {
       await openShop();
       const declined = workbench.heddle("load", "--name", "Raw[.].*", "--reload");
-      await workbench.dialog().getByText(/Raw\.Order.*Raw\.Rate/s).waitFor();
+      await workbench
+        .dialog()
+        .getByText(/Raw\.Order.*Raw\.Rate/s)
+        .waitFor();
       await answer("Cancel");
       expect(await declined).toBeUndefined();
 
@@ -58,7 +61,10 @@ export default () =>
       const progress = workbench.page.locator(".notification-toast").filter({ hasText: "0 of 1, Slow.Sum" });
       await progress.getByRole("button", { name: "Cancel" }).click();
       expect(await run).toBe(130);
-      await workbench.rows("Runs", /Slow.*interrupted/).first().waitFor();
+      await workbench
+        .rows("Runs", /Slow.*interrupted/)
+        .first()
+        .waitFor();
     });
 
     it("asks for a secret once, keeps it, and never shows it", async () => {
@@ -89,7 +95,10 @@ export default () =>
       await workbench.page.getByText("Heddle runs nothing in Restricted Mode").first().waitFor();
 
       await workbench.command("workbench.trust.manage");
-      await workbench.page.getByRole("button", { name: /^Trust,|^Trust$/ }).first().click();
+      await workbench.page
+        .getByRole("button", { name: /^Trust,|^Trust$/ })
+        .first()
+        .click();
       await eventually(() => workbench.statusBar().textContent()).toMatch(/local\s*$/);
       expect(await workbench.heddle("load")).toBe(0);
     });

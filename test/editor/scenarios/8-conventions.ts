@@ -13,7 +13,9 @@ export default () =>
       await workbench.openWindow(workbench.folder("new project", { "notes.sql": "select 1" }));
       await workbench.openFile("notes.sql");
       await workbench.command("heddle.loads.focus");
-      await workbench.evaluate(async ({ extensions }) => void (await extensions.getExtension("heddle.heddle")?.activate()));
+      await workbench.evaluate(
+        async ({ extensions }) => void (await extensions.getExtension("heddle.heddle")?.activate()),
+      );
       expect(await workbench.heddleProcesses()).toEqual([]);
     });
 
@@ -29,10 +31,15 @@ export default () =>
 
     it("adds a data file from its context menu", async () => {
       workbench.write({ "data/cities.csv": "city;code\nOslo;007\n" });
-      await workbench.evaluate(({ commands, Uri }, file) => commands.executeCommand("revealInExplorer", Uri.file(file)), join(workbench.root, "data/cities.csv"));
+      await workbench.evaluate(
+        ({ commands, Uri }, file) => commands.executeCommand("revealInExplorer", Uri.file(file)),
+        join(workbench.root, "data/cities.csv"),
+      );
       await workbench.page.getByRole("treeitem", { name: "cities.csv" }).click({ button: "right" });
       await workbench.page.getByRole("menuitem", { name: "Add Data File as a Table" }).click({ delay: 300 });
-      await eventually(() => workbench.evaluate(({ window }) => window.activeTextEditor?.document.getText())).toContain("Table ID: Raw.Cities");
+      await eventually(() => workbench.evaluate(({ window }) => window.activeTextEditor?.document.getText())).toContain(
+        "Table ID: Raw.Cities",
+      );
       await workbench.lens(/^Build and run$/).click();
       await eventually(() => workbench.output()).toMatch(/Raw\.Cities +read 1,/);
     });
@@ -55,7 +62,9 @@ export default () =>
       await eventually(async () => (await servers()).filter(({ pid }) => pid !== crashed.pid)).toHaveLength(1);
       await workbench.openFile("shop.load");
       await workbench.type("load Warehouse/Shpo ");
-      await eventually(async () => (await workbench.diagnostics("shop.load")).at(-1)?.message).toContain("Warehouse/Shop");
+      await eventually(async () => (await workbench.diagnostics("shop.load")).at(-1)?.message).toContain(
+        "Warehouse/Shop",
+      );
       await workbench.tidy();
     });
 

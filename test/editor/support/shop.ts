@@ -31,7 +31,10 @@ const FILES = {
 /** Runs the command line in the open folder, as a terminal or a scheduler would, and gives its exit code. */
 export function inTerminal(...words: string[]) {
   const run = promisify(execFile)(process.execPath, [HEDDLE, ...words], { cwd: workbench.root });
-  return run.then(() => 0, ({ code }) => code);
+  return run.then(
+    () => 0,
+    ({ code }) => code,
+  );
 }
 
 /** Opens a small project, loaded in its local estate, with a protected estate beside it. */

@@ -84,7 +84,9 @@ export class Workbench {
     this.settings = { ...SETTINGS, "security.workspace.trust.enabled": !trusted };
     writeFiles(this.home, { "User/settings.json": JSON.stringify(this.settings) });
     const connected = this.driver.nextHost();
-    await this.page.goto(`${this.server.url}?${path.endsWith(".code-workspace") ? "workspace" : "folder"}=${encodeURIComponent(path)}`);
+    await this.page.goto(
+      `${this.server.url}?${path.endsWith(".code-workspace") ? "workspace" : "folder"}=${encodeURIComponent(path)}`,
+    );
     await connected;
     this.root = path;
   }
