@@ -27,6 +27,7 @@ describe("a diagnostic", () => {
     ["load Warehouse/Opps", "Warehouse/Opps", "Did you mean Warehouse/Ops?"],
     ["load --name 'Flight['", "'Flight['", "never closed"],
     ["load --reload", "--reload", "Tables only"],
+    ["load --name Raw.Flight --start-cursor 5", "5", "Cursor"],
     ["load --estate prod", "prod", "No estate is called prod."],
     ["load --plan arms", "arms", "No saved plan is labelled arms."],
     ["legs: load --resume", "--resume", "cannot hold"],
@@ -43,6 +44,10 @@ describe("a diagnostic", () => {
       ["names_unordered", "'Flight.*'"],
       ["reload_empties_tables", "--reload"],
     ]);
+  });
+
+  it("reads no file outside the project", async () => {
+    expect(await type("load --workspace-config ../elsewhere.yml")).toEqual([]);
   });
 
   it("says nothing that a variable could make untrue", async () => {
@@ -143,6 +148,10 @@ describe("lenses", () => {
       ["Dry run", "load --dry-run"],
       ["Plan", "load"],
     ]);
+  });
+
+  it("resume the plan that they name, and no other", async () => {
+    expect((await lenses("a.load", "load --plan legs --resume"))[0]).toEqual(["Run", "load --plan legs --resume"]);
   });
 
   it("name a saved plan only while it is saved as it is shown", async () => {

@@ -1,6 +1,7 @@
 // Finds load commands in files that are mostly something else.
 import { isCollection, isMap, isPair, isScalar, parseAllDocuments, type Scalar, visit } from "yaml";
 import type { Span } from "../estate/problem";
+import { LIMITS } from "../project/limits";
 import type { Word } from "./command";
 import { definitionIn, type LoadDefinition, PROGRAM, readLoadFile } from "./load-file";
 import { quoteFor, SHELLS, type Shell } from "./shells";
@@ -10,7 +11,8 @@ import { inScalar, spansInSource } from "./yaml-scalar";
 /** A kind of file that may hold load commands. */
 export type CommandHost = "load" | "workflow" | "shell" | "powershell" | "ci" | "markdown";
 
-export function hostOf(path: string, languageId: string): CommandHost | undefined {
+export function hostOf(file: string, languageId: string): CommandHost | undefined {
+  const path = file.toLowerCase();
   if (languageId === "heddle-load" || path.endsWith(".load")) return "load";
   if (/(?:^|[/\\])workflow\.ya?ml$/.test(path)) return "workflow";
   if (/\.ya?ml$/.test(path)) return "ci";
@@ -85,6 +87,7 @@ function ciShell(key: string, step: unknown, source: string): Shell | undefined 
 }
 
 function yamlScripts(text: string, host: "workflow" | "ci"): Script[] {
+  if (text.length > LIMITS.yamlSize) return [];
   const scripts: Script[] = [];
   for (const document of parseAllDocuments(text, { uniqueKeys: false, prettyErrors: false })) {
     visit(document, {
@@ -140,10 +143,13 @@ function scriptsIn(text: string, host: Exclude<CommandHost, "load">): Script[] {
   return [stretch(text, host === "shell" ? "posix" : host, 0)];
 }
 
+/** Most files that an editor opens hold none, and are not parsed. */
+const MAY_HOLD_LOAD = /(?:heddle|weaver)[.\w]{0,4}[\s"'\\`]+load|[`~] *(?:heddle-)?load/;
+
 /** Every load command in a file, with spans into its text. Given a `directory`, paths are made absolute from it. */
 export function findLoadCommands(text: string, host: CommandHost, directory?: string): LoadDefinition[] {
   if (host === "load") return readLoadFile(text, directory);
-  if (!(host === "workflow" ? /load/ : /heddle|weaver|[`~]load/).test(text)) return [];
+  if (!(host === "workflow" ? /load/ : MAY_HOLD_LOAD).test(text)) return [];
   return scriptsIn(text, host)
     .flatMap((script) => definitionsIn(script, directory))
     .sort((one, other) => one.span.start - other.span.start);

@@ -4,7 +4,7 @@ import { statSync } from "node:fs";
 const UNSETTLED_MILLISECONDS = 20;
 
 /** Text that differs whenever one of the files may have changed. An empty file counts as missing. */
-export function stampOf(...files: string[]): string {
+export function stampOfFiles(...files: string[]): string {
   const stamps = files.map((file) => {
     const stats = statSync(file, { throwIfNoEntry: false });
     if (!stats?.size) return "";

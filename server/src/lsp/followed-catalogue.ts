@@ -10,7 +10,7 @@ import type { Estate } from "../estate/estate";
 import type { Instant } from "../estate/instant";
 import { messageOf } from "../estate/problem";
 import type { Site } from "../project/estate-settings";
-import { stampOf } from "./file-stamp";
+import { stampOfFiles } from "./file-stamp";
 
 /** An object's document as the last build read it. */
 export type BuiltDefinition = Pick<DefinitionRow, "path" | "meaning"> & Pick<DocumentRow, "signature" | "stamp">;
@@ -92,7 +92,7 @@ export class FollowedCatalogue {
 
   private currentStamp(): string {
     const file = catalogueFile(this.site);
-    return stampOf(file, `${file}-wal`);
+    return stampOfFiles(file, `${file}-wal`);
   }
 
   private async read(previous: Reading): Promise<Reading> {

@@ -16,7 +16,7 @@ import {
 import type { EstateChoice, Site } from "../project/estate-settings";
 import type { CatalogueState } from "../protocol/projects";
 import type { Host } from "../run/host";
-import { stampOf } from "./file-stamp";
+import { stampOfFiles } from "./file-stamp";
 import { type BuiltDefinitions, catalogueFile, FollowedCatalogue } from "./followed-catalogue";
 import { ProjectFiles } from "./project-files";
 
@@ -87,7 +87,9 @@ export class OpenProject {
   site(choice: EstateChoice = {}): Site {
     const namesEstate = (choice.estate ?? choice.workspace ?? choice.workspaceConfig) !== undefined;
     const estate = namesEstate ? choice.estate : this.chosenSettings()?.name;
-    return this.sites.get(JSON.stringify(choice), () => locate(this.root, { ...choice, project: this.root, estate }));
+    const find = (): Site => locate(this.root, { ...choice, project: this.root, estate });
+    // Nothing follows a file that only a command names, so it is read each time.
+    return choice.workspaceConfig === undefined ? this.sites.get(JSON.stringify(choice), find) : find();
   }
 
   /** Touches neither the network nor the data. Throws a `HeddleError` if the choice names no estate. */
@@ -159,7 +161,7 @@ export class OpenProject {
   }
 
   private currentStamp(): string {
-    return stampOf(join(this.root, CONFIGURATION_FILE), join(this.root, WORKSPACE_CONFIG_FILE));
+    return stampOfFiles(join(this.root, CONFIGURATION_FILE), join(this.root, WORKSPACE_CONFIG_FILE));
   }
 
   private reconfigure(): void {

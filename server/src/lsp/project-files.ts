@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { stampOf } from "../build/stamp";
+import { UNDER_CONSTRUCTION } from "../catalogue/definitions";
 import { previewEstate } from "../catalogue/project-rows";
 import { type LoadFiles, readLoadFiles, type SavedPlans, savedPlansOf } from "../command/saved-plans";
 import { derived, type Estate } from "../estate/estate";
@@ -121,6 +122,7 @@ export class ProjectFiles {
     open: ReadonlyMap<string, string>,
   ): boolean {
     const { path, signature, stamp } = built;
+    if (built.meaning === UNDER_CONSTRUCTION) return true;
     if (this.unedited.get(path) === signature) return false;
     const isUntouched = stamp !== "" && !open.has(path) && stampOf(this.root, path) === stamp;
     const document = isUntouched ? undefined : this.read(path, open, engine);

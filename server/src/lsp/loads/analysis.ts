@@ -1,5 +1,5 @@
 // Everything that is known about the load commands in an open file. Each feature shows a part of it.
-import { normalize, sep } from "node:path";
+import { normalize, resolve, sep } from "node:path";
 import type { Argument, LoadCommand, Parsed } from "../../command/command";
 import { findLoadCommands, hostOf } from "../../command/embedded";
 import type { LoadDefinition } from "../../command/load-file";
@@ -7,9 +7,9 @@ import { overlay, savedPlan } from "../../command/saved-plans";
 import { derived } from "../../estate/estate";
 import { HeddleError, type Problem } from "../../estate/problem";
 import { touches } from "../feature";
-import type { OpenFile } from "../open-file";
+import { type OpenFile, pathWithin } from "../open-file";
 import type { EstateView, OpenProject } from "../open-project";
-import { type DryRun, dryRun } from "./dry-run";
+import { type DryRun, dryRun, MOST_LOADS_IN_FILE } from "./dry-run";
 
 export interface AnalysedLoad extends Parsed<LoadCommand> {
   /** As written. `command` and `problems` are with the saved plan that it names, if any. */
@@ -37,6 +37,11 @@ function projectOf({ choice }: LoadCommand, file: OpenFile): OpenProject | undef
   return candidates.length === 1 ? candidates[0] : undefined;
 }
 
+/** A keystroke reads only the project's own files: any other path may be a device, or a share on the network. */
+function readsOutside({ choice, source }: LoadCommand, { root }: OpenProject): boolean {
+  return [choice.workspaceConfig, source].some((path) => path && pathWithin(root, resolve(root, path)) === undefined);
+}
+
 const DECIDES_ESTATE = /^--(?:project|plan|estate|workspace|workspace-config|catalogue)$/;
 
 async function analyse(definition: LoadDefinition, written: LoadCommand, file: OpenFile): Promise<AnalysedLoad> {
@@ -57,17 +62,19 @@ async function analyse(definition: LoadDefinition, written: LoadCommand, file: O
       known = { ...known, ...overlay(savedPlan(written.plan, project.files.savedPlans()), written) };
     }
     const { command, problems } = known;
+    if (readsOutside(command, project)) return known;
     const view = await project.view(command.choice);
     if (problems.length > 0 || command.resume) return { ...known, view };
 
     // An item that is a variable may be any item.
     const anyItem = variables.some(({ flag }) => flag === "--item");
     const request = anyItem ? { ...command.request, items: [] } : command.request;
-    const installed = dryRun(request, view, project, command.source);
+    const source = resolve(project.root, command.source ?? ".");
+    const installed = await dryRun(request, view, project, source);
     const isOutdated = installed.outcome === "refused" || installed.needsBuild;
     if (!command.build || !isOutdated) return { ...known, view, dryRun: installed };
     const built = project.preview(view);
-    return { ...known, view: built, dryRun: dryRun(request, built, project, command.source) };
+    return { ...known, view: built, dryRun: await dryRun(request, built, project, source) };
   } catch (error) {
     if (!(error instanceof HeddleError)) throw error;
     return { ...known, failures: error.problems };
@@ -75,7 +82,11 @@ async function analyse(definition: LoadDefinition, written: LoadCommand, file: O
 }
 
 export const loadsIn = derived((file: OpenFile) =>
-  Promise.all(definitionsIn(file).flatMap((each) => (each.command ? analyse(each, each.command, file) : []))),
+  Promise.all(
+    definitionsIn(file)
+      .slice(0, MOST_LOADS_IN_FILE)
+      .flatMap((each) => (each.command ? analyse(each, each.command, file) : [])),
+  ),
 );
 
 /** The load that a cursor is in, or that typing there would add to. */

@@ -20,9 +20,10 @@ const LEFT_TO_THE_EDITOR: readonly (Flag | null)[] = [
   "--build",
 ];
 
-/** The command line that the editor runs for a load, with its saved plan spelled out. */
+/** The command line that the editor runs for a load. A saved plan is spelled out, unless it picks the run to resume. */
 export function wordsOfLoad({ command }: AnalysedLoad): string[] {
-  return argumentWords(command.arguments.filter(({ flag }) => flag !== "--plan" && !LEFT_TO_THE_EDITOR.includes(flag)));
+  const dropped = command.resume ? LEFT_TO_THE_EDITOR : [...LEFT_TO_THE_EDITOR, "--plan"];
+  return argumentWords(command.arguments.filter(({ flag }) => !dropped.includes(flag)));
 }
 
 /** A run by label is recorded under it, and joins the plan's active run. But a label runs the file as it is saved. */

@@ -13,6 +13,9 @@ import { withCount } from "./code-lenses";
 import { dryRun } from "./dry-run";
 import { canBuild } from "./quick-fixes";
 
+/** A preview is made again whenever a reference is edited, which past this many documents would be felt. */
+const LARGEST_PREVIEW = 2000;
+
 /** Relatives may be in any item, but an item that holds a namesake would have that selected too. */
 function itemsForRelatives(key: ObjectKey, pattern: string, graph: InstalledGraph): string[] {
   const withNamesake = new Set(patternMatches(pattern, [], graph).map((object) => itemId(object.key)));
@@ -27,34 +30,43 @@ async function codeLenses({ project, path }: OpenFile): Promise<CodeLens[]> {
   const { definition, meaning } = declaration;
   if (definition.kind !== "folder" && !(definition.kind === "table" && definition.hasLoad)) return [];
 
-  const view = await project.view();
+  const { estate: installed, ...known } = await project.installed();
   const { key } = definition;
-  const isEdited =
-    canBuild(view) && view.state.state !== "preview" && view.built.get(logicalId(key))?.meaning !== meaning;
+  const isUnread = known.state.state === "preview";
+  const isEdited = canBuild(known) && !isUnread && known.built.get(logicalId(key))?.meaning !== meaning;
   const names = [escapeName(nameInItem(key))];
   const alone = { ...EVERYTHING, items: [itemId(key)], names };
-  const withRelatives = { ...alone, items: itemsForRelatives(key, names.join(), view.estate.graph) };
   const start = { line: 0, character: 0 };
   const lens = (title: string, words: readonly string[]): CodeLens => ({
     range: { start, end: start },
     command: clientCommand(title, "heddle.run", { root: project.root, arguments: words }),
   });
 
-  const runLens = (title: string, request: LoadRequest): CodeLens[] => {
-    const planned = dryRun(request, view, project);
-    if (planned.outcome === "refused" && !isEdited) return [];
-    const builds = isEdited || (planned.outcome === "planned" && planned.needsBuild);
+  const runLens = (request: LoadRequest, builds: boolean, suffix = "", loads?: number): CodeLens =>
+    lens(withCount(`${builds ? "Build and run" : "Run"}${suffix}`, loads), [
+      ...loadArguments(request),
+      ...(builds ? ["--build"] : []),
+    ]);
+  const mayDryRun = isUnread || installed?.graph.byId.has(logicalId(key));
+  const dryRunLens = mayDryRun ? [lens("Dry run", [...loadArguments(alone), "--dry-run"])] : [];
+  if (!installed && project.files.listing().paths.length > LARGEST_PREVIEW)
+    return [runLens(alone, isEdited), ...dryRunLens];
+
+  const view = await project.view();
+  const plannedLens = async (request: LoadRequest, suffix?: string): Promise<CodeLens[]> => {
+    const planned = await dryRun(request, view, project);
+    if (planned.outcome === "refused") return isEdited ? [runLens(request, true, suffix)] : [];
+    const builds = isEdited || planned.needsBuild;
     // An edit may change who the relatives are, so only a plan that the build will not change has a count.
-    const isExact = planned.outcome === "planned" && (!builds || view.estate.preview) && request !== alone;
-    const text = withCount(`${builds ? "Build and run" : "Run"}${title}`, isExact ? planned.loads : undefined);
-    return [lens(text, [...loadArguments(request), ...(builds ? ["--build"] : [])])];
+    const hasCount = request !== alone && (!builds || view.estate.preview);
+    return [runLens(request, builds, suffix, hasCount ? planned.loads : undefined)];
   };
-  const isInstalled = !view.estate.preview && view.estate.graph.byId.has(logicalId(key));
+  const withRelatives = { ...alone, items: itemsForRelatives(key, names.join(), view.estate.graph) };
   return [
-    ...runLens("", alone),
-    ...(isInstalled || view.state.state === "preview" ? [lens("Dry run", [...loadArguments(alone), "--dry-run"])] : []),
-    ...runLens(" with ancestors", { ...withRelatives, ancestors: true }),
-    ...runLens(" with descendants", { ...withRelatives, descendants: true }),
+    ...(await plannedLens(alone)),
+    ...dryRunLens,
+    ...(await plannedLens({ ...withRelatives, ancestors: true }, " with ancestors")),
+    ...(await plannedLens({ ...withRelatives, descendants: true }, " with descendants")),
   ];
 }
 

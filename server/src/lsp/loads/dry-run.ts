@@ -1,13 +1,17 @@
 // A plan, cut down to what the editor shows. A keystroke changes one request, so the others are remembered.
 import { editedWarning, idsRunBy } from "../../build/edited";
 import { derived, type Estate, type EstateObject } from "../../estate/estate";
+import { HeddleError } from "../../estate/problem";
 import { Recent } from "../../estate/recent";
-import type { PlanMessage } from "../../plan/plan";
+import { preflight } from "../../load/preflight";
+import { concernsSources } from "../../load/source/request";
+import type { Plan, PlanMessage } from "../../plan/plan";
 import type { LoadRequest } from "../../plan/request";
 import { summaryOf } from "../../plan/summary";
 import { planSelecting } from "../../project/power-bi";
 import { now } from "../../run/clock";
 import { expectedMilliseconds } from "../../run/forecast";
+import { withCatalogue } from "../followed-catalogue";
 import type { EstateView, OpenProject } from "../open-project";
 
 export type DryRun =
@@ -25,9 +29,12 @@ export type DryRun =
     };
 
 export const OBJECTS_SHOWN = 15;
-const DRY_RUNS_KEPT = 500;
 
-const rememberedFor = derived((_: Estate) => new Recent<DryRun>(DRY_RUNS_KEPT));
+/** A file with more has only its syntax checked past this many. All their dry runs fit among those that are kept. */
+export const MOST_LOADS_IN_FILE = 1000;
+const DRY_RUNS_KEPT = 2 * MOST_LOADS_IN_FILE;
+
+const rememberedFor = derived((_: Estate) => new Recent<Promise<DryRun>>(DRY_RUNS_KEPT));
 
 /** Unlike a run's own check, this sees unsaved text. */
 function editedPaths(ids: readonly string[], { built, site }: EstateView, { files }: OpenProject): string[] {
@@ -39,20 +46,38 @@ function editedPaths(ids: readonly string[], { built, site }: EstateView, { file
   return [...new Set(paths)];
 }
 
-export function dryRun(request: LoadRequest, view: EstateView, project: OpenProject, source = project.root): DryRun {
+/** What a run would say of its sources before it starts, such as that a table's consumed files cannot be reloaded. */
+async function sourceMessages(plan: Plan, { site, built }: EstateView): Promise<readonly PlanMessage[]> {
+  if (built.size === 0 || !concernsSources(plan.request)) return [];
+  try {
+    return (await withCatalogue(site, (store) => preflight(store, plan))).messages;
+  } catch (error) {
+    if (!(error instanceof HeddleError)) throw error;
+    return error.problems.map((problem) => ({ ...problem, severity: "error" }));
+  }
+}
+
+export function dryRun(
+  request: LoadRequest,
+  view: EstateView,
+  project: OpenProject,
+  source = project.root,
+): Promise<DryRun> {
   const startedAt = now();
   const minute = startedAt.slice(0, "2026-01-02 03:04".length);
   const key = JSON.stringify([request, source, minute, project.files.version, view.site.settings.lanes]);
-  return rememberedFor(view.estate).get(key, () => {
+  return rememberedFor(view.estate).get(key, async () => {
     const planning = planSelecting(request, view.estate, startedAt, source);
     if (planning.outcome === "refused") return { outcome: "refused", messages: planning.problems };
     const { plan } = planning;
+    const ofSources = await sourceMessages(plan, view);
+    if (ofSources.some(({ severity }) => severity === "error")) return { outcome: "refused", messages: ofSources };
     const subjects = plan.nodes.flatMap(({ subject }) => subject ?? []);
     const edits = editedWarning(editedPaths(idsRunBy(plan, view.estate), view, project));
     return {
       outcome: "planned",
       // What is said of the plan as a whole, such as each read outside the estate, is left to the report.
-      messages: [...plan.messages.filter(({ severity, word }) => word || severity !== "info"), ...edits],
+      messages: [...plan.messages.filter(({ severity, word }) => word || severity !== "info"), ...ofSources, ...edits],
       summary: summaryOf(plan),
       loads: subjects.length,
       first: subjects.slice(0, OBJECTS_SHOWN),

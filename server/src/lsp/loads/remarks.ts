@@ -4,12 +4,13 @@ import type { LoadDefinition } from "../../command/load-file";
 import { ESTATE_FLAGS } from "../../command/options";
 import { duplicateLabel } from "../../command/saved-plans";
 import { type Problem, problemText, type Span } from "../../estate/problem";
-import { counted, durationText } from "../../estate/wording";
+import { counted, durationText, grouped } from "../../estate/wording";
 import type { PlanMessage } from "../../plan/plan";
 import type { Remark } from "../feature";
 import type { OpenFile } from "../open-file";
 import type { EstateView } from "../open-project";
 import { type AnalysedLoad, definitionsIn, loadsIn } from "./analysis";
+import { MOST_LOADS_IN_FILE } from "./dry-run";
 import { addition, buildFix, replacement } from "./quick-fixes";
 
 /** Where whatever concerns the whole command is shown. */
@@ -128,11 +129,19 @@ function missingProject(file: OpenFile, loads: readonly AnalysedLoad[]): Remark[
   return [{ severity: "warning", code: "no_project", message, help, span: loadWord(stray.definition) }];
 }
 
+function tooMany(file: OpenFile): Remark[] {
+  const first = definitionsIn(file)[MOST_LOADS_IN_FILE];
+  const message = `Only the first ${grouped(MOST_LOADS_IN_FILE)} loads of a file are planned.`;
+  return first
+    ? [{ severity: "warning", code: "too_many_loads", message, help: "Split it.", span: loadWord(first) }]
+    : [];
+}
+
 export async function remarks(file: OpenFile): Promise<Remark[]> {
   const loads = await loadsIn(file);
-  const notLoads = definitionsIn(file).filter(({ command }) => !command);
+  const unplanned = definitionsIn(file).filter(({ command }, at) => !command || at >= MOST_LOADS_IN_FILE);
   return [
-    ...notLoads.flatMap((definition) => definition.problems.map((problem) => ofSyntax(problem, definition))),
+    ...unplanned.flatMap((definition) => definition.problems.map((problem) => ofSyntax(problem, definition))),
     ...loads.flatMap((load) => [
       ...load.problems.map((problem) => ofSyntax(problem, load.definition)),
       ...load.failures.map((problem) => ofFailure(problem, load)),
@@ -140,5 +149,6 @@ export async function remarks(file: OpenFile): Promise<Remark[]> {
     ]),
     ...duplicateLabels(file),
     ...missingProject(file, loads),
+    ...tooMany(file),
   ].sort((one, other) => one.span.start - other.span.start);
 }
