@@ -21,6 +21,11 @@ export interface QueryOptions {
   readonly signal?: AbortSignal;
 }
 
+export interface BulkColumn {
+  readonly name: string;
+  readonly length: number | "max";
+}
+
 type Done = (error?: Error | null) => void;
 
 export class TdsConnection {
@@ -130,7 +135,7 @@ export class TdsConnection {
   /** Sends rows to a table whose named columns are all `nvarchar`, by the bulk copy protocol. */
   bulkLoad(
     table: string,
-    columns: readonly { readonly name: string; readonly length: number | "max" }[],
+    columns: readonly BulkColumn[],
     rows: AsyncIterable<(string | null)[]>,
     signal?: AbortSignal,
   ): Promise<void> {

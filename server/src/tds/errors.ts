@@ -52,7 +52,7 @@ function codeOf(error: unknown): string {
 }
 
 function textOf(sent: readonly ServerMessage[]): string {
-  return [...new Set(sent.map(({ message }) => message))].join(" ");
+  return [...new Set(sent.map(({ message }) => message.replace(/(?<![.?!])$/, ".")))].join(" ");
 }
 
 function isPassing({ number, message }: ServerMessage): boolean {

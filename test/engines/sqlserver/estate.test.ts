@@ -7,7 +7,14 @@ import { TdsConnection } from "../../../server/src/tds/connection";
 import { identifier, textLiteral } from "../../../server/src/tds/text";
 import { makeCertificate } from "../../support/certificate";
 import { document, scratchProject } from "../../support/heddle";
-import { describeOnSqlServer, loginTo, runOn, sqlServerEstate } from "../../support/tds/real-server";
+import {
+  describeOnSqlServer,
+  loginTo,
+  realServer,
+  runOn,
+  scratchDatabase,
+  sqlServerEstate,
+} from "../../support/tds/real-server";
 import { serveTds } from "../../support/tds/server";
 
 const estateAt = (server: string, more = "") =>
@@ -68,6 +75,31 @@ describeOnSqlServer("on a real T-SQL server", () => {
     write({ "codes.csv": lines.join("\n").replace("it's", "IT'S") });
     const { report } = await ok("load", "--json");
     expect(report.nodes[0].rows).toMatchObject({ rows_read: 3, rows_inserted: 0, rows_updated: 1, rows_deleted: 0 });
+  });
+
+  it("reads another database by a cursor, finds nothing new, and replaces by exact keys", async () => {
+    const source = await scratchDatabase();
+    await runOn(
+      source,
+      "create table dbo.Scan (at datetime2(6), seal varbinary(4))",
+      "insert into dbo.Scan values ('2027-01-02 03:04:05.678901', 0x00ff00)",
+    );
+    const { server, user, password } = realServer;
+    const app = `Server=${server.replace(":", ",")};Database=${source};User Id=${user};Password=${password};TrustServerCertificate=true`;
+    const { ok, query, write, configuration } = await project({
+      "Warehouse/Main/Raw.Scan.yml":
+        "Table ID: Raw.Scan\nCursor: at\nLookback: 1h\nSource: { sqlserver: app, table: dbo.Scan }\n",
+      "Warehouse/Main/Raw.Part.yml": "Table ID: Raw.Part\nReplace key: k\nSource: { files: part.csv }\n",
+      "part.csv": "k,v\na,1\nA,2\n",
+    });
+    write({ "heddle.yml": `${configuration}    connections:\n      app: ${app}\n` });
+    await ok("load", "--build");
+    write({ "part.csv": "k,v\nA,9\n" });
+    await ok("load");
+    expect(await query("select at, seal from Raw.Scan")).toEqual([
+      { at: "2027-01-02 03:04:05.678901", seal: "0x00FF00" },
+    ]);
+    expect(await query("select v from Raw.Part order by v")).toEqual([{ v: 1 }, { v: 9 }]);
   });
 
   it("runs a body's variables and #temp tables, and reads another item and the run", async () => {

@@ -8,7 +8,7 @@ import { quoteName } from "../../sources/duckdb-text";
 import type { Cell } from "../../sources/source";
 import { Spool } from "../../sources/spool";
 import { lineOfRow, spooledColumn } from "../../sources/sqlserver/rows";
-import type { TdsConnection } from "../../tds/connection";
+import type { BulkColumn, TdsConnection } from "../../tds/connection";
 import { identifier, textLiteral } from "../../tds/text";
 import type { DuckDbScratch } from "../duckdb/scratch";
 import { FABRIC_WAREHOUSE, type Platform } from "../tds/platform";
@@ -55,8 +55,25 @@ async function* rowsIn(chunks: AsyncIterable<Cell[][]>): AsyncGenerator<Cell[]> 
   for await (const chunk of chunks) yield* chunk;
 }
 
+async function send(parts: BridgeParts, rows: Relation, table: string, columns: readonly BulkColumn[]): Promise<void> {
+  const { scratch, connection, platform, signal } = parts;
+  const from = rows.stored ? rows.from : await scratch.store(`select * from ${rows.from} as _s`);
+  const count = await countOf(scratch, `${from} as _s`);
+  // The protocol has no empty bulk copy.
+  if (count === 0) return;
+  const chunks = scratch.stream(`select ${rows.columns.map(textOf).join(", ")} from ${from} as _s`);
+  if (platform === FABRIC_WAREHOUSE) await insertRows(parts, table, chunks);
+  else await connection.bulkLoad(table, columns, rowsIn(chunks), signal);
+
+  // DuckDB ends a stream that has failed just as it ends a whole one.
+  const arrived = Number((await connection.last(`select count_big(*) from ${table}`, { signal })).rows[0]);
+  if (arrived === count) return;
+  const message = `Only ${grouped(arrived)} of ${counted(count, "row")} reached the server.`;
+  throw new HeddleError({ code: "bulk_load_incomplete", message, help: "Run the load again." }, { retryable: true });
+}
+
 async function carry(parts: BridgeParts, rows: Relation): Promise<Relation> {
-  const { scratch, connection, platform, work, signal } = parts;
+  const { connection, platform, work, signal } = parts;
   const carried = rows.columns.map((column, at) => {
     const type = counterpartOf(column.type, platform);
     const length = type && column.type !== "BLOB" ? SHORT_TEXT : ("max" as const);
@@ -69,20 +86,7 @@ async function carry(parts: BridgeParts, rows: Relation): Promise<Relation> {
   }));
   await connection.query(work.create(table, wire), { signal });
 
-  const from = rows.stored ? rows.from : await scratch.store(`select * from ${rows.from} as _s`);
-  const chunks = scratch.stream(`select ${rows.columns.map(textOf).join(", ")} from ${from} as _s`);
-  if (platform === FABRIC_WAREHOUSE) await insertRows(parts, table, chunks);
-  else await connection.bulkLoad(table, carried, rowsIn(chunks), signal);
-
-  // DuckDB ends a stream that has failed just as it ends a whole one.
-  const [sent, { rows: arrived }] = await Promise.all([
-    countOf(scratch, `${from} as _s`),
-    connection.last(`select count_big(*) from ${table}`, { signal }),
-  ]);
-  if (sent !== Number(arrived[0])) {
-    const message = `Only ${grouped(Number(arrived[0]))} of ${counted(sent, "row")} reached the server.`;
-    throw new HeddleError({ code: "bulk_load_incomplete", message, help: "Run the load again." }, { retryable: true });
-  }
+  await send(parts, rows, table, carried);
 
   // A type with no counterpart stays text, which the table contract then converts value by value, or refuses.
   const values = carried.map(({ column, type, name }) => {

@@ -42,6 +42,6 @@ export function tsqlDialect(platform: Platform): Dialect {
     },
     ordering: (value, type) => terms(value, type).join(", "),
     conversion: (value, from, to) => conversion(value, from, to, platform),
-    first: (count, query) => `${query} offset 0 rows fetch next ${count} rows only`,
+    first: (count, query) => query.replace(/^\s*select( distinct)?/i, `$& top (${count})`),
   };
 }
