@@ -33,9 +33,10 @@ export default () =>
         { severity: "Information", message: expect.stringContaining("differs from what is built") },
       ]);
 
-      await workbench.openFile(ROUTE, "from Flight.L");
+      await workbench.openFile(ROUTE, "join Ref.Air");
       await workbench.command("editor.action.showHover");
       await page.locator(".monaco-hover:visible", { hasText: "Last load: Succeeded" }).waitFor();
       await workbench.screenshot("document");
+      await workbench.tidy();
     });
   });
