@@ -1,3 +1,4 @@
+import { estateOf, readCatalogueRows } from "../catalogue/read-estate";
 import type { Store } from "../catalogue/store";
 import type { Estate } from "../estate/estate";
 import type { LoadStatusRow, MirrorRow } from "../estate/rows";
@@ -35,3 +36,13 @@ export interface WeaverEngine extends EngineBase {
 
 /** Opening one connects to nothing and writes nothing until it is used. */
 export type Engine = HeddleEngine | WeaverEngine;
+
+/** What every engine that Heddle installs into has in common: one store for both schemas. */
+export function cataloguedIn(store: Store): Pick<HeddleEngine, "installedBy" | "catalogue" | "records" | "readEstate"> {
+  return {
+    installedBy: "heddle",
+    catalogue: store,
+    records: store,
+    readEstate: async () => estateOf(await readCatalogueRows(store), "heddle"),
+  };
+}

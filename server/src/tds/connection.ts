@@ -4,7 +4,7 @@ import { columnOf, type TdsColumn } from "./columns";
 import { cancellation, loginError, requestError, type ServerMessage } from "./errors";
 import { configurationOf, type TdsLogin } from "./login";
 
-type Driver = typeof import("./tedious.library");
+type Driver = typeof import("./driver");
 
 /** Bigints, decimals, money, dates and times are text, with every digit that the server holds. */
 export type TdsValue = string | number | boolean | Uint8Array | null;
@@ -44,7 +44,7 @@ export class TdsConnection {
   }
 
   static async open(login: TdsLogin): Promise<TdsConnection> {
-    const [configuration, driver] = await Promise.all([configurationOf(login), import("./tedious.library")]);
+    const [configuration, driver] = await Promise.all([configurationOf(login), import("./driver")]);
     const connection = new TdsConnection(driver, new driver.GuardedConnection(configuration), login.server);
     const error = await new Promise((resolve) => connection.wire.connect(resolve));
     if (error) throw loginError(error, connection.sent, login.server);

@@ -75,6 +75,16 @@ describe("a Weaver project", () => {
     expect(tds.calls.map(({ name }) => name)).toEqual(["Mart.Old"]);
   });
 
+  it("answers a query exactly, in a transaction that it never commits", async () => {
+    const answer = [{ columns: [["id", TYPES.integer]], rows: [["7"], ["9007199254740993"]] }];
+    const { query, tds } = await weaverProject(FLIGHT, {
+      targets: { "Warehouse/Ops": "Ops_WH" },
+      intercept: ({ login }) => (login.database === "Ops_WH" ? answer : undefined),
+    });
+    expect(await query("select id from Raw.Flight", "Warehouse/Ops")).toEqual([{ id: 7 }, { id: "9007199254740993" }]);
+    expect(tds.requests.at(-1).sql).toBe("begin transaction; select id from Raw.Flight");
+  });
+
   it("loads nothing into a Warehouse that has been replaced", async () => {
     const { run, tds, catalogue } = await weaverProject({ ...FLIGHT, "Warehouse/Sales/Raw.Ticket": {} });
     catalogue.installations[0].targetItemGuid = guidOf("the Warehouse before");

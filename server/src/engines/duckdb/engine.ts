@@ -1,6 +1,5 @@
-import { estateOf, readCatalogueRows } from "../../catalogue/read-estate";
 import type { Site } from "../../project/estate-settings";
-import type { HeddleEngine } from "../engine";
+import { cataloguedIn, type HeddleEngine } from "../engine";
 import { localStore } from "../local-directory";
 import type { DuckDbTargets } from "./targets";
 
@@ -8,11 +7,8 @@ export function openDuckDb(site: Site): HeddleEngine {
   const store = localStore(site);
   let targets: DuckDbTargets | undefined;
   return {
-    installedBy: "heddle",
-    catalogue: store,
-    records: store,
+    ...cataloguedIn(store),
     sharesWork: false,
-    readEstate: async () => estateOf(await readCatalogueRows(store), "heddle"),
     async targets(access) {
       targets ??= await (await import("./targets")).DuckDbTargets.create(site, store, access);
       return targets;

@@ -1,8 +1,7 @@
-import { estateOf, readCatalogueRows } from "../../catalogue/read-estate";
 import type { SparkSettings } from "../../project/estate-settings";
 import { now } from "../../run/clock";
 import type { Host } from "../../run/host";
-import type { HeddleEngine } from "../engine";
+import { cataloguedIn, type HeddleEngine } from "../engine";
 import { localStore } from "../local-directory";
 import type { SparkTargets } from "./targets";
 
@@ -13,11 +12,8 @@ export async function openSpark(site: { root: string; settings: SparkSettings },
     : { store: localStore(site), clock: async () => now() };
   let targets: SparkTargets | undefined;
   return {
-    installedBy: "heddle",
-    catalogue: store,
-    records: store,
+    ...cataloguedIn(store),
     sharesWork: true,
-    readEstate: async () => estateOf(await readCatalogueRows(store), "heddle"),
     async targets() {
       targets ??= await (await import("./targets")).SparkTargets.create(site.settings, host, clock);
       return targets;

@@ -1,10 +1,9 @@
 // An estate that Heddle builds in SQL Server, Azure SQL or a Fabric Warehouse.
-import { estateOf, readCatalogueRows } from "../../catalogue/read-estate";
 import type { Site, SqlServerSettings } from "../../project/estate-settings";
 import { expandVariables } from "../../project/variables";
 import type { Host } from "../../run/host";
 import { TdsPool } from "../../tds/pool";
-import type { HeddleEngine } from "../engine";
+import { cataloguedIn, type HeddleEngine } from "../engine";
 import { loginOf } from "../tds/estate-login";
 import { platformOf } from "../tds/platform";
 import { TdsStore } from "../tds/store";
@@ -30,11 +29,8 @@ export async function openSqlServer(written: SqlServerSite, host: Host): Promise
   const store = new TdsStore(poolOf(catalogue), platform, `database ${catalogue}`);
   let targets: SqlServerTargets | undefined;
   return {
-    installedBy: "heddle",
-    catalogue: store,
-    records: store,
+    ...cataloguedIn(store),
     sharesWork: true,
-    readEstate: async () => estateOf(await readCatalogueRows(store), "heddle"),
     async targets() {
       const { SqlServerTargets } = await import("./targets");
       targets ??= new SqlServerTargets(site, platform, poolOf);
