@@ -9,7 +9,8 @@ import { exactly } from "./files/scan";
 import type { Cell, Scratch } from "./source";
 
 const BUFFER_BYTES = 2 ** 20;
-const SMALLEST_READ_BYTES = 2 ** 22;
+/** Enough for a few row groups. With less, DuckDB spends a fifth of its time joining pieces of them. */
+const SMALLEST_READ_BYTES = 2 ** 25;
 const TAB = 9;
 const ESCAPES: Readonly<Record<string, string>> = { "\b": "b", "\f": "f", "\n": "n", "\r": "r", "\t": "t", "\v": "v" };
 

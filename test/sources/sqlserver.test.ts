@@ -1,0 +1,94 @@
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { parseConnection } from "../../server/src/sources/sqlserver/login";
+import { describeOnSqlServer, realServer, runOn, scratchDatabase } from "../support/tds/real-server";
+import { serveTds } from "../support/tds/server";
+import { TYPES } from "../support/tds/wire";
+import { sourceTable } from "./support";
+
+const Source = { sqlserver: "app", table: "dbo.t" };
+
+it("asks a server for the cursor's window in order, and is retryable if the server goes", async () => {
+  const columns = [
+    ["id", TYPES.integer],
+    ["at", TYPES.instant],
+    ["note", TYPES.text],
+  ];
+  let reply = [{ columns, rows: [["9007199254740993", "2026-03-01 08:00:00.000001", "a\tb\\n"]] }];
+  const server = await serveTds({ answer: ({ sql }) => (sql.includes("top 0") ? [{ columns, rows: [] }] : reply) });
+  const query = "with w as (select * from t) select * from w;";
+  const table = await sourceTable(
+    { Source: { sqlserver: "app", query }, Cursor: "at" },
+    { env: { APP: `Server=${server.server};Initial Catalog=App;User ID=me;Password="a;b"` } },
+  );
+  await table.load();
+  expect(await table.rows('id, cast("at" as varchar), note')).toEqual([
+    "9007199254740993 2026-03-01 08:00:00.000001 a\tb\\n",
+  ]);
+  expect(server.logins[0]).toMatchObject({ database: "App", user: "me", password: "a;b" });
+
+  reply = "hang up";
+  await table.failure([], 75);
+  expect(server.requests.at(-1).sql).toMatch(
+    /^with w as .*\[at\] >= cast\(cast\('2026-03-01 08:00:00.000001'.* order by \[at\]$/s,
+  );
+});
+
+it("reads any password from either form of connection string", () => {
+  fc.assert(
+    fc.property(fc.string({ minLength: 1 }), (password) => {
+      const expected = { server: "host:1", database: "App", user: "me", password, trustservercertificate: "true" };
+      for (const text of [
+        `sqlserver://me:${encodeURIComponent(password)}@host:1/App?trustServerCertificate=true`,
+        `Data Source=host:1; Database = App;UID=me;PWD={${password.replaceAll("}", "}}")}};Trust Server Certificate=true;`,
+        `Password='${password.replaceAll("'", "''")}';server=host:1;database=App;user=me;TrustServerCertificate=true`,
+      ]) {
+        expect(Object.fromEntries(parseConnection(text))).toMatchObject(expected);
+      }
+    }),
+  );
+});
+
+describeOnSqlServer("a real SQL Server as a source", () => {
+  async function tableOn(setup: string[], header: object) {
+    const database = await scratchDatabase();
+    await runOn(database, ...setup);
+    const { user, password, server } = realServer;
+    const APP = `sqlserver://${user}:${encodeURIComponent(password)}@${server}/${database}?trustServerCertificate=true`;
+    return { sql: (text) => runOn(database, text), ...(await sourceTable({ Source, ...header }, { env: { APP } })) };
+  }
+
+  it("brings every common type exactly", async () => {
+    const values = [
+      ["bit", "1", "true"],
+      ["tinyint", "255", "255"],
+      ["decimal(38,10)", "1234567890123456789012345678.0123456789", "1234567890123456789012345678.0123456789"],
+      ["money", "922337203685477.5807", "922337203685477.5807"],
+      ["real", "0.1", "0.1"],
+      ["float", "0.30000000000000004", "0.30000000000000004"],
+      ["nvarchar(max)", "N'é😀\\N'", "é😀\\N"],
+      ["varbinary(9)", "0x00ff", "\\x00\\xFF"],
+      ["date", "'0001-01-01'", "0001-01-01"],
+      ["time(6)", "'23:59:59.999999'", "23:59:59.999999"],
+      ["datetime", "'2026-01-02 03:04:05.007'", "2026-01-02 03:04:05.007"],
+      ["datetime2", "'2026-01-02 03:04:05.123456'", "2026-01-02 03:04:05.123456"],
+      ["datetimeoffset(3)", "'2026-03-01 10:00:00.5 +02:00'", "2026-03-01 10:00:00.500+02:00"],
+      ["uniqueidentifier", "'A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11'", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"],
+    ];
+    const create = `create table t (${values.map(([type], at) => `c${at} ${type}`)})`;
+    const table = await tableOn([create, `insert into t values (${values.map(([, literal]) => literal)})`], {});
+    await table.load();
+    const [row] = await table.query(`select ${values.map((_, at) => `c${at}::varchar as c${at}`)} from Raw.T`);
+    expect(Object.values(row)).toEqual(values.map(([, , text]) => text));
+  });
+
+  it.each(["datetime", "datetime2(6)", "datetimeoffset(6)"])("carries on by a %s cursor, in batches", async (type) => {
+    const insert = (id, fraction) => `insert into t values (${id}, '2026-03-01 08:00:00.${fraction}')`;
+    const setup = [`create table t (id int, at ${type})`, insert(1, "003"), insert(2, "007")];
+    const table = await tableOn(setup, { Cursor: "at", "Batch size": 1 });
+    await table.load();
+    await table.sql(`${insert(3, "007")}; ${insert(4, "010")}; ${insert(0, "000")}`);
+    await table.load();
+    expect(await table.rows()).toEqual(["1", "2", "3", "4"]);
+  });
+});
