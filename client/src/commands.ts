@@ -38,6 +38,8 @@ export function registerCommands(parts: Parts): Disposable {
   const registrations = Object.entries(all).map(([name, handler]) =>
     commands.registerCommand(name, async (...args: never[]) => {
       try {
+        // A row that the editor has forgotten arrives as an argument with no value.
+        if (args.length > 0 && !args[0]) throw new Error("The view was redrawn just as you clicked. Try again.");
         return await handler(...args);
       } catch (error) {
         void window.showErrorMessage(withoutLinks(messageOf(error)));
@@ -122,7 +124,10 @@ function treeCommands({ server, reporter, tables, plan }: Parts): Commands {
 
 function projectCommands({ server, credentials, projects, runner }: Parts): Commands {
   async function refreshAll(): Promise<void> {
-    await Promise.all(projects.all.map(({ root }) => projects.refresh(root)));
+    for (const { root } of projects.all) {
+      const refresh = (): Promise<void> => credentials.prompting(() => projects.refresh(root));
+      await window.withProgress({ location: { viewId: "heddle.loads" } }, refresh);
+    }
   }
 
   return {
@@ -133,11 +138,7 @@ function projectCommands({ server, credentials, projects, runner }: Parts): Comm
     "heddle.chooseEstate": () => pickEstate(projects),
     "heddle.refresh": refreshAll,
     "heddle.restartServer": () => server.restart(),
-    // Each service has its own scope, and a read shows which one it needs next.
-    "heddle.signIn": async () => {
-      do await refreshAll();
-      while (await credentials.signInForRefused());
-    },
+    "heddle.signIn": refreshAll,
     "heddle.setSecret": async () => {
       const { root } = projects.required();
       const name = await window.showInputBox({

@@ -3,14 +3,17 @@ import { setting } from "./settings";
 
 /** Secrets from the editor's secret storage, and tokens from its Microsoft account. */
 export class Credentials {
-  /** Scopes that the language server wanted and could not have without a prompt. */
-  private readonly refusedScopes = new Set<string>();
+  /** For each thing that was wanted and could not be had without a prompt, that prompt. */
+  private readonly missed = new Map<string, () => Promise<string | undefined>>();
 
   constructor(private readonly storage: SecretStorage) {}
 
   /** The project's stored value of `${NAME}`. It is asked for only where the environment has none. */
   async variable(root: string, name: string): Promise<string | undefined> {
-    return workspace.isTrusted ? this.storage.get(secretKey(root, name)) : undefined;
+    if (!workspace.isTrusted) return undefined;
+    const value = await this.storage.get(secretKey(root, name));
+    if (value === undefined) this.missed.set(secretKey(root, name), () => this.askForVariable(root, name));
+    return value;
   }
 
   /** Asks for a secret and stores it. An empty answer removes it. */
@@ -30,22 +33,32 @@ export class Credentials {
   async token(scope: string): Promise<string | undefined> {
     if (!workspace.isTrusted) return undefined;
     const session = await authentication.getSession("microsoft", withTenant(scope), { silent: true });
-    if (!session) this.refusedScopes.add(scope);
+    if (!session) this.missed.set(scope, () => this.signInFor(scope));
     return session?.accessToken;
   }
 
   /** Prompts only if the account has not yet been allowed this scope. */
   async signInFor(scope: string): Promise<string> {
     const session = await authentication.getSession("microsoft", withTenant(scope), { createIfNone: true });
-    this.refusedScopes.delete(scope);
     return session.accessToken;
   }
 
-  /** Signs in for each scope that has been refused, and says whether there was one. */
-  async signInForRefused(): Promise<boolean> {
-    const scopes = [...this.refusedScopes];
-    for (const scope of scopes) await this.signInFor(scope);
-    return scopes.length > 0;
+  /**
+   * The language server never prompts. When the user asks it to connect, this prompts for whatever it lacked and
+   * tries again, as a connection shows only one need at a time.
+   */
+  async prompting(attempt: () => Promise<void>): Promise<void> {
+    const asked = new Set<string>();
+    for (;;) {
+      this.missed.clear();
+      try {
+        return await attempt();
+      } catch (error) {
+        const [need, prompt] = [...this.missed].find(([each]) => !asked.has(each)) ?? [];
+        if (need === undefined || (await prompt?.()) === undefined) throw error;
+        asked.add(need);
+      }
+    }
   }
 }
 

@@ -61,8 +61,7 @@ export class Projects implements Disposable {
   }
 
   async refresh(root: string): Promise<void> {
-    await this.server.ask("heddle/refresh", { root });
-    await this.update();
+    await this.server.ask("heddle/refresh", { root }).finally(() => this.update());
   }
 
   async chooseEstate(root: string, estate: string): Promise<void> {

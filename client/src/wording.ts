@@ -36,7 +36,7 @@ export function catalogueRemark(catalogue: CatalogueState): { short: string; lon
     case "preview":
       return {
         short: "preview",
-        long: "A preview from the project's files. Sign in or refresh to read the catalogue.",
+        long: `A preview from the project's files, until the catalogue is read. ${catalogue.reason ?? ""}`.trim(),
       };
     case "unreadable":
       return { short: "unreadable", long: catalogue.reason };

@@ -13,6 +13,7 @@ describeNeeding(programs, "the packaged extension, in a real workbench", () => {
   afterEach(async ({ task }) => {
     const folder = process.env.HEDDLE_TEST_SCREENSHOTS;
     if (!folder || task.result?.state !== "fail") return;
+    await workbench.command("notifications.showList");
     await workbench.page.screenshot({ path: join(folder, `failed-${task.name.replace(/\W+/g, "-")}.png`) });
   });
 

@@ -50,6 +50,7 @@ export class Reporter implements Disposable {
     if (!exit) return undefined;
 
     this.channel.appendLine("");
+    if (exit.problems[0]?.code === "declined") return undefined;
     if (exit.code !== 0 && exit.code !== INTERRUPTED) {
       const [problem] = exit.problems;
       const reason = firstFailure

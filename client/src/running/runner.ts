@@ -79,8 +79,8 @@ export class Runner implements Disposable {
     } finally {
       if (writes) {
         this.track(stopper, false);
-        // A server that cannot answer is restarting, and reads the catalogue when it is back.
-        await this.projects.refresh(root).catch(() => {});
+        // The command is over, however long a remote catalogue takes to read. The status bar shows if that fails.
+        this.projects.refresh(root).catch(() => {});
       }
     }
   }

@@ -102,7 +102,8 @@ export class LoadTree implements Disposable {
       // A walk meets one object by many paths, and the editor wants each row's ID to be unique.
       const id = `${parent.id}\n${entry.kind === "group" ? entry.label : entry.id}`;
       const look = entry.kind === "group" ? groupLook(entry) : objectLook(entry, root);
-      return { ...look, id, root, place: own, children: (limit) => this.page({ id, root }, own, limit) };
+      const inside = (entry.kind === "object" && entry.opensTo) || own;
+      return { ...look, id, root, place: own, children: (limit) => this.page({ id, root }, inside, limit) };
     });
     return { rows, more };
   }
@@ -127,7 +128,7 @@ function groupLook({ label, place, counts, size }: GroupEntry): Look {
   };
 }
 
-function objectLook({ id, label, type, load, hasRows, hasNeighbours }: ObjectEntry, root: string): Look {
+function objectLook({ id, label, type, load, hasRows, opensTo }: ObjectEntry, root: string): Look {
   const facts = load ? [HEALTH_NAMES[load.health], ...load.reasons, lastLoadText(load)] : [type];
   const mayHaveRejects = load?.result === "Rejected" || load?.result === "Failed";
   const traits = ["object", load && "loadable", hasRows && "rows", hasRows && mayHaveRejects && "rejects"];
@@ -138,7 +139,7 @@ function objectLook({ id, label, type, load, hasRows, hasNeighbours }: ObjectEnt
     tooltip: [id, ...facts].filter(Boolean).join("\n"),
     accessibilityInformation: { label: [label, ...facts].filter(Boolean).join(", ") },
     iconPath: load ? HEALTH_ICONS[load.health] : new ThemeIcon("eye"),
-    collapsibleState: hasNeighbours ? CLOSED : LEAF,
+    collapsibleState: opensTo ? CLOSED : LEAF,
     contextValue: traits.filter(Boolean).join(" "),
     command: { title: "Open Document", command: "heddle.openDocument", arguments: [{ root, id }] },
   };

@@ -29,10 +29,21 @@ export interface Page {
   readonly more?: number;
 }
 
+/** A list that the editor has asked for since it last redrew. */
+interface Drawn {
+  readonly parent: Row | undefined;
+  readonly look: Promise<string | undefined>;
+}
+
+function lookOf(rows: Promise<readonly Row[]>): Promise<string | undefined> {
+  return rows.then(JSON.stringify, () => undefined);
+}
+
 /** A view of every project's rows, under a row for each project if there are several. Long lists come in pages. */
 export class ProjectTree implements TreeDataProvider<Row>, Disposable {
   private readonly changed = new EventEmitter<void>();
   private readonly limits = new Map<string, number>();
+  private readonly drawn = new Map<string | undefined, Drawn>();
   private readonly subscriptions: Disposable;
 
   readonly view: TreeView<Row>;
@@ -47,20 +58,34 @@ export class ProjectTree implements TreeDataProvider<Row>, Disposable {
     this.subscriptions = Disposable.from(
       this.view,
       this.changed,
-      projects.onDidChange(() => this.redraw()),
-      everyMinute(() => this.redraw()),
+      projects.onDidChange(() => this.redrawIfChanged()),
+      everyMinute(() => this.redrawIfChanged()),
     );
   }
 
   redraw(): void {
+    this.drawn.clear();
     this.changed.fire();
+  }
+
+  /** The editor forgets every row while it redraws, and a click then finds none. So it redraws only for a change. */
+  private async redrawIfChanged(): Promise<void> {
+    const differs = async ({ parent, look }: Drawn): Promise<boolean> => (await lookOf(this.rowsUnder(parent))) !== (await look);
+    const isUnchanged = this.view.visible && this.drawn.size > 0 && !(await Promise.all([...this.drawn.values()].map(differs))).includes(true);
+    if (!isUnchanged) this.redraw();
   }
 
   getTreeItem(row: Row): TreeItem {
     return row;
   }
 
-  async getChildren(parent?: Row): Promise<Row[]> {
+  getChildren(parent?: Row): Promise<Row[]> {
+    const rows = this.rowsUnder(parent);
+    this.drawn.set(parent?.id, { parent, look: lookOf(rows) });
+    return rows;
+  }
+
+  private async rowsUnder(parent: Row | undefined): Promise<Row[]> {
     const [only, ...others] = this.projects.all.map(({ root, estate }) => this.projectRow(root, estate?.name));
     if (!only) return [];
     if (!parent && others.length > 0) return [only, ...others];

@@ -11,7 +11,7 @@ export type CatalogueState =
   /** A copy on disk of a remote catalogue. `takenAt` is in milliseconds since 1970. */
   | { readonly state: "snapshot"; readonly takenAt: number }
   /** The project's own files, until a remote catalogue has been read. */
-  | { readonly state: "preview" }
+  | { readonly state: "preview"; readonly reason?: string }
   | { readonly state: "unreadable"; readonly reason: string };
 
 export interface ProjectSummary {

@@ -41,7 +41,8 @@ export interface ObjectEntry {
   readonly label: string;
   readonly type: string;
   readonly hasRows: boolean;
-  readonly hasNeighbours: boolean;
+  /** What to ask for when it opens. Null where a walk ends. */
+  readonly opensTo: TreePlace | null;
   /** Null for an object that never loads, such as a View met on a walk. */
   readonly load: LastLoad | null;
 }

@@ -33,7 +33,6 @@ export default () =>
       await startTyping("Flight[.]Route");
       await row("Loads 1 table").waitFor();
       const file = join(workbench.root, "flights.load");
-      const before = readFileSync(file, "utf8");
 
       await workbench.pick("Save as a definition");
       await workbench.page.getByText("A label for").waitFor();

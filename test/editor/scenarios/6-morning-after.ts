@@ -23,7 +23,7 @@ export default () =>
       ]);
       expect(await workbench.diagnostics("Warehouse/Shop/Sales.Total.sql")).toEqual([]);
 
-      await workbench.rowAction(runs(/^nightly/), "Show Run Timeline");
+      await workbench.rowAction(runs(/^nightly/), "Show Run Timeline", workbench.hasTab("Timeline"));
       const timeline = workbench.webview();
       await timeline.getByText("failed, and blocked 2 steps").waitFor();
       expect(await timeline.locator("tbody tr").count()).toBe(6);
@@ -40,7 +40,7 @@ export default () =>
 
     it("previews rows and rejects with every digit, and markup as text", async () => {
       await openShop();
-      await workbench.rowAction(tables(/^Order/), "Preview Rows");
+      await workbench.rowAction(tables(/^Order/), "Preview Rows", workbench.hasTab("Raw.Order"));
       await eventually(cells).toEqual(
         expect.arrayContaining(["9007199254740992", "9007199254740993", "007", "0E8", "12345678901234567.89", MARKUP]),
       );
@@ -51,7 +51,7 @@ export default () =>
 
       workbench.write({ "data/orders.csv": `${ORDERS},X1,5.00,no key\n` });
       expect(await inTerminal("load", "--fault-tolerant")).toBe(0);
-      await workbench.rowAction(runs(/^Raw\.Order.*1 rejected/), "Preview Rejects");
+      await workbench.rowAction(runs(/^Raw\.Order.*1 rejected/), "Preview Rejects", workbench.hasTab("Rejects of"));
       await eventually(cells).toEqual([
         "null",
         "X1",
@@ -91,7 +91,7 @@ export default () =>
 
       await tables(/^Code/).click();
       await tables(/^Order/).click({ modifiers: ["ControlOrMeta"] });
-      await workbench.rowAction(tables(/^Order/), "Run");
+      await workbench.rowAction(tables(/^Order/), "Run", async () => /--name \S+ --name/.test((await workbench.output()) ?? ""));
       await eventually(() => workbench.output()).toMatch(/--name \S+ --name .*Load succeeded: 2 succeeded/s);
     });
   });

@@ -20,7 +20,7 @@ export default () =>
     });
 
     it("reaches a first load in two clicks", async () => {
-      await workbench.page.getByRole("link", { name: "take the tour" }).click();
+      await workbench.page.getByText("take the tour", { exact: true }).click();
       await workbench.page.getByText("A small project with its own data").first().waitFor();
       await workbench.screenshot("welcome");
       const sidebar = workbench.page.locator(".part.sidebar");

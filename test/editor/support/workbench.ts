@@ -215,10 +215,20 @@ export class Workbench {
     return this.page.getByRole("tree", { name: view }).getByRole("treeitem").filter({ hasText: text });
   }
 
-  /** Clicks one of the buttons that a row shows under the pointer. */
-  async rowAction(row: Locator, title: string) {
-    await row.first().hover();
-    await row.first().getByRole("button", { name: title, exact: true }).click();
+  /** Clicks a button that a row shows under the pointer, and again if Heddle says that the view was redrawing. */
+  async rowAction(row: Locator, title: string, hasWorked: () => Promise<boolean>) {
+    const missed = this.page.locator(".notification-toast", { hasText: "redrawn just as you clicked" }).first();
+    do {
+      await this.command("notifications.clearAll");
+      await missed.waitFor({ state: "hidden" });
+      await row.first().hover();
+      await row.first().getByRole("button", { name: title, exact: true }).click();
+      await eventually(async () => (await hasWorked()) || missed.isVisible()).toBe(true);
+    } while (!(await hasWorked()));
+  }
+
+  hasTab(title: string) {
+    return () => this.page.getByRole("tab", { name: title }).first().isVisible();
   }
 
   statusBar() {
@@ -243,6 +253,7 @@ export class Workbench {
   async screenshot(name: string, themes: (keyof typeof THEMES)[] = ["light"]) {
     const folder = process.env.HEDDLE_TEST_SCREENSHOTS;
     if (!folder) return;
+    await this.page.mouse.move(700, 790);
     const classes = { light: ".vs", dark: ".vs-dark", contrast: ".hc-black" };
     for (const theme of [...themes, "dark"] as const) {
       await this.evaluate(

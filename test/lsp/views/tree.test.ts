@@ -53,6 +53,12 @@ it("walks through views and across items, whatever the filter", () => {
   ]);
 });
 
+it("goes on with a walk the way that it began, and ends where that does", () => {
+  const id = "Warehouse/Ops/Flight.Leg";
+  expect(rows({ kind: "upstream", id: "Warehouse/Ops/Flight.Delay" })[0].opensTo).toEqual({ kind: "upstream", id });
+  expect(rows({ kind: "downstream", id })[0].opensTo).toBeNull();
+});
+
 it("gives a long list a page at a time", () => {
   const parent = { kind: "schema", item: "Warehouse/Ops", schema: "Chain" } as const;
   const { entries, more } = treePage(sketchedEstate(chain(10_000)), { parent, filter: {}, limit: 200 }, NOW);

@@ -56,8 +56,8 @@ export function answerViews(editor: Editor, workspace: Workspace): void {
 
   editor.answer("heddle/tree", async ({ root, ...query }) => {
     const project = await workspace.project(root);
-    const view = project.chosenSettings() && (await project.view());
-    return view && view.state.state !== "unbuilt" ? treePage(view.estate, query, now()) : { entries: [], more: 0 };
+    const isEmpty = !project.chosenSettings() || (await project.installed()).state.state === "unbuilt";
+    return isEmpty ? { entries: [], more: 0 } : treePage((await project.view()).estate, query, now());
   });
   editor.answer("heddle/select", async ({ root, places, filter, flags }) => {
     const { estate } = await (await workspace.project(root)).view();
@@ -104,10 +104,12 @@ async function projectSummary(project: OpenProject): Promise<ProjectSummary> {
   const { root, configuration } = project;
   const chosen = project.chosenSettings();
   const reason = `${configuration.path} has an error, which the Problems view shows.`;
+  const installed = chosen && (await project.installed());
+  const state = installed?.state ?? { state: "unreadable", reason };
   return {
     root,
     estates: configuration.estates.map(estateSummary),
     estate: chosen ? estateSummary(chosen) : null,
-    catalogue: chosen ? (await project.view()).state : { state: "unreadable", reason },
+    catalogue: state.state === "preview" ? { ...state, reason: installed?.copyFailure } : state,
   };
 }

@@ -16,6 +16,8 @@ import type {
 import { filtered, healthOf, membersOf, schemasByItem } from "./outline";
 import { screenTime } from "./times";
 
+const WALKS = ["upstream", "downstream"] as const;
+
 interface Query {
   readonly parent: TreePlace;
   readonly filter: TreeFilter;
@@ -46,7 +48,7 @@ export function treePage(estate: Estate, { parent, filter, limit }: Query, now: 
 
   const groups = (all: readonly GroupEntry[]): TreePage => page(all, (entry) => entry);
   const objects = (labelOf: (object: EstateObject) => string): TreePage =>
-    page(membersOf(estate, parent, filter, now), (object) => objectEntry(estate, object, labelOf(object), now));
+    page(membersOf(estate, parent, filter, now), (object) => objectEntry(estate, object, labelOf(object), parent, now));
   const ofPlace = (label: string, place: TreePlace): GroupEntry[] =>
     group(label, place, [membersOf(estate, place, filter, now)]);
 
@@ -81,15 +83,18 @@ export function treePage(estate: Estate, { parent, filter, limit }: Query, now: 
   }
 }
 
-function objectEntry(estate: Estate, object: EstateObject, label: string, now: Instant): ObjectEntry {
-  const { id, type, role, upstream, downstream } = object;
+function objectEntry(estate: Estate, object: EstateObject, label: string, parent: TreePlace, now: Instant): ObjectEntry {
+  const { id, type, role } = object;
+  // A walk goes on the way that it began.
+  const walk = WALKS.find((kind) => kind === parent.kind);
+  const goesOn = (walk ? [walk] : WALKS).some((kind) => membersOf(estate, { kind, id }, {}, now).length > 0);
   return {
     kind: "object",
     id,
     label,
     type: role === "Shortcut" ? role : type,
     hasRows: type === "Table" || type === "View",
-    hasNeighbours: upstream.length + downstream.length > 0,
+    opensTo: goesOn ? { kind: walk ?? "object", id } : null,
     load: isHealthSubject(object) ? lastLoad(estate, object, now) : null,
   };
 }
