@@ -15,7 +15,8 @@ vi.mock("vscode", () => ({
   authentication: {
     async getSession(provider, scopes, { createIfNone }) {
       const accessToken = [provider, ...scopes].join(" ");
-      if (createIfNone && !editor.allowed.has(accessToken)) editor.prompts.push(accessToken) && editor.allowed.add(accessToken);
+      if (createIfNone && !editor.allowed.has(accessToken))
+        editor.prompts.push(accessToken) && editor.allowed.add(accessToken);
       return editor.allowed.has(accessToken) ? { accessToken } : undefined;
     },
   },
@@ -26,7 +27,11 @@ let credentials: Credentials;
 beforeEach(() => {
   Object.assign(editor, { trusted: true, tenant: "", typed: "secret", allowed: new Set(), prompts: [] });
   const stored = new Map();
-  credentials = new Credentials({ get: stored.get.bind(stored), store: stored.set.bind(stored), delete: stored.delete.bind(stored) });
+  credentials = new Credentials({
+    get: stored.get.bind(stored),
+    store: stored.set.bind(stored),
+    delete: stored.delete.bind(stored),
+  });
 });
 
 async function connect() {

@@ -70,8 +70,12 @@ export class ProjectTree implements TreeDataProvider<Row>, Disposable {
 
   /** The editor forgets every row while it redraws, and a click then finds none. So it redraws only for a change. */
   private async redrawIfChanged(): Promise<void> {
-    const differs = async ({ parent, look }: Drawn): Promise<boolean> => (await lookOf(this.rowsUnder(parent))) !== (await look);
-    const isUnchanged = this.view.visible && this.drawn.size > 0 && !(await Promise.all([...this.drawn.values()].map(differs))).includes(true);
+    const differs = async ({ parent, look }: Drawn): Promise<boolean> =>
+      (await lookOf(this.rowsUnder(parent))) !== (await look);
+    const isUnchanged =
+      this.view.visible &&
+      this.drawn.size > 0 &&
+      !(await Promise.all([...this.drawn.values()].map(differs))).includes(true);
     if (!isUnchanged) this.redraw();
   }
 

@@ -91,7 +91,9 @@ export default () =>
 
       await tables(/^Code/).click();
       await tables(/^Order/).click({ modifiers: ["ControlOrMeta"] });
-      await workbench.rowAction(tables(/^Order/), "Run", async () => /--name \S+ --name/.test((await workbench.output()) ?? ""));
+      await workbench.rowAction(tables(/^Order/), "Run", async () =>
+        /--name \S+ --name/.test((await workbench.output()) ?? ""),
+      );
       await eventually(() => workbench.output()).toMatch(/--name \S+ --name .*Load succeeded: 2 succeeded/s);
     });
   });

@@ -83,7 +83,13 @@ export function treePage(estate: Estate, { parent, filter, limit }: Query, now: 
   }
 }
 
-function objectEntry(estate: Estate, object: EstateObject, label: string, parent: TreePlace, now: Instant): ObjectEntry {
+function objectEntry(
+  estate: Estate,
+  object: EstateObject,
+  label: string,
+  parent: TreePlace,
+  now: Instant,
+): ObjectEntry {
   const { id, type, role } = object;
   // A walk goes on the way that it began.
   const walk = WALKS.find((kind) => kind === parent.kind);
