@@ -90,6 +90,20 @@ export function deltaCases(spark: () => Spark) {
     expect(spark().livy.live).toEqual([]);
   });
 
+  it("lets only one of two loads that saw the same rows commit", async () => {
+    const [killed, rerun] = [await session(), await session()];
+    const name = { schema: "Raw", object: "Twice" };
+    await killed.alter([{ action: "create table", name, columns: [{ name: "id", type: "INT" }] }]);
+    for (const each of [killed, rerun]) await each.shapesOf([name]);
+    const publication = { name, inserts: { query: "select 1", columns: ["id"] } };
+    await killed.publish(publication);
+    await expect(rerun.publish(publication)).rejects.toMatchObject({
+      retryable: true,
+      problems: [{ code: "table_overtaken" }],
+    });
+    expect(await rerun.rows(`select id from ${rerun.nameOf(name)}`)).toEqual([["1"]]);
+  });
+
   it("converts a value exactly or not at all", async () => {
     const work = await session();
     const staged = `select ${CONVERSIONS.map(([value], at) => `${value} as c${at}`).join(", ")}`;

@@ -1,5 +1,6 @@
 """Runs the SQL of Heddle's own Spark engine. Each node or build has a scope: a Spark session and its work tables."""
 
+import json
 import re
 from itertools import islice
 
@@ -19,6 +20,8 @@ SETTINGS = {
     "spark.databricks.delta.merge.materializeSource": "none",
 }
 COMMIT_ATTEMPTS = 10
+WRITER, WRITE_NUMBER = "spark.databricks.delta.write.txnAppId", "spark.databricks.delta.write.txnVersion"
+LAST_COMMIT = "spark.databricks.delta.lastCommitVersionInSession"
 
 
 def quoted(name):
@@ -36,8 +39,12 @@ def type_text(data_type):
     return data_type.simpleString().upper()
 
 
-def columns_of(frame):
-    return [{"name": field.name, "type": type_text(field.dataType)} for field in frame.schema]
+def columns_of(schema):
+    return [{"name": field.name, "type": type_text(field.dataType)} for field in schema]
+
+
+def is_conflict(error):
+    return re.search(r"Concurrent\w+Exception|DELTA_CONCURRENT", str(error))
 
 
 def with_distinct_names(frame):
@@ -72,6 +79,7 @@ class Scope:
     def __init__(self, spark):
         self.spark = spark.newSession()
         self._stored = []
+        self._versions_seen = {}
         self._reading = iter(())
         self._settle()
 
@@ -91,14 +99,14 @@ class Scope:
         return [list(row) for row in as_text(self.spark.sql(query)).collect()]
 
     def describe(self, query):
-        return columns_of(self.spark.sql(query))
+        return columns_of(self.spark.sql(query).schema)
 
     def store(self, query, name):
         # A cache that is lost is computed again, perhaps to other rows than were checked. A checkpoint fails instead.
         frame = with_distinct_names(self.spark.sql(query)).localCheckpoint()
         self._stored.append(frame)
         frame.createOrReplaceTempView(name)
-        return columns_of(frame)
+        return columns_of(frame.schema)
 
     def discard(self):
         while self._stored:
@@ -112,24 +120,60 @@ class Scope:
         return [name and self._shape(name) for name in names]
 
     def _shape(self, name):
-        catalog = self.spark._jsparkSession.sessionState().catalog()
-        identifier = self._parser().parseTableIdentifier(name)
-        if not (catalog.databaseExists(identifier.database().get()) and catalog.tableExists(identifier)):
+        recorded = self._recorded(name)
+        if recorded is None:
             return None
-        if catalog.getTableMetadata(identifier).tableType().name() != "VIEW":
-            return {"kind": "table", "columns": columns_of(self.spark.table(name))}
-        # A view whose table has gone cannot be read, but its columns are on record.
-        recorded = types._parse_datatype_json_string(catalog.getTableMetadata(identifier).schema().json())
-        return {"kind": "view", "columns": [{"name": each.name, "type": type_text(each.dataType)} for each in recorded]}
+        if recorded.tableType().name() == "VIEW":
+            # A view whose table has gone cannot be read, but its columns are on record.
+            schema = types.StructType.fromJson(json.loads(recorded.schema().json()))
+            return {"kind": "view", "columns": columns_of(schema)}
+        schema = self.spark.table(name).schema
+        if "delta" in recorded.provider().toString().lower():
+            self._versions_seen.setdefault(name, self._version(recorded))
+        return {"kind": "table", "columns": columns_of(schema)}
+
+    def _recorded(self, name):
+        catalog = self.spark._jsparkSession.sessionState().catalog()
+        table = self._parser().parseTableIdentifier(name)
+        exists = catalog.databaseExists(table.database().get()) and catalog.tableExists(table)
+        return catalog.getTableMetadata(table) if exists else None
+
+    def _version(self, recorded):
+        log = self.spark._jvm.org.apache.spark.sql.delta.DeltaLog.forTable(self.spark._jsparkSession, recorded)
+        return log.unsafeVolatileSnapshot().version()
+
+    def commit(self, name, statement):
+        """Changes a table, unless another load has changed it since this scope first looked at it.
+
+        Spark carries on with the statement of a Heddle that was killed, and two loads that each found a row missing
+        would each insert it. Both number their write after the version that they saw, and Delta takes a number once.
+        """
+        seen = self._versions_seen.pop(name, None)
+        if seen is None:
+            return self.run([statement])
+        overtaken = Problem("table_overtaken", f"Another writer changed {name} during this load.", "Run it again.")
+        settings = self.spark.conf
+        settings.set(WRITER, f"heddle {name.lower()}")
+        settings.set(WRITE_NUMBER, str(seen + 1))
+        settings.unset(LAST_COMMIT)
+        try:
+            self.spark.sql(statement)
+        except Exception as error:
+            raise overtaken if is_conflict(error) else error
+        finally:
+            settings.unset(WRITER)
+            settings.unset(WRITE_NUMBER)
+        # Delta skips a write whose number is taken, and does not say so.
+        if settings.get(LAST_COMMIT, None) is None and self._version(self._recorded(name)) > seen:
+            raise overtaken
 
     def commit_beside_others(self, statement):
         """For a table that loads share. Delta refuses a commit that another overtook, having changed nothing."""
         for attempts_left in reversed(range(COMMIT_ATTEMPTS)):
             try:
-                self.spark.sql(statement)
-                return
+                return self.run([statement])
             except Exception as error:
-                if not (attempts_left and re.search(r"Concurrent\w+Exception|DELTA_CONCURRENT", str(error))):
+                if not (attempts_left and is_conflict(error)):
                     raise
 
     def open_query(self, query):
@@ -137,7 +181,7 @@ class Scope:
         self._parser().parseQuery(query)
         frame = with_distinct_names(self.spark.sql(query))
         self._reading = as_text(frame).toLocalIterator()
-        return columns_of(frame)
+        return columns_of(frame.schema)
 
     def read_query(self, count):
         return [list(row) for row in islice(self._reading, count)]

@@ -8,9 +8,13 @@ export function databaseName({ itemType, itemName }: ItemKey, schema: string): s
   return `${itemType}_${itemName}__${schema}`.toLowerCase();
 }
 
+export function metastoreName(target: ItemKey, { schema, object }: ObjectName): string {
+  return `${quote(databaseName(target, schema))}.${quote(object)}`;
+}
+
 /** With its catalog, so that it is never taken for a name that an author wrote. */
-export function tableName(target: ItemKey, { schema, object }: ObjectName): string {
-  return `spark_catalog.${quote(databaseName(target, schema))}.${quote(object)}`;
+export function tableName(target: ItemKey, name: ObjectName): string {
+  return `spark_catalog.${metastoreName(target, name)}`;
 }
 
 /** Words that may follow a table's name and are not its alias. */

@@ -37,7 +37,9 @@ export class Scope {
         signal,
       });
     } catch (error) {
-      if (!(error instanceof HeddleError) || error.problems[0].code !== "spark") throw error;
+      if (!(error instanceof HeddleError)) throw error;
+      if (error.problems[0].code === "table_overtaken") throw new HeddleError(error.problems, { retryable: true });
+      if (error.problems[0].code !== "spark") throw error;
       const [, analysed, parsed] = POSITION.exec(error.message.trim()) ?? [];
       const place = authored && {
         file: authored.path,
@@ -46,8 +48,9 @@ export class Scope {
       const message = error.message
         .trim()
         .replace(POSITION, "")
+        .trimEnd()
         .replace(/(?<![.?])$/, ".");
-      throw new HeddleError({ code: "sql_error", message, place }, { retryable: message.includes("CONCURRENT") });
+      throw new HeddleError({ code: "sql_error", message, place });
     }
   }
 

@@ -8,7 +8,7 @@ import { readStatements } from "../../project/sql/statements";
 import type { Cell } from "../../sources/source";
 import { changeStatements, publishingStatement } from "./delta-statements";
 import { quote, SPARK } from "./dialect";
-import { databaseName, tableName, withPhysicalNames } from "./names";
+import { databaseName, metastoreName, tableName, withPhysicalNames } from "./names";
 import { objectionTo, unholdableName } from "./objections";
 import type { Scope } from "./scope";
 import { standInsFor } from "./stand-ins";
@@ -85,9 +85,7 @@ export class SparkSession implements Session {
 
   async shapesOf(names: readonly ObjectName[]): Promise<(Shape | undefined)[]> {
     const target = this.targetOf(this.item);
-    const tables = names.map((name) =>
-      unholdableName(target, name) ? null : [databaseName(target, name.schema), name.object].map(quote).join("."),
-    );
+    const tables = names.map((name) => (unholdableName(target, name) ? null : metastoreName(target, name)));
     const shapes = names.length > 0 ? await this.scope.ask(shapeList, "shapes", { names: tables }) : [];
     return shapes.map((shape) => shape ?? undefined);
   }
@@ -111,8 +109,9 @@ export class SparkSession implements Session {
       const statement = publishingStatement(this.nameOf(other.name), other);
       if (statement) await this.scope.ask(z.null(), "commit_beside_others", { statement });
     }
+    const name = metastoreName(this.targetOf(this.item), publication.name);
     const statement = publishingStatement(this.nameOf(publication.name), publication);
-    if (statement) await this.scope.run([statement]);
+    if (statement) await this.scope.ask(z.null(), "commit", { name, statement });
   }
 
   close(): Promise<void> {
