@@ -14,7 +14,9 @@ export default () =>
       const { page } = workbench;
       await workbench.openFlights();
       await workbench.openFile(FILE);
+      await workbench.lens("Dry run").first().waitFor();
       await workbench.type("\nlegs: load --name 'flight.le");
+      await eventually(activeText).toMatch(/'flight.le'$/);
       await page.locator(".suggest-widget .monaco-list-row").filter({ hasText: "Flight.Leg" }).waitFor();
       await workbench.screenshot("load-completion");
       await page.keyboard.press("Tab");

@@ -110,8 +110,8 @@ export async function completions(file: OpenFile, offset: number): Promise<Compl
   return candidates(load, flag, typed.toLowerCase(), current).flatMap(({ word, ...item }, at) => {
     const newText = load.definition.quote(prefix + (word ?? item.label));
     if (newText === undefined) return [];
-    // The list is already narrowed and ordered, by rules that the editor does not know.
-    const order = { filterText: written, sortText: String(at).padStart(3, "0") };
+    // The list is already narrowed and ordered. The editor may narrow it only by letters that were typed since.
+    const order = { filterText: written + item.label, sortText: String(at).padStart(3, "0") };
     return { ...item, ...order, textEdit: { range: file.rangeOf(span), newText } };
   });
 }
