@@ -182,7 +182,7 @@ it("says what is built, and how it last loaded", async () => {
     String.raw`Flights \<b\>as\</b\> sent.`,
     "**Green** on local.",
     expect.stringMatching(/^Last load: Succeeded at 20.* UTC, in \d/),
-    "Keyed on `id`.",
+    "Keyed on `id`",
   ]);
 
   expect(await editor.type(LEG, `${FILES[LEG]}-- only a comment`)).toEqual([]);

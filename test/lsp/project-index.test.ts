@@ -15,6 +15,7 @@ const header = fc.oneof(
   name.map((other) => `Column notes:\n  id: $${other}[id]`),
 );
 const edit = fc.oneof(
+  fc.constantFrom("logical: [", null).map((text) => ["Warehouse/W/shortcuts.yml", text]),
   fc.tuple(name, header, fc.array(name, { maxLength: 3 }), fc.nat(5)).map(([own, lines, reads, deleted]) => {
     const text = sql(`Table ID: ${own}\n${lines}`, `from ${[...reads, "range(1)"].join(", ")}`);
     return [`Warehouse/W/${own}.sql`, deleted === 0 ? null : text];

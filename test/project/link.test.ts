@@ -9,8 +9,11 @@ import { python, sql } from "./support";
 const table = (name, body = undefined, lines = "") => ({
   [`Warehouse/Ops/${name}.sql`]: sql(`Table ID: ${name}\n${lines}`, body),
 });
+/** Documents pass through JSON, as those that a build has stored do. */
 function link(files, engine = "duckdb") {
-  const documents = Object.entries(files).map(([path, text]) => readDocument(path, text, engine));
+  const documents = Object.entries(files).map(([path, text]) =>
+    JSON.parse(JSON.stringify(readDocument(path, text, engine))),
+  );
   return linkProject(documents, [], engine);
 }
 const problemsOf = (files, engine) => link(files, engine).problems.map(problemText);
@@ -69,6 +72,11 @@ Ref = Shortcut("schema", "physical", "Lakehouse/E/dbo")`,
     const { problems, declarations } = link({ "Warehouse/Ops/A.B.sql": "oops", ...table("A.C", "from A.B") });
     expect(problems).toMatchObject([{ code: "missing_header" }]);
     expect([...declarations.keys()]).toEqual(["Warehouse/Ops/A.C"]);
+  });
+
+  it("add none either while their item's shortcuts cannot be read", () => {
+    const files = { "Warehouse/Ops/shortcuts.yml": "logical: [", ...table("A.C", "from A.Landed") };
+    expect(link(files).problems).toMatchObject([{ code: "invalid_yaml" }]);
   });
 
   it("from a logical shortcut must name an object of the project", () => {

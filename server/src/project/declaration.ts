@@ -10,7 +10,7 @@ export function declare(document: HeadedDocument, defined: Defined): Declaration
   const { file, header, key } = document;
   const { values, entries } = header;
   const mentions: Mention[] = [];
-  const mention = (pointer: Pointer): Mention | undefined => {
+  const mention = (role: Mention["role"], pointer: Pointer): Mention | undefined => {
     const target = parseIdentity(pointer.identity, key);
     if (!target) {
       file.report(pointer, "invalid_value", `${pointer.identity} is not an object's name.`, {
@@ -18,16 +18,16 @@ export function declare(document: HeadedDocument, defined: Defined): Declaration
       });
       return undefined;
     }
-    mentions.push({ key: target, column: pointer.column, place: file.place(pointer) });
+    mentions.push({ role, key: target, column: pointer.column, place: file.place(pointer) });
     return mentions.at(-1);
   };
   const proseOf = (written: string | Pointer | undefined): Prose | undefined =>
-    typeof written === "object" ? mention(written) : written;
+    typeof written === "object" ? mention("prose", written) : written;
 
   const description = proseOf(values.Description) ?? null;
   proseOf(values.Lineage);
   const notes = (values["Column notes"] ?? []).map(({ name, value }) => [name.text, proseOf(value) ?? ""] as const);
-  for (const { parent } of values["Foreign keys"] ?? []) mention(parent);
+  for (const { parent } of values["Foreign keys"] ?? []) mention("parent", parent);
 
   const references = dependenciesOf(document, defined);
   return {

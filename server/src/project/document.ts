@@ -17,6 +17,7 @@ export interface Reference {
 
 /** An object that a header names without depending on it: a `$` reference, or a foreign key's parent. */
 export interface Mention {
+  readonly role: "prose" | "parent";
   readonly key: ObjectKey;
   /** The column whose note is borrowed. */
   readonly column?: string;

@@ -1,5 +1,5 @@
 // Every name that a project's documents declare. Documents come and go one at a time, so an edit costs only its own.
-import { compareText, itemId, logicalId, type ObjectKey, storedSchema } from "../estate/identity";
+import { compareText, type ItemKey, itemId, logicalId, type ObjectKey, storedSchema } from "../estate/identity";
 import type { DeclarationOutline, DocumentOutline } from "./outline";
 
 export interface Entry {
@@ -98,6 +98,17 @@ export class Namespace {
   /** Whatever has this ID in any case. More than one is a collision. */
   named(id: string): readonly Entry[] {
     return this.byName.get(id.toLowerCase()) ?? [];
+  }
+
+  /** The object with exactly this name. */
+  find(key: ObjectKey): Entry | undefined {
+    const id = logicalId(key);
+    return this.named(id).find((entry) => entry.id === id);
+  }
+
+  /** Whether an item may have names that cannot be read just now. That problem is told once, where it is. */
+  hasBrokenShortcuts(item: ItemKey): boolean {
+    return ["yml", "py"].some((format) => this.documentAt(`${itemId(item)}/shortcuts.${format}`)?.problems.length);
   }
 
   /** How most objects spell this key's schema, if any is in it. */

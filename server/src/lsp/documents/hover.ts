@@ -34,13 +34,13 @@ function aboutShape({ document }: Entry, { files }: OpenProject): string[] {
   if (definition?.kind !== "table") return [];
   const { primaryKey, incremental, declaredColumns } = definition;
   const traits = [
-    ...(primaryKey.length > 0 ? [`Keyed on ${primaryKey.map(code).join(", ")}.`] : []),
-    ...(incremental ? ["Incremental."] : []),
-    ...(definition.static ? ["Static."] : []),
+    ...(primaryKey.length > 0 ? [`Keyed on ${primaryKey.map(code).join(", ")}`] : []),
+    ...(incremental ? ["Incremental"] : []),
+    ...(definition.static ? ["Static"] : []),
   ];
   const columns = (declaredColumns ?? []).map(({ name, type }) => `- ${code(name)} ${plain(type)}`);
   const more = columns.length > COLUMNS_SHOWN ? [`- and ${columns.length - COLUMNS_SHOWN} more`] : [];
-  return [traits.join(" "), [...columns.slice(0, COLUMNS_SHOWN), ...more].join("\n")];
+  return [traits.join(" · "), [...columns.slice(0, COLUMNS_SHOWN), ...more].join("\n")];
 }
 
 async function aboutLoad({ id }: Entry, project: OpenProject): Promise<string[]> {
@@ -65,7 +65,7 @@ async function aboutObject(entry: Entry, project: OpenProject): Promise<string> 
     definition?.kind === "shortcut" ? `to ${code(logicalId(definition.target))}` : `in ${code(itemId(entry.key))}`;
   return [
     `**${plain(nameInItem(entry.key))}** · ${definition ? KIND_WORDS[definition.kind] : "A broken document"} ${place}`,
-    plain(indexOf(project.files).resolver.descriptionOf(source) ?? ""),
+    plain(indexOf(project.files).resolver.prose.descriptionOf(source) ?? ""),
     ...(await aboutLoad(source, project)),
     ...aboutShape(source, project),
   ]

@@ -31,7 +31,7 @@ export function namedBy(entry: Entry, resolver: Resolver, text?: string): Occurr
   const all = [
     ...resolver.upstreamOf(entry).map(({ entry, place }) => ({ target: entry, place })),
     ...inSql.map(({ name, place }) => ({ target: resolver.targetOf(entry.key, name), place })),
-    ...(entry.declaration?.mentions ?? []).map(({ key, place }) => ({ target: resolver.find(key), place })),
+    ...(entry.declaration?.mentions ?? []).map(({ key, place }) => ({ target: resolver.names.find(key), place })),
   ];
   const byStart = new Map(all.map((each) => [each.place.span?.start ?? 0, each]));
   return [...byStart]

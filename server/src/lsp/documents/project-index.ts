@@ -13,14 +13,24 @@ import type { ProjectFiles } from "../project-files";
 const SLICE_MILLISECONDS = 4;
 
 /** All that other documents can see of this one. Most keystrokes leave it alone. */
-function facadeOf(entries: readonly Entry[]): string {
-  return JSON.stringify(
-    entries.map(({ id, declaration }) => {
-      const { definition, description, columnNotes = {} } = declaration ?? {};
-      const prose = [description, ...Object.values(columnNotes)];
-      const borrowed = prose.map((each) => (each && typeof each === "object" ? [each.key, each.column] : null));
-      return [id, definition?.kind === "shortcut" ? definition : definition?.kind, Object.keys(columnNotes), borrowed];
-    }),
+function facadeOf(names: Namespace, path: string): string {
+  const document = names.documentAt(path);
+  const hidesNames = document?.key === null && document.problems.length > 0;
+  return (
+    hidesNames +
+    JSON.stringify(
+      names.entriesAt(path).map(({ id, declaration }) => {
+        const { definition, description, columnNotes = {} } = declaration ?? {};
+        const prose = [description, ...Object.values(columnNotes)];
+        const borrowed = prose.map((each) => (each && typeof each === "object" ? [each.key, each.column] : null));
+        return [
+          id,
+          definition?.kind === "shortcut" ? definition : definition?.kind,
+          Object.keys(columnNotes),
+          borrowed,
+        ];
+      }),
+    )
   );
 }
 
@@ -78,11 +88,12 @@ export class ProjectIndex {
   /** One document's problems, with any cycle that it is part of. */
   problemsAt(path: string): Problem[] {
     const entries = this.entriesAt(path);
-    const { resolver } = this;
+    // A resolver offers only so many suggestions, and the project's other problems may have used them up.
+    const resolver = new Resolver(this.names, this.files.engine);
     const cycles = this.ownCycles.get(path) ?? cyclesThrough(entries, resolver);
     this.ownCycles.set(path, cycles);
     const placed = cycles.map((members) => members.map((member) => this.declared(member)));
-    return [...this.check(path), ...placed.map((members) => cycleProblem(members, resolver))];
+    return [...this.check(path, resolver), ...placed.map((members) => cycleProblem(members, resolver))];
   }
 
   /** Resolves once every document has been read and checked. */
@@ -126,13 +137,14 @@ export class ProjectIndex {
     const isFirstReading = this.unread.delete(path);
     this.changed.delete(path);
     const before = names.entriesAt(path);
+    const oldFacade = isFirstReading ? undefined : facadeOf(names, path);
     const document = this.files.glance(path);
     if (document) names.set(outlineOf(document));
     else names.delete(path);
     const after = names.entriesAt(path);
 
     // Nothing is checked until everything has been read, so a first reading outdates no problem.
-    const isNewFacade = !isFirstReading && facadeOf(before) !== facadeOf(after);
+    const isNewFacade = !isFirstReading && oldFacade !== facadeOf(names, path);
     if (isFirstReading || isNewFacade || referencesOf(before) !== referencesOf(after)) {
       this.cycleSuspects.add(path);
       if (this.ownCycles.size > 0) this.ownCycles.clear();
@@ -156,8 +168,8 @@ export class ProjectIndex {
     });
   }
 
-  private check(path: string): Problem[] {
-    const { names, resolver } = this;
+  private check(path: string, resolver = this.resolver): Problem[] {
+    const { names } = resolver;
     const unresolved = names.entriesAt(path).flatMap((entry) => resolver.resolve(entry).problems);
     return [...(names.documentAt(path)?.problems ?? []), ...unresolved];
   }

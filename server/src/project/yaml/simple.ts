@@ -2,7 +2,7 @@
 // library, which decides the speed of a first build. A property test holds the two to the same answer.
 import { plainText, type YamlEntry, type YamlMap } from "./node";
 
-const LINE = /( *)(?:(\w(?:[\w ./-]{0,200}\w)?):(?: +([\w$]\P{Cc}*))?)?\r?(?:\n|$)/uy;
+const LINE = /( *)(?:(\w(?:[\w ./-]{0,200}\w)?):(?: +([\w$]\P{Cc}*))?)?(?:\r?\n|$)/uy;
 const NOT_PLAIN = /: |:$| #|\s$/;
 
 /** A mapping of one-line plain scalars, or undefined for any other YAML. */

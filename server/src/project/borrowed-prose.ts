@@ -1,0 +1,62 @@
+// Follows `$` references to the text that they borrow.
+import { logicalId } from "../estate/identity";
+import type { Problem } from "../estate/problem";
+import type { Mention, Prose } from "./document";
+import type { Entry, Namespace } from "./namespace";
+
+interface Borrowed {
+  readonly text: string | null;
+  readonly loops: boolean;
+}
+
+/** Undefined for a column with no note. Null where there is none to know: in a broken document, or outside the project. */
+function proseOf({ declaration }: Entry, column: string | undefined): Prose | null | undefined {
+  if (!declaration) return null;
+  const { definition, description, columnNotes, place } = declaration;
+  if (definition.kind === "shortcut") {
+    return definition.targetType === "Logical" ? { role: "prose", key: definition.target, column, place } : null;
+  }
+  if (column === undefined) return description;
+  return Object.hasOwn(columnNotes, column) ? columnNotes[column] : undefined;
+}
+
+const isMention = (prose: Prose | null | undefined): prose is Mention => typeof prose === "object" && prose !== null;
+
+export class BorrowedProse {
+  /** Each link is walked once, however many chains share it. */
+  private readonly followed = new Map<string, Borrowed>();
+
+  constructor(private readonly names: Namespace) {}
+
+  descriptionOf(entry: Entry): string | null {
+    const prose = proseOf(entry, undefined);
+    return isMention(prose) ? this.follow(prose).text : (prose ?? null);
+  }
+
+  /** What keeps a reference to `target` from having any text. */
+  problemsOf(mention: Mention, target: Entry): Problem[] {
+    const { column, place } = mention;
+    if (proseOf(target, column) === undefined) {
+      return [{ code: "unresolved_reference", message: `${target.id} has no note for the column ${column}.`, place }];
+    }
+    const message = "These $ references go round in a loop.";
+    const loop = { code: "reference_loop", message, help: "Write the text in one of them.", place };
+    return this.follow(mention).loops ? [loop] : [];
+  }
+
+  private follow(start: Mention): Borrowed {
+    const walked = new Set<string>();
+    let found: Borrowed | undefined;
+    for (let mention = start; !found; ) {
+      const link = `${logicalId(mention.key)}[${mention.column ?? ""}]`;
+      found = this.followed.get(link) ?? (walked.has(link) ? { text: null, loops: true } : undefined);
+      walked.add(link);
+      const target = this.names.find(mention.key);
+      const prose = target && proseOf(target, mention.column);
+      if (isMention(prose)) mention = prose;
+      else found ??= { text: prose ?? null, loops: false };
+    }
+    for (const link of walked) this.followed.set(link, found);
+    return found;
+  }
+}
