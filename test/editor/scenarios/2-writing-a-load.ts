@@ -16,7 +16,7 @@ export default () =>
       await workbench.openFile(FILE);
       await workbench.lens("Dry run").first().waitFor();
       await workbench.type("\nlegs: load --name 'flight.le");
-      await eventually(activeText).toMatch(/'flight.le'$/);
+      await workbench.command("editor.action.triggerSuggest");
       await page.locator(".suggest-widget .monaco-list-row").filter({ hasText: "Flight.Leg" }).waitFor();
       await workbench.screenshot("load-completion");
       await page.keyboard.press("Tab");
