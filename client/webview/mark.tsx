@@ -15,6 +15,7 @@ const SHAPES: Readonly<Record<string, string>> = {
   blocked: "M3.6 12.4l8.8-8.8",
   running: "M8 8V3.5",
   pending: "",
+  unfinished: "",
 };
 
 /** A health or a status, as a small icon. */

@@ -6,14 +6,12 @@ import { ask } from "./editor";
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?$/;
 
 export function Rows({ title, source, result }: RowsScreen): JSX.Element {
-  const count =
-    result.state === "read" && `${result.more ? "The first " : ""}${counted(result.rows.length, "row")} of `;
   return (
     <>
       <header>
         <div>
           <h1>{title}</h1>
-          <p role="status">{result.state === "reading" ? "Reading…" : `${count || ""}${source}`}</p>
+          <p role="status">{captionOf(result, source)}</p>
         </div>
         <button type="button" class="secondary" onClick={() => ask({ wish: "refresh" })}>
           Refresh
@@ -23,6 +21,12 @@ export function Rows({ title, source, result }: RowsScreen): JSX.Element {
       {result.state === "read" && result.rows.length > 0 && <Table {...result} />}
     </>
   );
+}
+
+function captionOf(result: RowsScreen["result"], source: string): string {
+  if (result.state === "read")
+    return `${result.more ? "The first " : ""}${counted(result.rows.length, "row")} of ${source}`;
+  return { waiting: "Waiting for the run that holds the data…", reading: "Reading…", failed: source }[result.state];
 }
 
 function Table({ columns, rows }: Grid): JSX.Element {

@@ -18,7 +18,7 @@ export interface RowsScreen {
   readonly title: string;
   readonly source: string;
   readonly result:
-    | { readonly state: "reading" }
+    | { readonly state: "waiting" | "reading" }
     | { readonly state: "failed"; readonly reason: string }
     | ({ readonly state: "read"; readonly more: boolean } & Grid);
 }

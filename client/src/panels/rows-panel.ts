@@ -42,8 +42,9 @@ export class RowsPanel implements Disposable {
     this.showAgain = () => this.show({ root, id }, rejects);
     this.panel.open(title);
     draw({ state: "reading" });
+    const watcher = { signal, waiting: () => draw({ state: "waiting" }), starting: () => draw({ state: "reading" }) };
     try {
-      const { columns, rows } = gridOf(await this.runner.output({ root, arguments: query.arguments }, signal));
+      const { columns, rows } = gridOf(await this.runner.output({ root, arguments: query.arguments }, watcher));
       draw({ state: "read", columns, rows: rows.slice(0, limit), more: rows.length > limit });
     } catch (error) {
       const hint = rejects ? "Rejects are kept only while the table's latest load had some.\n\n" : "";

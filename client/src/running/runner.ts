@@ -17,6 +17,8 @@ export interface Audience extends Omit<Listeners, "answer"> {
   starting?(): void;
 }
 
+type Watcher = Partial<Pick<Audience, "signal" | "waiting" | "starting">>;
+
 export class CommandFailure extends Error {
   constructor(
     readonly problems: readonly Problem[],
@@ -86,10 +88,10 @@ export class Runner implements Disposable {
   }
 
   /** What a command that changes no estate prints. Throws if it fails. */
-  async output(invocation: Invocation, signal?: AbortSignal): Promise<string> {
+  async output(invocation: Invocation, watcher: Watcher = {}): Promise<string> {
     const destination = await this.server.ask("heddle/destination", invocation);
     if (destination.writes) throw new Error(`${destination.text} would change ${destination.estate}.`);
-    return collect((audience) => this.run(invocation.root, destination, audience), signal);
+    return collect((audience) => this.run(invocation.root, destination, audience), watcher);
   }
 
   /** Runs `init`, the one command that needs no project. */
@@ -115,13 +117,15 @@ export class Runner implements Disposable {
   }
 }
 
-async function collect(
-  run: (audience: Audience) => Promise<Exit | undefined>,
-  signal = new AbortController().signal,
-): Promise<string> {
+async function collect(run: (audience: Audience) => Promise<Exit | undefined>, watcher: Watcher = {}): Promise<string> {
   const stdout: string[] = [];
   const stderr: string[] = [];
-  const exit = await run({ signal, stdout: (text) => stdout.push(text), stderr: (text) => stderr.push(text) });
+  const exit = await run({
+    signal: new AbortController().signal,
+    ...watcher,
+    stdout: (text) => stdout.push(text),
+    stderr: (text) => stderr.push(text),
+  });
   if (exit?.code === 0) return stdout.join("");
   throw new CommandFailure(exit?.problems ?? [], stderr.join("").trim() || "The command was stopped.");
 }

@@ -20,6 +20,7 @@ const STATUS_ICONS: Readonly<Record<string, ThemeIcon>> = {
   skipped: new ThemeIcon("debug-step-over", GREY),
   pending: new ThemeIcon("circle-large-outline", GREY),
   blocked: new ThemeIcon("circle-slash", GREY),
+  unfinished: new ThemeIcon("question", GREY),
   interrupted: new ThemeIcon("stop-circle", AMBER),
 };
 

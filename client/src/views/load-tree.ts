@@ -128,17 +128,17 @@ function groupLook({ label, place, counts, size }: GroupEntry): Look {
   };
 }
 
-function objectLook({ id, label, type, load, hasRows, opensTo }: ObjectEntry, root: string): Look {
+function objectLook({ id, label, type, loads, load, hasRows, opensTo }: ObjectEntry, root: string): Look {
   const facts = load ? [HEALTH_NAMES[load.health], ...load.reasons, lastLoadText(load)] : [type];
   const mayHaveRejects = load?.result === "Rejected" || load?.result === "Failed";
-  const traits = ["object", load && "loadable", hasRows && "rows", hasRows && mayHaveRejects && "rejects"];
+  const traits = ["object", loads && "loadable", hasRows && "rows", hasRows && mayHaveRejects && "rejects"];
   return {
     objectId: id,
     label,
     description: load ? (load.brief ?? lastLoadText(load)) : type,
     tooltip: [id, ...facts].filter(Boolean).join("\n"),
     accessibilityInformation: { label: [label, ...facts].filter(Boolean).join(", ") },
-    iconPath: load ? HEALTH_ICONS[load.health] : new ThemeIcon("eye"),
+    iconPath: load ? HEALTH_ICONS[load.health] : new ThemeIcon(loads ? "table" : "eye"),
     collapsibleState: opensTo ? CLOSED : LEAF,
     contextValue: traits.filter(Boolean).join(" "),
     command: { title: "Open Document", command: "heddle.openDocument", arguments: [{ root, id }] },

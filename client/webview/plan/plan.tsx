@@ -59,7 +59,9 @@ export function Plan({ graph, lights }: { graph: PlanGraph; lights: Lights }): J
       <header>
         <div>
           <h1>
-            <code>{graph.text}</code>
+            {graph.text.split(/(?<= )/).map((word, at) => (
+              <code key={at}>{word}</code>
+            ))}
           </h1>
           <p role="status" class={valid ? undefined : "error"}>
             {graph.summary}

@@ -16,7 +16,7 @@ export interface GraphNode {
   readonly why: string;
   /** Positions in `PlanGraph.nodes`. */
   readonly upstream: readonly number[];
-  /** Null for a node that never loads. */
+  /** Null in a preview, and for a node that never loads. */
   readonly health: Health | null;
 }
 

@@ -43,7 +43,8 @@ export interface ObjectEntry {
   readonly hasRows: boolean;
   /** What to ask for when it opens. Null where a walk ends. */
   readonly opensTo: TreePlace | null;
-  /** Null for an object that never loads, such as a View met on a walk. */
+  readonly loads: boolean;
+  /** Null in a preview, and for an object with no rows of its own, such as a View met on a walk. */
   readonly load: LastLoad | null;
 }
 

@@ -75,8 +75,7 @@ export default () =>
         "Warehouse/Shop/Raw.Key.yml": `Table ID: Raw.Key\nSource: ${JSON.stringify(source)}\nSchema: { length: integer }\n`,
       });
       const first = workbench.heddle("load", "--build", "--name", "Raw[.]Key");
-      await workbench.page.locator(".quick-input-widget input[type=password]").fill("open-sesame");
-      await workbench.page.keyboard.press("Enter");
+      await workbench.typeSecret("open-sesame");
       expect(await first).toBe(0);
       expect(await workbench.heddle("load", "--name", "Raw[.]Key")).toBe(0);
       expect(await inTerminal("load", "--name", "Raw[.]Key")).toBe(1);

@@ -169,6 +169,11 @@ export class Workbench {
     return this.page.keyboard.type(text);
   }
 
+  async typeSecret(text: string) {
+    await this.page.locator(".quick-input-widget input[type=password]").fill(text);
+    await this.page.keyboard.press("Enter");
+  }
+
   /** A file's diagnostics, each with the text that it marks. */
   diagnostics(path: string) {
     return this.evaluate(

@@ -1,15 +1,11 @@
 // Answers the requests of the editor's views. `protocol/messages.ts` says when each is sent.
-import { readRuns, readSteps } from "../../catalogue/history";
-import type { Store } from "../../catalogue/store";
 import type { EstateObject } from "../../estate/estate";
 import { HeddleError } from "../../estate/problem";
 import type { EstateSettings } from "../../project/estate-settings";
 import type { ObjectInProject } from "../../protocol/messages";
 import type { EstateSummary, ProjectSummary } from "../../protocol/projects";
-import type { RunSummary } from "../../protocol/runs";
 import { now } from "../../run/clock";
 import type { Editor } from "../editor";
-import { withCatalogue } from "../followed-catalogue";
 import { loadAt } from "../loads/analysis";
 import { wordsOfLoad } from "../loads/code-lenses";
 import type { OpenProject } from "../open-project";
@@ -18,11 +14,9 @@ import { destinationOf } from "./invocation";
 import { membersOf } from "./outline";
 import { planGraph, previewLoad } from "./plans";
 import { rowsQuery } from "./rows-query";
-import { runSteps, runSummary } from "./runs";
+import { latestRuns, runDetail } from "./runs";
 import { selectingLines } from "./selection";
 import { treePage } from "./tree";
-
-const RUNS_LISTED = 50;
 
 export function answerViews(editor: Editor, workspace: Workspace): void {
   const objectOf = async ({ root, id }: ObjectInProject): Promise<[OpenProject, EstateObject]> => {
@@ -79,21 +73,9 @@ export function answerViews(editor: Editor, workspace: Workspace): void {
 
   editor.answer("heddle/runs", async ({ root }) => {
     const project = await workspace.project(root);
-    return project.chosenSettings() ? withCatalogue(project.site(), latestRuns) : [];
+    return project.chosenSettings() ? latestRuns(project.site()) : [];
   });
-  editor.answer("heddle/run", async ({ root, runId }) =>
-    withCatalogue((await workspace.project(root)).site(), async (store) => {
-      const run = (await latestRuns(store)).find((each) => each.runId === runId);
-      if (!run) throw new HeddleError({ code: "unknown_run", message: `${runId} is not among the latest runs.` });
-      return { ...run, steps: runSteps(await readSteps(store, run)) };
-    }),
-  );
-}
-
-async function latestRuns(store: Store): Promise<RunSummary[]> {
-  const runs = await readRuns(store, { count: RUNS_LISTED });
-  const resumed = new Set(runs.map(({ resumes }) => resumes));
-  return runs.map((run) => runSummary(run, resumed));
+  editor.answer("heddle/run", async ({ root, runId }) => runDetail((await workspace.project(root)).site(), runId));
 }
 
 function estateSummary({ name, engine, protected: isProtected }: EstateSettings): EstateSummary {

@@ -18,6 +18,11 @@ const searchNames = derived(({ objects }: InstalledGraph) => objects.map((each) 
 
 const lastHealth = derived((_: Estate) => ({ minute: "", byIndex: [] as (Health | undefined)[] }));
 
+/** A preview knows nothing of past loads, so it must not call every table Amber. */
+export function hasHealth({ preview }: Estate, object: EstateObject): boolean {
+  return !preview && isHealthSubject(object);
+}
+
 /** Each object's health, by its index. Age alone changes it slowly, so one minute's answer serves all its requests. */
 export function healthOf(estate: Estate, now: Instant): readonly (Health | undefined)[] {
   const kept = lastHealth(estate);
@@ -26,7 +31,7 @@ export function healthOf(estate: Estate, now: Instant): readonly (Health | undef
     const asOf = cutoffInstant(undefined, now);
     kept.minute = minute;
     kept.byIndex = estate.graph.objects.map((each) =>
-      isHealthSubject(each) ? assessLoad(estate, each, asOf).severity : undefined,
+      hasHealth(estate, each) ? assessLoad(estate, each, asOf).severity : undefined,
     );
   }
   return kept.byIndex;

@@ -1,15 +1,35 @@
 // Recorded runs as the Runs view and the timeline show them.
-import type { PastRun, PastStep } from "../../catalogue/history";
+import { type PastRun, type PastStep, readRuns, readSteps } from "../../catalogue/history";
 import { commandLine, loadArguments } from "../../command/write";
-import { problemText } from "../../estate/problem";
+import { HeddleError, problemText } from "../../estate/problem";
 import { grouped } from "../../estate/wording";
-import type { RunStep, RunSummary, StepStatus } from "../../protocol/runs";
+import type { Site } from "../../project/estate-settings";
+import type { RunDetail, RunStep, RunSummary, StepStatus } from "../../protocol/runs";
 import type { RowCounts } from "../../run/executor";
 import { isDone, isFailure } from "../../run/outcome";
+import { withCatalogue } from "../followed-catalogue";
 import { screenTime } from "./times";
 
+const RUNS_LISTED = 50;
+
+export async function latestRuns(site: Site): Promise<RunSummary[]> {
+  const runs = await withCatalogue(site, (store) => readRuns(store, { count: RUNS_LISTED }));
+  const resumed = new Set(runs.map(({ resumes }) => resumes));
+  // A snapshot cannot tell a run whose workers have died from one that went on after it was taken.
+  const isUnknown = ({ status, finishedAt }: PastRun): boolean =>
+    site.settings.engine !== "duckdb" && status === "interrupted" && finishedAt === null;
+  return runs.map((run) => runSummary(isUnknown(run) ? { ...run, status: "unfinished" } : run, resumed));
+}
+
+export async function runDetail(site: Site, runId: string): Promise<RunDetail> {
+  const run = (await latestRuns(site)).find((each) => each.runId === runId);
+  if (!run) throw new HeddleError({ code: "unknown_run", message: `${runId} is not among the latest runs.` });
+  const status = run.status === "unfinished" ? "running" : run.status;
+  return { ...run, steps: runSteps(await withCatalogue(site, (store) => readSteps(store, { runId, status }))) };
+}
+
 /** `resumed` holds the runs that a later one has taken up, so that only the latest of a chain offers Resume. */
-export function runSummary(run: PastRun, resumed: ReadonlySet<string | null>): RunSummary {
+function runSummary(run: PastRun, resumed: ReadonlySet<string | null>): RunSummary {
   const { runId, label, plan, status, resumes } = run;
   const asked = label ?? commandLine(loadArguments(plan.request));
   return {

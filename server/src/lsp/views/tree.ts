@@ -1,5 +1,5 @@
-import type { Estate, EstateObject } from "../../estate/estate";
-import { assessLoad, type Finding, isHealthSubject } from "../../estate/health";
+import { type Estate, type EstateObject, isLoadable } from "../../estate/estate";
+import { assessLoad, type Finding } from "../../estate/health";
 import { itemId } from "../../estate/identity";
 import type { Instant } from "../../estate/instant";
 import { bareName } from "../../plan/names";
@@ -13,7 +13,7 @@ import type {
   TreePage,
   TreePlace,
 } from "../../protocol/tree";
-import { filtered, healthOf, membersOf, schemasByItem } from "./outline";
+import { filtered, hasHealth, healthOf, membersOf, schemasByItem } from "./outline";
 import { screenTime } from "./times";
 
 const WALKS = ["upstream", "downstream"] as const;
@@ -101,7 +101,8 @@ function objectEntry(
     type: role === "Shortcut" ? role : type,
     hasRows: type === "Table" || type === "View",
     opensTo: goesOn ? { kind: walk ?? "object", id } : null,
-    load: isHealthSubject(object) ? lastLoad(estate, object, now) : null,
+    loads: isLoadable(object),
+    load: hasHealth(estate, object) ? lastLoad(estate, object, now) : null,
   };
 }
 
