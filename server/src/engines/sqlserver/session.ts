@@ -9,7 +9,7 @@ import type { Cell } from "../../sources/source";
 import type { ResultSet, TdsConnection } from "../../tds/connection";
 import { failedWith } from "../../tds/errors";
 import { type Loan, transactionOn } from "../../tds/pool";
-import { qualified } from "../../tds/text";
+import { qualified, textLiteral } from "../../tds/text";
 import type { DuckDbScratch } from "../duckdb/scratch";
 import { FABRIC_WAREHOUSE, type Platform } from "../tds/platform";
 import { columnType } from "../tds/store-statements";
@@ -137,8 +137,10 @@ export class SqlServerSession implements Session {
     const shapes: (Shape | undefined)[] = [];
     for (let at = 0; at < names.length; at += NAMES_IN_A_BATCH) {
       const objects = names.slice(at, at + NAMES_IN_A_BATCH).map(twoPartName);
+      // EXEC keeps the server from binding a broken view, which would fail the whole batch.
       const probes = objects.map(
-        (name) => `if ${isView(name)} = 0 select top 0 * from ${name}; else select ${isView(name)};`,
+        (name) =>
+          `if ${isView(name)} = 0 exec(${textLiteral(`select top 0 * from ${name}`)}); else select ${isView(name)};`,
       );
       const results = await this.#run(probes.join("\n"));
       for (const [position, name] of objects.entries()) {
