@@ -7,7 +7,7 @@ const stamped = (type: string, more = {}) => ({ Schema: { id: "int", at: type },
 const numbered = (from: number, to: number) => range(from, to).map((id) => ({ id: Number(id) }));
 
 describe("a cursor", () => {
-  it.each([TEXT, intoSqlServer ? "datetime2(6)" : "timestamptz"])(
+  it.each([TEXT, ...(intoSqlServer ? ["datetime2(6)", "datetimeoffset(7)"] : ["timestamptz"])])(
     "compares instants in any zone, held as %s",
     async (type) => {
       const table = await commandTable(stamped(type, { Lookback: "10m" }), { TZ: "Pacific/Auckland" });

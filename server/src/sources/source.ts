@@ -51,6 +51,8 @@ export interface CursorWindow {
 export interface ReadContext extends SourceContext {
   /** The table's business columns, in DuckDB's types. */
   readonly columns: readonly Column[];
+  /** Whether the table keeps a column of the source as text, or would if it gained it. */
+  holdsAsText(column: Column): boolean;
   readonly request: LoadRequest;
   /** What the last committed batch carried. A reload is told it too, and starts from nothing. */
   readonly position: string | null;

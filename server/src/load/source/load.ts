@@ -1,5 +1,5 @@
 // Loads a table from its Source: each batch is typed and narrowed in DuckDB, carried to the table's engine and published.
-import type { SourceBody } from "../../estate/definition";
+import type { Column, SourceBody } from "../../estate/definition";
 import { HeddleError } from "../../estate/problem";
 import type { NodeResult } from "../../run/executor";
 import { quoteName } from "../../sources/duckdb-text";
@@ -60,6 +60,7 @@ class SourceLoad {
       get columns() {
         return stage.columns;
       },
+      holdsAsText: (column) => stage.holdsAsText(column),
       note: (note) => load.notes.push(note),
       heldRows: async (keys, columns) => stage.heldRows(await stage.relationOf(keys), stage.named(columns)),
       advance: async (source) => {
@@ -93,7 +94,7 @@ class SourceLoad {
     const { load, body, stage, cursor } = this;
     const { table } = load;
     const typed = await this.typed(batch);
-    const narrowed = await cursor?.narrow(typed);
+    const narrowed = await cursor?.narrow(await this.asHeld(typed, batch));
     const rows = await this.carried(narrowed?.rows ?? typed, batch);
     const replacedKeys = await this.replaceKeysOf(narrowed?.rows ?? typed);
 
@@ -137,6 +138,15 @@ class SourceLoad {
       ({ name }) => [batch.latestBy, batch.origin, WRITTEN_CURSOR].includes(name) && !findColumn(stage.columns, name),
     );
     return typedRows(load, stage, batch, given, helpers);
+  }
+
+  /** An engine may pad or respell text, as in `char(5)`, and a row that is read again must equal the one it holds. */
+  private async asHeld(typed: Relation, batch: Batch): Promise<Relation> {
+    const { stage, load } = this;
+    const respells = (column: Column): boolean => stage.holdsAsText(column) && !/^n?varchar/i.test(column.type);
+    if (!stage.bridge.fetch || load.table.primaryKey.length > 0 || !load.table.columns.some(respells)) return typed;
+    const rows = await this.carried(typed, batch);
+    return { from: await stage.bridge.fetch(rows), columns: stage.inScratch(rows.columns), stored: true };
   }
 
   private async carried(typed: Relation, batch: Batch): Promise<Relation> {

@@ -1,5 +1,6 @@
 import type { Column } from "../../estate/definition";
 import { quoteName } from "../../sources/duckdb-text";
+import { findColumn } from "../columns";
 import { conformClaims } from "../conform";
 import type { Relation, SourceBridge } from "../session";
 import { allOf, anyOf, columnList, countOf, equalOn } from "../sql";
@@ -27,6 +28,11 @@ export class Stage {
 
   inScratch(columns: readonly Column[]): Column[] {
     return columns.map(({ name, type }) => ({ name, type: this.bridge.scratchType(type) }));
+  }
+
+  holdsAsText({ name, type }: Column): boolean {
+    const { scratchType, columnType } = this.bridge;
+    return scratchType(findColumn(this.table.columns, name)?.type ?? columnType(type)) === "VARCHAR";
   }
 
   async relationOf(query: string): Promise<Relation> {

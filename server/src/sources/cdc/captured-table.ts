@@ -1,11 +1,10 @@
 // The source's table: whether its changes can be captured, and whether its shape still lets them be.
-import type { Column } from "../../estate/definition";
 import { HeddleError } from "../../estate/problem";
 import { listed } from "../../estate/wording";
 import { checkNames } from "../database";
 import { quoteName } from "../duckdb-text";
 import type { Postgres } from "../postgres/connection";
-import { columnsOf, numericParts, type PostgresColumn } from "../postgres/types";
+import { columnsOf, type HoldsAsText, numericParts, type PostgresColumn } from "../postgres/types";
 import type { CapturedColumn } from "./position";
 
 export interface CapturedTable {
@@ -25,7 +24,7 @@ export interface CapturedTable {
 export async function capturedTable(
   postgres: Postgres,
   table: string,
-  held: readonly Column[],
+  holdsAsText: HoldsAsText,
 ): Promise<CapturedTable> {
   const [[oid, name, kind] = []] = await postgres.rows(
     `select oid, oid::regclass, relkind from pg_class where oid = ${postgres.literal(table)}::regclass`,
@@ -39,7 +38,7 @@ export async function capturedTable(
   );
   const generated = attributes.filter(([, isGenerated]) => isGenerated === "t").map(([column]) => `${column}`);
   const fields = all.filter((field) => !generated.includes(field.name));
-  const columns = await columnsOf(postgres, fields, held);
+  const columns = await columnsOf(postgres, fields, holdsAsText);
   checkNames(columns);
   return {
     oid: `${oid}`,

@@ -25,7 +25,7 @@ export function changeReader(source: ChangeSource): SourceReader {
     async describe(context) {
       const address = addressOf(context);
       await using postgres = await Postgres.open(address);
-      const table = await capturedTable(postgres, await address.settings.expand(source.table), []);
+      const table = await capturedTable(postgres, await address.settings.expand(source.table), undefined);
       if (table.generated.length > 0) {
         const message = `PostgreSQL sends no changes for ${listed(table.generated)}, so generated columns are left out.`;
         context.note({ code: "column_generated", message });
@@ -148,7 +148,7 @@ class Capture {
   }
 
   private table(): Promise<CapturedTable> {
-    return capturedTable(this.postgres, this.tableName, this.context.columns);
+    return capturedTable(this.postgres, this.tableName, this.context.holdsAsText);
   }
 
   /** On a connection of its own, as the first may be lost, cancelled or in the middle of a copy. */

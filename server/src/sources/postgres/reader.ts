@@ -1,12 +1,11 @@
 import { utcText } from "../../estate/cursor";
-import type { Column } from "../../estate/definition";
 import type { DatabaseSource } from "../../estate/source";
 import { Batches, checkNames, type DatabaseDialect, type Extract, extractOf, queryOf } from "../database";
 import { quoteName } from "../duckdb-text";
 import { Settings } from "../settings";
 import type { Batch, ReadContext, SourceContext, SourceReader } from "../source";
 import { Postgres } from "./connection";
-import { columnsOf, type PostgresColumn } from "./types";
+import { columnsOf, type HoldsAsText, type PostgresColumn } from "./types";
 
 const DIALECT: DatabaseDialect<PostgresColumn> = {
   quote: quoteName,
@@ -24,23 +23,25 @@ const DIALECT: DatabaseDialect<PostgresColumn> = {
 export function postgresReader({ connection, selection }: DatabaseSource): SourceReader {
   async function reading<Result>(
     context: SourceContext,
-    held: readonly Column[],
+    holdsAsText: HoldsAsText,
     work: (postgres: Postgres, query: string, columns: PostgresColumn[]) => Promise<Result>,
   ): Promise<Result> {
     const settings = new Settings(context);
     const query = await queryOf(selection, settings);
     await using postgres = await Postgres.open({ name: connection, settings, signal: context.signal });
     await postgres.begin();
-    const columns = await columnsOf(postgres, await postgres.fieldsOf(query), held);
+    const columns = await columnsOf(postgres, await postgres.fieldsOf(query), holdsAsText);
     checkNames(columns);
     return await work(postgres, query, columns);
   }
 
   return {
     describe: (context) =>
-      reading(context, [], async (_postgres, _query, columns) => columns.map(({ name, type }) => ({ name, type }))),
+      reading(context, undefined, async (_postgres, _query, columns) =>
+        columns.map(({ name, type }) => ({ name, type })),
+      ),
     read: (context) =>
-      reading(context, context.columns, async (postgres, query, columns) => {
+      reading(context, context.holdsAsText, async (postgres, query, columns) => {
         await copyAndPublish(postgres, extractOf(query, columns, DIALECT, context.window), columns, context);
         return {};
       }),

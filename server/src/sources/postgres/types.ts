@@ -1,7 +1,7 @@
 // The DuckDB type of each PostgreSQL type, and how the server's text for a value becomes that value.
 import type { FieldDef } from "pg";
-import type { Column } from "../../estate/definition";
 import { quoteText } from "../duckdb-text";
+import type { ReadContext } from "../source";
 import { type SpooledColumn, unescaped } from "../spool";
 import type { Postgres } from "./connection";
 
@@ -9,6 +9,9 @@ export interface PostgresColumn extends SpooledColumn {
   /** The name in `pg_type` of its base type, where that is one of PostgreSQL's own. */
   readonly builtIn: string;
 }
+
+/** Undefined at build, when there may be no table yet. */
+export type HoldsAsText = ReadContext["holdsAsText"] | undefined;
 
 interface Reading {
   readonly type: string;
@@ -96,10 +99,9 @@ function typed({ type, respell }: Reading, text: string): string {
 export async function columnsOf(
   postgres: Postgres,
   fields: readonly FieldDef[],
-  held: readonly Column[] = [],
+  holdsAsText: HoldsAsText,
 ): Promise<PostgresColumn[]> {
   const types = await typesOf(postgres, fields);
-  const heldAsText = new Set(held.filter(({ type }) => type === "VARCHAR").map(({ name }) => name.toLowerCase()));
 
   const readingOf = (oid: number, modifier: number, column: string): Reading => {
     const type = types.get(oid);
@@ -111,7 +113,8 @@ export async function columnsOf(
   };
 
   return fields.map(({ name, dataTypeID, dataTypeModifier }) => {
-    const reading = heldAsText.has(name.toLowerCase()) ? TEXT : readingOf(dataTypeID, dataTypeModifier, name);
+    const own = readingOf(dataTypeID, dataTypeModifier, name);
+    const reading = holdsAsText?.({ name, type: own.type }) ? TEXT : own;
     const decode = (field: string): string => typed(reading, reading.escaped ? unescaped(field) : field);
     return { name, type: reading.type, builtIn: types.get(dataTypeID)?.builtIn ?? "", decode };
   });
