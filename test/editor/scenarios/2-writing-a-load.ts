@@ -15,15 +15,15 @@ export default () =>
       await workbench.openFlights();
       await workbench.openFile(FILE);
       await workbench.lens("Dry run").first().waitFor();
-      await workbench.type("\nlegs: load --name 'flight.le");
+      await workbench.type("\ntrips: load --name 'flight.ro");
       await workbench.command("editor.action.triggerSuggest");
-      await page.locator(".suggest-widget .monaco-list-row").filter({ hasText: "Flight.Leg" }).waitFor();
+      await page.locator(".suggest-widget .monaco-list-row").filter({ hasText: "Flight.Route" }).waitFor();
       await workbench.screenshot("load-completion");
       await page.keyboard.press("Tab");
-      await eventually(activeText).toMatch(/legs: load --name 'Flight\[\.\]Leg'$/);
-      await eventually(() => lineHolding("legs:").innerText()).toMatch(/1.match.*about/);
+      await eventually(activeText).toMatch(/trips: load --name 'Flight\[\.\]Route'$/);
+      await eventually(() => lineHolding("trips:").innerText()).toMatch(/1.match.*about/);
       // The grammar gives the label, the keyword, the flag and the pattern a colour each.
-      const colours = await lineHolding("legs:")
+      const colours = await lineHolding("trips:")
         .locator("span > span")
         .evaluateAll((spans) => spans.map((span) => /mtk\d+/.exec(span.className)?.[0]));
       expect(new Set(colours).size).toBeGreaterThan(4);
@@ -33,9 +33,9 @@ export default () =>
       await page.locator(".monaco-hover").filter({ hasText: "Matches 2 loadables" }).waitFor();
       await workbench.screenshot("load-hover");
 
-      await workbench.openFile(FILE, "Flight[.]Le");
+      await workbench.openFile(FILE, "Flight[.]Rou");
       await workbench.command("editor.action.revealDefinition");
-      await eventually(activeText).toContain("Table ID: Flight.Leg");
+      await eventually(activeText).toContain("Table ID: Flight.Route");
     });
 
     it("mends a name in a shell script, and leaves its variables alone", async () => {
