@@ -47,6 +47,8 @@ it("follows anchors", () => {
 it.each([
   ["a: b: c", "invalid_yaml", /put it in quotes/],
   ["a: *.csv", "invalid_yaml", /put it in quotes/],
+  ["a: !!omap [b: c]", "invalid_yaml", /put it in quotes/],
+  ["a: !!pairs [b: c]", "invalid_yaml", /put it in quotes/],
   ["a: !secret", "invalid_yaml", /put it in quotes/],
   ['a: "C:\\data"', "invalid_yaml", /single quotes/],
   ["a:\n\tb: c", "invalid_yaml", /Indent with spaces/],

@@ -7,6 +7,7 @@ import { plainText, type YamlEntry, type YamlNode } from "./node";
 import { parseSimpleYaml } from "./simple";
 
 const QUOTE_IT = 'If the text holds ": " or starts with a symbol, put it in quotes.';
+const CORE_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)$/;
 const HELP: Partial<Record<YAMLError["code"], string>> = {
   BLOCK_AS_IMPLICIT_KEY: `${QUOTE_IT} Otherwise line this key up with the others.`,
   BAD_INDENT: "Line this up with its neighbours, and close every bracket.",
@@ -70,7 +71,8 @@ export function parseAnyYaml(text: string, offset: number): YamlNode {
       return anchored;
     }
     const span = spanOf(node.range);
-    if (node.tag?.startsWith("!")) throw invalid(node.range, "YAML reads a leading ! as a tag.", QUOTE_IT);
+    // The library expands `!!omap` and the like, and gives them items that are no nodes.
+    if (node.tag && !CORE_TAG.test(node.tag)) throw invalid(node.range, "YAML reads a leading ! as a tag.", QUOTE_IT);
     let converted: YamlNode;
     if (isMap(node)) {
       const entries = node.items.map((pair): YamlEntry => {
