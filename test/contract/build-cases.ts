@@ -50,6 +50,39 @@ export const BUILD_CASES = {
     expect(await estate.rows("Mart.Seen", "twice")).toEqual(asCells([[2], [4]]));
   },
 
+  async "fills a new column that is outside the Comparison columns, and then ignores it again"(estate) {
+    const header = "Primary key: id\nComparison columns: state";
+    const table = await loaded(estate, header);
+    const body = "select id, state, id + (select count(*) from Src.Parcel) as seen from Src.Parcel";
+    estate.table("Mart.Parcel", header, body);
+    await estate.build();
+    await table.load(ROWS);
+    await table.load([...ROWS, [3, "30"]]);
+    expect(await table.rows("seen")).toEqual(asCells([[3], [4], [6]]));
+  },
+
+  async "asks before it drops a column of a table that keeps its own history"(estate) {
+    const columns = { id: "int", state: "text" };
+    const body = (list) => `select ${list} from Src.Parcel union select ${list} from Mart.Parcel`;
+    await (await parcels(estate, estate.schemaOf(columns), columns, body("id, state"))).load(ROWS);
+    estate.table("Mart.Parcel", estate.schemaOf({ id: "int" }), body("id"));
+    await expect(estate.build()).rejects.toThrow(/drops the column state/);
+  },
+
+  async "repeats no identity in a table that had one before"(estate) {
+    const table = await loaded(estate, "Primary key: id\nIdentity: sk");
+    const more = [...ROWS, [3, "30"], [4, "40"]];
+    for (const [header, rows] of [
+      ["", more.slice(0, 3)],
+      ["Identity: sk", more],
+    ]) {
+      estate.table("Mart.Parcel", `Primary key: id\n${header}`, "select id, state from Src.Parcel");
+      await estate.build({ yes: true });
+      await table.load(rows);
+    }
+    expect(await table.rows("sk")).toEqual(asCells([[1], [2], [3], [4]]));
+  },
+
   async "drops or retypes a column of an incremental table only when told to"(estate) {
     const table = await loaded(estate, INCREMENTAL);
     estate.table("Mart.Parcel", INCREMENTAL, `select id, cast(state as ${estate.types.int}) as state from Src.Parcel`);

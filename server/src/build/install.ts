@@ -1,8 +1,11 @@
 // Makes a build's changes to the targets.
 import { mkdirSync, rmSync } from "node:fs";
+import type { Definition, TableDefinition } from "../estate/definition";
 import { groupBy } from "../estate/group-by";
 import { itemId } from "../estate/identity";
-import { createMarks, MARKS, setMark } from "../load/marks";
+import { sameName } from "../load/columns";
+import { createMarks, MARKS, type MarkKind, setMark } from "../load/marks";
+import type { Publication } from "../load/publication";
 import type { BuildStep } from "./step";
 import type { Survey } from "./survey";
 
@@ -39,21 +42,36 @@ async function alter(survey: Survey, steps: readonly BuildStep[]): Promise<void>
   if (steps[0] && changes.length > 0) await survey.sessionOf(steps[0].key).alter(changes);
 }
 
-/** A table that starts empty has no position. It goes first, as a position that outlived its rows would skip them. */
+const asTable = (definition?: Definition): TableDefinition | undefined =>
+  definition?.kind === "table" ? definition : undefined;
+
+const keepsMarks = (table?: TableDefinition): boolean =>
+  table !== undefined && (table.identity !== null || table.body.kind === "source" || Boolean(table.comparisonColumns));
+
+/** Marks go first, as a position that outlived its rows would skip them. */
 async function resetMarks(survey: Survey, steps: readonly BuildStep[]): Promise<void> {
   const { project, installed } = survey.setting;
-  const marked = steps.filter(({ id }) =>
-    [project.declarations.get(id)?.definition, installed.get(id)?.definition].some(
-      (definition) =>
-        definition?.kind === "table" && (definition.identity !== null || definition.body.kind === "source"),
-    ),
-  );
+  const marked = steps
+    .map((step) => ({
+      ...step,
+      before: asTable(installed.get(step.id)?.definition),
+      after: asTable(project.declarations.get(step.id)?.definition),
+    }))
+    .filter(({ before, after }) => keepsMarks(before) || keepsMarks(after));
   if (!marked[0]) return;
   const session = survey.sessionOf(marked[0].key);
   const [marks] = await session.shapesOf([MARKS]);
-  if (!marks) return session.alter([createMarks(session.dialect)]);
-  const [first, ...alongside] = marked
-    .filter(({ schemaChanges }) => schemaChanges.some(({ action }) => action !== "reshape"))
-    .map(({ key }) => setMark(session.dialect, key, "position", null));
+  if (!marks) await session.alter([createMarks(session.dialect)]);
+  const [first, ...alongside] = marked.flatMap(({ key, action, schemaChanges, before, after }) => {
+    const set = (kind: MarkKind, value: string | null): Publication => setMark(session.dialect, key, kind, value);
+    const startsEmpty = schemaChanges.some((change) => change.action !== "reshape");
+    // The build numbers the rows of a new identity from 1, whatever an earlier one had reached.
+    const renumbers = action === "change" && !sameName(before?.identity ?? "", after?.identity ?? "");
+    return [
+      ...(marks && startsEmpty ? [set("position", null)] : []),
+      ...(renumbers ? [set("identity", null)] : []),
+      ...(action === "change" && after?.comparisonColumns ? [set("outdated", "true")] : []),
+    ];
+  });
   if (first) await session.publish({ ...first, alongside });
 }

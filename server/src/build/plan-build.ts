@@ -53,7 +53,10 @@ class BuildPlanner {
     for (const old of installed.values()) {
       const declared = project.declarations.get(old.id)?.definition;
       await noteAbandonedSlot(this.survey, old, declared);
-      if (declared && storedAs(declared) === storedAs(old.definition)) continue;
+      // A build that was cut short may have changed the object's kind already.
+      const made = old.meaning === UNDER_CONSTRUCTION ? this.survey.shapeOf(old.definition.key)?.kind : undefined;
+      const kind = storedAs(old.definition);
+      if (declared && storedAs(declared) === kind && (made ?? kind) === kind) continue;
       await this.#attempt(old.id, async () => {
         const step = await removal(this.survey, old);
         this.#steps.push(step);

@@ -1,4 +1,4 @@
-import type { Installed } from "../catalogue/definitions";
+import { type Installed, UNDER_CONSTRUCTION } from "../catalogue/definitions";
 import type { Definition } from "../estate/definition";
 import { HeddleError } from "../estate/problem";
 import { counted } from "../estate/wording";
@@ -10,7 +10,7 @@ import type { BuildStep } from "./step";
 import { prohibitsRebuild, type Survey } from "./survey";
 
 /** Removes what Heddle made for a definition whose document has gone, or now declares something else. */
-export async function removal(survey: Survey, { id, path, definition }: Installed): Promise<BuildStep> {
+export async function removal(survey: Survey, { id, path, definition, meaning }: Installed): Promise<BuildStep> {
   const { key } = definition;
   const step = { id, key, action: "remove", renews: false, details: [], losses: [], schemaChanges: [] } as const;
   const lose = (count: number, unit: string): string[] => {
@@ -35,8 +35,9 @@ export async function removal(survey: Survey, { id, path, definition }: Installe
     };
   }
   const shape = survey.shapeOf(key);
-  // Something of another kind under the name is not what Heddle made.
-  if (shape?.kind !== (definition.kind === "table" ? "table" : "view")) return step;
+  // Something of another kind under the name is not what Heddle made, unless a build was cut short there.
+  const isOwn = shape?.kind === (definition.kind === "table" ? "table" : "view") || meaning === UNDER_CONSTRUCTION;
+  if (!shape || !isOwn) return step;
   const schemaChanges: SchemaChange[] = [{ action: "drop", kind: shape.kind, name: key }];
   if (shape.kind === "view") return { ...step, schemaChanges };
 

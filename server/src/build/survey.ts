@@ -1,7 +1,7 @@
 import type { CatalogueCopies } from "../catalogue/copies";
 import type { Installed } from "../catalogue/definitions";
 import type { Definition } from "../estate/definition";
-import { groupBy } from "../estate/group-by";
+import { groupBy, groupsOf } from "../estate/group-by";
 import { type ItemKey, itemId, logicalId, type ObjectKey } from "../estate/identity";
 import { HeddleError, type Problem } from "../estate/problem";
 import type { Session, Shape, Targets } from "../load/session";
@@ -33,6 +33,7 @@ export class Survey {
     const { project, installed, targets, signal } = this.setting;
     const keys = [...installed.values(), ...project.declarations.values()].map(({ definition }) => definition.key);
     const byItem = groupBy(new Map(keys.map((key) => [logicalId(key), key])).values(), itemId);
+    refuseRespelledItem([...byItem.keys()]);
     await targets.open([...byItem.values()].flatMap((objects) => objects.slice(0, 1)));
     for (const [id, objects] of byItem) {
       const [item] = objects;
@@ -59,6 +60,18 @@ export class Survey {
   async close(): Promise<void> {
     for (const session of this.#sessions.values()) await session.close();
   }
+}
+
+/** Engines and file systems may take both spellings for one database. `ids` has the installed items first. */
+function refuseRespelledItem(ids: readonly string[]): void {
+  const [old, renamed] = groupsOf(ids, (id) => id.toLowerCase()).find(({ length }) => length > 1) ?? [];
+  if (!renamed) return;
+  throw new HeddleError({
+    code: "item_respelled",
+    message: `${renamed} differs only by case from the installed item ${old}.`,
+    help: `Call it ${old} again, which keeps its data, or give it another name.`,
+    place: { file: renamed },
+  });
 }
 
 /** A fault in a document, placed at a header key where it has one. */

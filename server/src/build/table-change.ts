@@ -2,7 +2,7 @@
 import type { Column, TableDefinition } from "../estate/definition";
 import { dottedName } from "../estate/identity";
 import { counted, listed } from "../estate/wording";
-import { auditColumnsOf, findColumn, sameName } from "../load/columns";
+import { auditColumnsOf, findColumn, readsItself, sameName } from "../load/columns";
 import { converted } from "../load/conform";
 import type { SchemaChange, Session } from "../load/session";
 import { anyOf, columnList, countOf, countsOf, excerpt, keyList } from "../load/sql";
@@ -19,8 +19,9 @@ export interface TableChange {
 }
 
 /** Whether the next load makes every row again from what the estate holds. */
-function isDerivable({ incremental, static: isStatic, body, hasLoad }: TableDefinition): boolean {
-  return !incremental && !isStatic && body.kind === "sql" && hasLoad;
+function isDerivable(definition: TableDefinition): boolean {
+  const { incremental, static: isStatic, body, hasLoad } = definition;
+  return !incremental && !isStatic && body.kind === "sql" && hasLoad && !readsItself(definition);
 }
 
 export async function changeTable(
@@ -83,7 +84,7 @@ async function retypedValue(
   const { dialect } = session;
   const { value, misfit } = converted(dialect, old, column);
   if (!misfit) return value;
-  if (derivable && !after.comparisonColumns) return `case when ${misfit} then null else ${value} end`;
+  if (derivable) return `case when ${misfit} then null else ${value} end`;
   const text = dialect.asText(dialect.quote(old.name), old.type);
   const [[example] = []] = await session.rows(`select min(${text}) from ${session.nameOf(after.key)} where ${misfit}`);
   if (example === null || example === undefined) return value;

@@ -77,11 +77,11 @@ export async function merge(
   sorting: Sorting,
   staged: string,
   removal: "absent" | { readonly claims: string } | undefined,
+  compared: readonly Column[],
 ): Promise<Changes> {
   const { session, definition, primaryKey, sqlName } = table;
   const { dialect } = session;
   const { quote } = dialect;
-  const compared = definition.comparisonColumns ? table.named(definition.comparisonColumns) : nonKeyColumns(table);
   const isNew = `_t.${quote(primaryKey[0]?.name ?? auditColumnsOf(definition.key).inserted)} is null`;
   const differs = compared.map(({ name, type }) => dialect.differs(`_s.${quote(name)}`, `_t.${quote(name)}`, type));
 

@@ -4,8 +4,11 @@ import type { Dialect } from "./dialect";
 import type { Publication } from "./publication";
 import type { SchemaChange, Session } from "./session";
 
-/** A source's position, or the greatest identity ever given, which a deleted row must not free. */
-export type MarkKind = "position" | "identity";
+/**
+ * A source's position; the greatest identity ever given, which a deleted row must not free; or that an earlier
+ * definition wrote the rows, so that they may be wrong outside the `Comparison columns`.
+ */
+export type MarkKind = "position" | "identity" | "outdated";
 
 export const MARKS: ObjectName = { schema: "_heddle", object: "Position" };
 

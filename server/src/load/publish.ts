@@ -1,4 +1,5 @@
 // The table contract: staged rows become one change to a table, or none.
+import type { Column } from "../estate/definition";
 import { type Instant, NOT_DELETED } from "../estate/instant";
 import type { LoadRequest } from "../plan/request";
 import type { Published } from "../sources/source";
@@ -45,7 +46,10 @@ export async function publish(
   if (request.policy !== "fault_tolerant") refuseRejects(table, sorting);
   refuseTooFew(table, sorting, delivery.minimumRows ?? 0);
 
-  const changes = await changesOf(table, delivery, sorting);
+  const { comparisonColumns, key } = definition;
+  const outdated = comparisonColumns && (await readMark(session, key, "outdated"));
+  const compared = comparisonColumns && !outdated ? table.named(comparisonColumns) : nonKeyColumns(table);
+  const changes = await changesOf(table, delivery, sorting, compared);
   await refuseUniqueConflict(table, sorting, changes);
   if (!request.ignoreStabilityThreshold) {
     if (changes.updates) refuseInstability(table, sorting, changes);
@@ -57,22 +61,29 @@ export async function publish(
   committing(sorting.read);
   const { inserted, updated, deleted } = changes;
   const position = delivery.position?.(sorting.rejectedOrigins);
-  const marks = position === undefined ? [] : [setMark(session.dialect, definition.key, "position", position)];
+  const marks = position === undefined ? [] : [setMark(session.dialect, key, "position", position)];
   if (inserted + updated + deleted + marks.length > 0) {
     await session.publish(await publicationOf(table, changes, await now(), marks));
   }
+  // After the rows, as comparing every column once more does no harm.
+  if (outdated) await session.publish(setMark(session.dialect, key, "outdated", null));
   const { read, rejected, rejection, rejectedOrigins } = sorting;
   // The rows that a reload clears away were not deleted by the data.
   const counts = { read, rejected, inserted, updated, deleted: delivery.scope === "reload" ? 0 : deleted };
   return { ...counts, rejection, rejectedOrigins };
 }
 
-async function changesOf(table: TargetTable, { scope, rows, claims }: Delivery, sorting: Sorting): Promise<Changes> {
+async function changesOf(
+  table: TargetTable,
+  { scope, rows, claims }: Delivery,
+  sorting: Sorting,
+  compared: readonly Column[],
+): Promise<Changes> {
   const { body, primaryKey } = table.definition;
   if (scope === "reload" || sorting.existing === 0) return replacement(sorting);
   if (primaryKey.length > 0) {
     const claimed = claims === undefined ? undefined : { claims };
-    return merge(table, sorting, rows.from, scope === "snapshot" ? "absent" : claimed);
+    return merge(table, sorting, rows.from, scope === "snapshot" ? "absent" : claimed, compared);
   }
   if (scope === "snapshot") return replacement(sorting);
   const replaceKey = body.kind === "source" ? body.replaceKey : undefined;
