@@ -1,9 +1,15 @@
 // Finds the columns that each object will have, upstream first, without changing or loading anything.
 import { catalogueTablesIn } from "../catalogue/definitions";
-import { type Column, type SourceBody, statementsOf, type TableDefinition } from "../estate/definition";
-import { logicalId, type ObjectKey, type ObjectName } from "../estate/identity";
+import {
+  type Column,
+  type Definition,
+  type SourceBody,
+  statementsOf,
+  type TableDefinition,
+} from "../estate/definition";
+import { dottedName, logicalId, type ObjectKey, type ObjectName } from "../estate/identity";
 import { HeddleError, messageOf } from "../estate/problem";
-import { businessColumns, physicalColumns, readsItself, sameObject } from "../load/columns";
+import { businessColumns, isShapedByData, physicalColumns, readsItself, sameObject } from "../load/columns";
 import { folderDirectoryOf } from "../load/folder-path";
 import type { LinkedDeclaration } from "../project/document";
 import { checkAgainstSchema, checkDeleteKeys, checkNamedColumns, distinctColumns, namedColumns } from "./checks";
@@ -61,7 +67,7 @@ export class Rehearsal {
     let columns = definition.declaredColumns && businessColumns(this.columnsOf(key) ?? [], definition);
     if (body.kind === "source") {
       columns ??= businessColumns(await this.#describeSource(declaration, definition, body), definition);
-    } else if (statementsOf(definition).length > 0) {
+    } else if (statementsOf(definition).length > 0 && !(columns && this.#isShapedByData(definition))) {
       if (!columns && readsItself(definition)) await this.#guessOwnShape(declaration, definition);
       const [rows = [], deletes] = await this.#describeBody(declaration);
       const given = businessColumns(distinctColumns(declaration, rows), definition);
@@ -73,12 +79,28 @@ export class Rehearsal {
     return physicalColumns(columns ?? [], definition, this.survey.sessionOf(key).dialect);
   }
 
-  async #describeBody({ definition, document }: LinkedDeclaration): Promise<Column[][]> {
+  async #describeBody({ definition, document, upstream }: LinkedDeclaration): Promise<Column[][]> {
     const { key } = definition;
     const statements = statementsOf(definition);
     const standIns = this.#relationsReadBy(statements, key);
     const catalogue = await this.survey.setting.copies.of(catalogueTablesIn(definition));
-    return this.survey.sessionOf(key).describeBody({ path: document.path, statements, catalogue, standIns });
+    const body = { path: document.path, statements, catalogue, standIns, isView: definition.kind === "view" };
+    try {
+      return await this.survey.sessionOf(key).describeBody(body);
+    } catch (error) {
+      if (!(error instanceof HeddleError) || body.isView) throw error;
+      const reads = upstream.flatMap((id) => this.survey.setting.project.declarations.get(id)?.definition ?? []);
+      const shaped = [definition, ...reads].find(
+        (each) => each.kind === "table" && !each.declaredColumns && this.#isShapedByData(each),
+      );
+      if (!shaped || error.problems[0].code !== "sql_error") throw error;
+      const help = `A build reads no rows, so if the data decides the columns of ${dottedName(shaped.key)}, give it a Schema.`;
+      throw new HeddleError({ ...error.problems[0], help });
+    }
+  }
+
+  #isShapedByData(definition: Definition): boolean {
+    return isShapedByData(definition, this.survey.sessionOf(definition.key).dialect);
   }
 
   #relationsReadBy(

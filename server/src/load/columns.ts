@@ -51,6 +51,10 @@ export function physicalColumns<Business extends Column>(
   ];
 }
 
+export function isShapedByData(definition: Definition, { shapedByData }: Dialect): boolean {
+  return statementsOf(definition).some(({ text }) => shapedByData?.(text));
+}
+
 export function readsItself(definition: Definition): boolean {
   return statementsOf(definition).some(({ references }) => references.some((name) => sameObject(name, definition.key)));
 }

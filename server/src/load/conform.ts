@@ -1,7 +1,7 @@
 // Gives staged rows a table's column names and types, without changing a value.
 import type { Column } from "../estate/definition";
 import { listed } from "../estate/wording";
-import { businessColumns, findColumn } from "./columns";
+import { businessColumns, findColumn, isShapedByData } from "./columns";
 import type { Dialect } from "./dialect";
 import type { Relation, Workspace } from "./session";
 import { columnList } from "./sql";
@@ -25,7 +25,9 @@ export function columnsToAdd(table: TargetTable, staged: readonly Column[]): Col
   const extra = businessColumns(staged, definition).filter(({ name }) => !findColumn(columns, name));
   if (missing.length > 0) {
     const instead = extra.length > 0 ? ` It gives ${names(extra)} instead.` : "";
-    const help = `Restore the column, or change the document and run \`heddle build\`.`;
+    const help = isShapedByData(definition, table.session.dialect)
+      ? "If a PIVOT gave it, list the values with IN and run `heddle build`."
+      : "Restore the column, or change the document and run `heddle build`.";
     throw table.error(
       "column_missing",
       `The ${giver} of ${table.name} no longer gives ${names(missing)}.${instead}`,

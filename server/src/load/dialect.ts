@@ -33,6 +33,8 @@ export interface Dialect {
   conversion(value: string, from: string, to: string): Conversion | undefined;
   /** A hash that is equal for equal values, where counting hashes is cheaper than counting rows. */
   fingerprint?(values: readonly string[]): string;
+  /** Whether authored SQL may take its columns from the data, so that empty tables do not show them. */
+  shapedByData?(sql: string): boolean;
   /** The query with only its first rows. It starts with SELECT and ends with ORDER BY. */
   first(count: number, query: string): string;
 }

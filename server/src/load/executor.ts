@@ -75,6 +75,7 @@ export class InstalledExecutor implements Executor {
     if (definition.static && (await this.#bookmarkOf(subject)) > NEVER_LOADED)
       return { outcome: "skipped", counts: NO_ROWS };
 
+    if (context.plan.request.reload) refuseReloadThroughView(subject, this.setting.estate, path);
     const bookmark = await this.#boundary(subject, definition.incremental);
     let result: NodeResult;
     if (definition.kind === "table") {
@@ -146,6 +147,17 @@ function afterGrace(stopped: AbortSignal): AbortSignal {
   const cancel = new AbortController();
   stopped.addEventListener("abort", () => setTimeout(() => cancel.abort(), FOLLOW_GRACE_MILLISECONDS).unref());
   return stopped.aborted ? stopped : cancel.signal;
+}
+
+/** A view would show the body its table's old rows, and the reload would then keep only what came after them. */
+function refuseReloadThroughView(subject: EstateObject, estate: Estate, path: string): void {
+  if (!loadablesReadBy(subject, estate).includes(subject.id)) return;
+  throw new HeddleError({
+    code: "reload_through_view",
+    message: `${subject.id} reads itself through a view, which a reload cannot show empty.`,
+    help: "Name the table in its own body instead.",
+    place: { file: path },
+  });
 }
 
 /** Their IDs, looking through views and shortcuts. */

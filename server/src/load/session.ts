@@ -45,6 +45,7 @@ export interface Body {
   /** The document, for the place of an error. */
   readonly path: string;
   readonly statements: readonly Statement[];
+  readonly isView?: boolean;
   readonly catalogue: readonly CatalogueCopy[];
   /** Objects of the item that read as empty tables of these columns, whether or not they exist. */
   readonly standIns: readonly { readonly name: ObjectName; readonly columns: readonly Column[] }[];

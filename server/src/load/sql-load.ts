@@ -1,5 +1,4 @@
 import type { SqlBody } from "../estate/definition";
-import { readsItself } from "./columns";
 import { columnsToAdd, conform, conformClaims } from "./conform";
 import type { CatalogueCopy } from "./session";
 import type { TableLoad } from "./table-load";
@@ -8,8 +7,8 @@ import type { TableLoad } from "./table-load";
 export async function loadFromSql(load: TableLoad, body: SqlBody, catalogue: readonly CatalogueCopy[]): Promise<void> {
   const { table } = load;
   const { session, definition, path } = table;
-  // The old rows stay until the reload commits, yet the body must not see them.
-  const standIns = load.reloading && readsItself(definition) ? [{ name: definition.key, columns: table.shape }] : [];
+  // The old rows stay until the reload commits, yet the body must not see them, however it names the table.
+  const standIns = load.reloading ? [{ name: definition.key, columns: table.shape }] : [];
   const [staged, claims] = await session.runBody({ path, statements: body.statements, catalogue, standIns });
   if (!staged) throw table.error("no_result_query", `The body of ${table.name} gave no rows.`, "End it with a query.");
 

@@ -38,12 +38,16 @@ export function duckDbError(error: unknown): HeddleError {
   return new HeddleError(problem, { retryable: known?.retryable, cause: error });
 }
 
+const RUNS_EVERY_LOAD = "Setup runs at every load, so write it with TEMP, OR REPLACE or IF NOT EXISTS.";
+
 /** Places a failure at its line of the document. The statement must have started on the first line that was sent. */
 export function placedInBody(error: unknown, path: string, statement: Statement): unknown {
   if (!(error instanceof HeddleError) || error.problems[0].code !== "sql_error") return error;
   const offset = Number(QUOTED_SQL.exec(messageOf(error.cause))?.[1] ?? 1) - 1;
+  const [problem] = error.problems;
+  const help = statement.role === "setup" && problem.message.includes("already exists") ? RUNS_EVERY_LOAD : undefined;
   return new HeddleError(
-    { ...error.problems[0], place: { file: path, line: statement.line + offset } },
+    { ...problem, help, place: { file: path, line: statement.line + offset } },
     { cause: error.cause },
   );
 }

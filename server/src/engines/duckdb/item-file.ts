@@ -54,6 +54,11 @@ export class ItemFile {
     return `${this.alias}.${quoteName(schema)}.${quoteName(object)}`;
   }
 
+  /** In lower case. */
+  get schemas(): string[] {
+    return [...this.#schemas];
+  }
+
   hasSchema(schema: string): boolean {
     return this.#schemas.has(schema.toLowerCase());
   }

@@ -1,7 +1,9 @@
-import type { Column, Statement } from "../../estate/definition";
+import type { Column, Definition, Statement } from "../../estate/definition";
 import type { ItemKey, ObjectName } from "../../estate/identity";
+import type { Problem } from "../../estate/problem";
 import { type Publication, plainStatements } from "../../load/publication";
 import type { Body, Relation, SchemaChange, Session, Shape, SourceBridge } from "../../load/session";
+import { BodySettings, refuseDefaultSchema } from "./body-settings";
 import type { CatalogueSchema } from "./catalogue-schema";
 import type { Connection } from "./connection";
 import { placedInBody } from "./errors";
@@ -11,6 +13,9 @@ import { StandIns } from "./stand-ins";
 
 /** The setup that can bear on a query's columns. The rest, such as INSERT and COPY, is left out of a rehearsal. */
 const SHAPING_VERBS = new Set(["create", "alter", "drop", "set", "reset", "load", "attach", "pragma"]);
+
+/** Every connection has these databases, so DuckDB cannot tell what `System.User` means. */
+const OWN_DATABASES = new Set(["memory", "system", "temp"]);
 
 export interface SessionParts {
   readonly item: ItemFile;
@@ -50,13 +55,17 @@ export class DuckDbSession extends DuckDbScratch implements Session {
   }
 
   async describeBody(body: Body): Promise<Column[][]> {
+    refuseDefaultSchema(body.path, body.statements);
     await this.parts.catalogue.bringUpToDate(body.catalogue);
     await this.#arrange(body, true);
     const statements = body.statements.filter(({ role, verb }) => role !== "setup" || SHAPING_VERBS.has(verb));
     const hasSetup = statements.some(({ role }) => role === "setup");
     if (hasSetup) await this.run("begin");
     try {
-      const results = await this.#eachResult(body, statements, ({ text }) => this.describe(text));
+      const results = await this.#eachResult(body, statements, async ({ text }) => {
+        if (body.isView && this.dialect.shapedByData?.(text)) await this.#tryAsView(text);
+        return this.describe(text);
+      });
       // A column of nothing but nulls has no type of its own, and text can take whatever comes later.
       return results.map((columns) =>
         columns.map(({ name, type }) => ({ name, type: type.replaceAll('"NULL"', "VARCHAR") })),
@@ -71,6 +80,15 @@ export class DuckDbSession extends DuckDbScratch implements Session {
     const query = `select cast(null as ${declared})`;
     (await this.connection.interruptible(() => this.connection.native.prepare(query))).destroySync();
     return (await this.describe(query))[0]?.type ?? declared;
+  }
+
+  objection({ key }: Definition): Problem | undefined {
+    if (!OWN_DATABASES.has(key.schema.toLowerCase())) return undefined;
+    return {
+      code: "schema_name_reserved",
+      message: `DuckDB has a database called ${key.schema}, so no query could read a schema of that name.`,
+      help: "Give the schema another name.",
+    };
   }
 
   shapesOf(names: readonly ObjectName[]): Promise<(Shape | undefined)[]> {
@@ -95,6 +113,11 @@ export class DuckDbSession extends DuckDbScratch implements Session {
     await super.close();
   }
 
+  /** A view cannot take its columns from the data, and DuckDB says so only when one is made. */
+  #tryAsView(query: string): Promise<void> {
+    return this.run(`create temp view _heddle_view as ${query}\n; drop view _heddle_view`);
+  }
+
   async #arrange(body: Body, rehearsal: boolean): Promise<void> {
     this.#standIns ??= new StandIns(this.parts.item);
     const sql = this.#standIns.arrange(body, rehearsal);
@@ -113,14 +136,16 @@ export class DuckDbSession extends DuckDbScratch implements Session {
     take: (query: Statement) => Promise<Result>,
   ): Promise<Result[]> {
     const results: Result[] = [];
+    const settings = new BodySettings(this.connection);
     for (const statement of statements) {
       try {
-        if (statement.role === "setup") await this.run(statement.text);
+        if (statement.role === "setup") await settings.runSetup(statement);
         else results.push(await take(statement));
       } catch (error) {
         throw placedInBody(error, path, statement);
       }
     }
+    await settings.restore();
     return results;
   }
 }

@@ -20,8 +20,10 @@ export class StandIns {
   /** Statements that put the body's stand-ins in place. In a rehearsal, whatever the body creates joins them. */
   arrange({ standIns, statements }: Body, rehearsal: boolean): string {
     const sql = this.#searchPath ? [] : [`attach ':memory:' as ${this.#alias}`];
-    const referenced = rehearsal ? statements.flatMap(({ references }) => references) : [];
-    for (const { schema } of [...standIns.map(({ name }) => name), ...referenced]) {
+    const referenced = statements.flatMap(({ references }) => references.map(({ schema }) => schema));
+    // A body may also name a table in text, as `query_table` does.
+    const reachable = rehearsal ? [...referenced, ...this.item.schemas] : [];
+    for (const schema of [...standIns.map(({ name }) => name.schema), ...reachable]) {
       if (schema === "_" || this.#schemas.has(schema.toLowerCase())) continue;
       this.#schemas.add(schema.toLowerCase());
       sql.push(`create schema if not exists ${this.#alias}.${quoteName(schema)}`);

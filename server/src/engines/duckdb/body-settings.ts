@@ -1,0 +1,42 @@
+import type { Statement } from "../../estate/definition";
+import { HeddleError } from "../../estate/problem";
+import type { Connection } from "./connection";
+
+const SETTING = /^(?:set|reset|pragma)\s+(?:(?:global|session|local)\s+)?"?(\w+)"?\s*(=[\s\S]*|\bto\b[\s\S]*|)$/i;
+/** Others, such as `threads`, may have no value for one connection. */
+const BEARS_ON_RESULTS =
+  /^(default_(collation|order|null_order)|null_order|timezone|calendar|integer_division|ieee_floating_point_ops|preserve_insertion_order|old_implicit_casting|binary_as_string)$/i;
+const CHANGES_DEFAULT_SCHEMA = /^use\b|^(set|pragma)\s+(\w+\s+)?"?(schema|search_path)\b/i;
+
+/** A name with no schema orders no load, and would reach past the empty table that a reload shows its body. */
+export function refuseDefaultSchema(path: string, statements: readonly Statement[]): void {
+  const found = statements.find(({ text }) => CHANGES_DEFAULT_SCHEMA.test(text));
+  if (!found) return;
+  throw new HeddleError({
+    code: "default_schema_changed",
+    message: "This statement changes the default schema, which hides the tables that the body depends on.",
+    help: "Remove it, and name each table as Schema.Object.",
+    place: { file: path, line: found.line },
+  });
+}
+
+/**
+ * Keeps what a body sets to that body. DuckDB applies some settings, such as `default_order`, to every connection,
+ * where they would change the results of other tables and the meaning of Heddle's own checks.
+ */
+export class BodySettings {
+  readonly #changed = new Set<string>();
+
+  constructor(private readonly connection: Connection) {}
+
+  async runSetup({ text }: Statement): Promise<void> {
+    const [, name, assignment = ""] = SETTING.exec(text) ?? [];
+    if (!name || !BEARS_ON_RESULTS.test(name)) return this.connection.run(text);
+    this.#changed.add(name);
+    return this.connection.run(`${assignment ? "set" : "reset"} session ${name} ${assignment}`);
+  }
+
+  async restore(): Promise<void> {
+    for (const name of this.#changed) await this.connection.run(`reset session ${name}`);
+  }
+}
