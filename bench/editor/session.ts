@@ -73,7 +73,7 @@ export class EditorSession {
 
   /** Waits for the server's background work, such as its first check of every document, to end. */
   async settle(): Promise<void> {
-    for (let before = Number.NEGATIVE_INFINITY; this.cpuMilliseconds() - before > 1; ) {
+    for (let before = Number.NEGATIVE_INFINITY; this.cpuMilliseconds() - before > IDLE_MILLISECONDS / 50; ) {
       before = this.cpuMilliseconds();
       await pause(IDLE_MILLISECONDS);
     }
