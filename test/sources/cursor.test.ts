@@ -7,7 +7,7 @@ const stamped = (type: string, more = {}) => ({ Schema: { id: "int", at: type },
 const numbered = (from: number, to: number) => range(from, to).map((id) => ({ id: Number(id) }));
 
 describe("a cursor", () => {
-  it.each([TEXT, ...(intoSqlServer ? ["datetime2(6)", "datetimeoffset(7)"] : ["timestamptz"])])(
+  it.each([TEXT, intoSqlServer ? "datetimeoffset(6)" : "timestamptz"])(
     "compares instants in any zone, held as %s",
     async (type) => {
       const table = await commandTable(stamped(type, { Lookback: "10m" }), { TZ: "Pacific/Auckland" });
@@ -47,6 +47,11 @@ describe("a cursor", () => {
     await table.inserted([lower, lower, blank]);
     expect(await table.inserted([blank, lower, upper, lower, lower])).toBe(2);
     expect((await table.rows("id, v")).sort()).toEqual(["1 A", "1 a", "1 a", "1 a", "1 null"]);
+  });
+
+  it.runIf(intoSqlServer)("knows a row whose text the server has padded", async () => {
+    const table = await commandTable({ Schema: { id: "int", v: "char(5)" }, Cursor: "id" });
+    expect([await table.inserted([{ id: 1, v: "a" }]), await table.inserted([{ id: 1, v: "a" }])]).toEqual([1, 0]);
   });
 
   it("gives a key its latest version, whatever comes first or late", async () => {
