@@ -34,7 +34,7 @@ export class Survey {
     const keys = [...installed.values(), ...project.declarations.values()].map(({ definition }) => definition.key);
     const byItem = groupBy(new Map(keys.map((key) => [logicalId(key), key])).values(), itemId);
     refuseRespelledItem([...byItem.keys()]);
-    await targets.open([...byItem.values()].flatMap((objects) => objects.slice(0, 1)));
+    await targets.open([...byItem.values()].flat());
     for (const [id, objects] of byItem) {
       const [item] = objects;
       if (!item) continue;

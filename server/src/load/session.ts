@@ -105,7 +105,10 @@ export interface QueryResult {
 
 /** The physical items of an estate. Every method takes a logical item, and stops its SQL when `signal` aborts. */
 export interface Targets {
-  /** Takes hold of the items before anything is recorded, so that a locked or unreachable one changes nothing. */
+  /**
+   * Takes hold of the items before anything is recorded, so that a locked or unreachable one changes nothing.
+   * An item is named once for each of its objects that will be worked on.
+   */
   open(items: readonly ItemKey[]): Promise<void>;
   session(item: ItemKey, signal: AbortSignal): Promise<Session>;
   /** The one clock for audit columns and bookmarks, whichever machine runs the load. */

@@ -16,6 +16,8 @@ const MANY_OBJECTS = 100;
 
 const folded = (name: ObjectName): string => dottedName(name).toLowerCase();
 
+const MANY_OBJECTS = 100;
+
 /** One item's attached file. No other process can write it meanwhile, so what it holds is listed only once. */
 export class ItemFile {
   /** Its name in SQL. It has a slash, so it cannot be mistaken for a schema. */
@@ -34,7 +36,6 @@ export class ItemFile {
   /** Reading a file that is not there finds an empty item. */
   static async attach(connection: Connection, name: string, file: string, access: "read" | "write"): Promise<ItemFile> {
     const item = new ItemFile(name);
-    if (access === "write" && !existsSync(file)) await createFile(connection, file);
     const source = existsSync(file)
       ? `${quoteText(file)} as ${item.alias} (read_only ${access === "read"})`
       : `':memory:' as ${item.alias}`;
@@ -142,13 +143,15 @@ function statementOf(change: SchemaChange, name: string): string {
 }
 
 /** DuckDB cannot open a file whose header a kill cut short, so the file gets its name only once it is whole. */
-async function createFile(connection: Connection, file: string): Promise<void> {
+export async function createFile(connection: Connection, file: string, objects: number): Promise<void> {
+  if (existsSync(file)) return;
   const draft = `${file}.${process.pid}.new`;
   mkdirSync(dirname(file), { recursive: true });
   try {
-    // Each table takes at least a block, so the default of 256 KiB makes an estate of small tables huge.
-    // At 32 KiB, DuckDB stops compressing 8-byte columns, and a large table takes twice the room and time.
-    await connection.run(`attach ${quoteText(draft)} as _heddle_new (block_size 65536); detach _heddle_new`);
+    // Each table takes at least a block, so the default of 256 KiB makes an estate of many tables huge. But smaller
+    // blocks write text more slowly, and at 32 KiB DuckDB stops compressing 8-byte columns.
+    const blockBytes = objects > MANY_OBJECTS ? 65_536 : 262_144;
+    await connection.run(`attach ${quoteText(draft)} as _heddle_new (block_size ${blockBytes}); detach _heddle_new`);
     if (!existsSync(file)) renameSync(draft, file);
   } finally {
     rmSync(draft, { force: true });

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { from, read, type Store } from "../../catalogue/store";
 import { SHORTCUT } from "../../catalogue/weaver-tables";
+import { groupBy } from "../../estate/group-by";
 import { type ItemKey, itemId, type ObjectKey, parseItemId } from "../../estate/identity";
 import type { Instant } from "../../estate/instant";
 import type { CatalogueCopy, QueryResult, Session, Targets } from "../../load/session";
@@ -11,7 +12,7 @@ import { localDirectory, makeLocalDirectory } from "../local-directory";
 import { CatalogueSchema } from "./catalogue-schema";
 import type { Connection } from "./connection";
 import { Database } from "./database";
-import { ItemFile } from "./item-file";
+import { createFile, ItemFile } from "./item-file";
 import { readOnlyQuery } from "./query";
 import { DuckDbSession } from "./session";
 
@@ -40,7 +41,8 @@ export class DuckDbTargets implements Targets {
   /** A shortcut is a view into another file, so that file is attached too. */
   async open(items: readonly ItemKey[]): Promise<void> {
     const { shortcuts } = await read(this.store, { shortcuts: from(SHORTCUT, { where: { targetType: "Logical" } }) });
-    const wanted = new Set(items.map(itemId));
+    const objects = groupBy(items, itemId);
+    const wanted = new Set(objects.keys());
     for (const id of wanted) {
       for (const row of shortcuts) if (itemId(row) === id) wanted.add(`${row.targetItemType}/${row.targetItemName}`);
     }
@@ -48,7 +50,9 @@ export class DuckDbTargets implements Targets {
     for (const id of [...wanted].sort()) {
       const item = parseItemId(id);
       if (!item || this.#files.has(id)) continue;
-      this.#files.set(id, await ItemFile.attach(this.connection, id, `${this.#pathOf(item)}.duckdb`, this.access));
+      const file = `${this.#pathOf(item)}.duckdb`;
+      if (this.access === "write") await createFile(this.connection, file, objects.get(id)?.length ?? 0);
+      this.#files.set(id, await ItemFile.attach(this.connection, id, file, this.access));
     }
   }
 
