@@ -20,6 +20,7 @@ const LANGUAGES = [
   "github-actions-workflow",
   "azure-pipelines",
   "shellscript",
+  "powershell",
   "markdown",
 ];
 

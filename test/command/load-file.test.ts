@@ -40,9 +40,10 @@ describe("a .load file", () => {
     ["night: laod", "laod"],
     ["night:", "night:"],
     ["a/b: load", "a/b"],
-    ["--descendants", "--descendants"],
+    ["night: load --reload\n  --name A", "--name"],
+    ["night: load \\\n  # Only this.\n  Warehouse/Ops", "Warehouse/Ops"],
     ["night: load --plan day", "--plan"],
-  ])("marks %s at %s, and reads on", (line, fault) => {
+  ])("marks %j at %s, and reads on", (line, fault) => {
     expect(read(`${line}\nload --stale`).map(({ faults }) => faults)).toEqual([[fault], []]);
   });
 });

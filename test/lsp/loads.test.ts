@@ -123,7 +123,7 @@ it("inlay hints count matches, and forecast only from history", async () => {
   expect(hints.map(({ label, position }) => [position.line, label])).toEqual([
     [0, "2 matches"],
     [1, "1 match"],
-    [1, expect.stringMatching(/^about \d/)],
+    [1, expect.stringMatching(/^· about \d/)],
   ]);
 });
 

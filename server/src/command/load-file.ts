@@ -34,10 +34,8 @@ export function definitionIn(
   const span = { start: statement.words[0]?.span.start ?? statement.end, end: statement.end };
   const [first = { text: "", span }] = words;
   if (first.text !== "load") {
-    const problem = first.text.startsWith("-")
-      ? { code: "usage" as const, message: "This line has no load.", help: "End the line above with \\.", span }
-      : notOneOf("A definition starts with load.", first.text, ["load"], first);
-    const help = problem.help?.startsWith("The choices") ? "Write load, or LABEL: load." : problem.help;
+    const problem = notOneOf("A definition starts with load.", first.text, ["load"], first);
+    const help = problem.suggestion ? problem.help : "Write load, or LABEL: load.";
     return { words, span, quote, command: null, problems: [{ ...problem, help }] };
   }
   const { command, problems } = parseCommand(words, directory);
@@ -56,9 +54,25 @@ export function definitionIn(
 
 const LABEL = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]*$/u;
 
+/** A line that starts with a flag or an item has lost its `\`. The load above must not run without its words. */
+function withStrayLines(statements: readonly Statement[]): Statement[] {
+  const kept: Statement[] = [];
+  for (const statement of statements) {
+    const [first] = statement.words;
+    const above = kept.at(-1);
+    if (above && first && /^-|^\w+\/[^:]*$/.test(first.text) && !PROGRAM.test(first.text)) {
+      const message = "This line is not joined to the load above.";
+      above.problems.push({ code: "usage", message, help: "End the line before it with \\.", span: first.span });
+    } else {
+      kept.push(statement);
+    }
+  }
+  return kept;
+}
+
 /** Reads a `.load` file. Given a `directory`, the paths in options are made absolute from it. */
 export function readLoadFile(text: string, directory?: string): LoadDefinition[] {
-  return splitStatements(text, SHELLS.load).map((statement) => {
+  return withStrayLines(splitStatements(text, SHELLS.load)).map((statement) => {
     const [first] = statement.words;
     const label = first?.text.endsWith(":")
       ? { text: first.text.slice(0, -1), span: { start: first.span.start, end: first.span.end - 1 } }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { InlayHint } from "vscode-languageserver/node";
 import { counted, durationText } from "../../estate/wording";
 import { patternMatches } from "../../plan/names";
@@ -21,6 +22,10 @@ export async function inlayHints(file: OpenFile): Promise<InlayHint[]> {
     const milliseconds = dryRun?.outcome === "planned" ? dryRun.milliseconds : undefined;
     const end = definition.words.at(-1)?.span.end;
     if (milliseconds === undefined || end === undefined) return hints;
-    return [...hints, hint(end, `about ${durationText(milliseconds)}`, "From how long each step took last time.")];
+    const separator = isDeepStrictEqual(hints.at(-1)?.position, file.document.positionAt(end)) ? "· " : "";
+    return [
+      ...hints,
+      hint(end, `${separator}about ${durationText(milliseconds)}`, "From how long each step took last time."),
+    ];
   });
 }
