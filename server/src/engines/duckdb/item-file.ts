@@ -16,7 +16,7 @@ const MANY_OBJECTS = 100;
 
 const folded = (name: ObjectName): string => dottedName(name).toLowerCase();
 
-const MANY_OBJECTS = 100;
+const MOST_OBJECTS_IN_LARGE_BLOCKS = 100;
 
 /** One item's attached file. No other process can write it meanwhile, so what it holds is listed only once. */
 export class ItemFile {
@@ -150,7 +150,7 @@ export async function createFile(connection: Connection, file: string, objects: 
   try {
     // Each table takes at least a block, so the default of 256 KiB makes an estate of many tables huge. But smaller
     // blocks write text more slowly, and at 32 KiB DuckDB stops compressing 8-byte columns.
-    const blockBytes = objects > MANY_OBJECTS ? 65_536 : 262_144;
+    const blockBytes = objects > MOST_OBJECTS_IN_LARGE_BLOCKS ? 65_536 : 262_144;
     await connection.run(`attach ${quoteText(draft)} as _heddle_new (block_size ${blockBytes}); detach _heddle_new`);
     if (!existsSync(file)) renameSync(draft, file);
   } finally {
