@@ -87,6 +87,15 @@ describe("heddle add", () => {
     expect(documentOf(project, "Sales")).toContain("  id: varchar\n  day: varchar\n  sum: varchar\n");
   });
 
+  it("leaves out a totals row, and does not vouch for a header that looks like data", async () => {
+    const project = scratchProject({ "a.csv": "item,n\nreed,1\nwarp,2\nTotal,3\n", "b.csv": "1,Ann\n2,Bo\n" });
+    await project.ok("add", "a.csv", "b.csv");
+    expect((await project.run("build")).stderr).toMatch(/b.csv: .*no header/);
+    project.write({ "Warehouse/Main/Raw.B.yml": null });
+    await project.ok("load", "--build");
+    expect(await project.query("select sum(n) as n from Raw.A")).toEqual([{ n: 3 }]);
+  });
+
   it("writes the types of a SQL Server estate, without connecting to it", async () => {
     const estates = "estates: { prod: { engine: sqlserver, server: '127.0.0.1:1', catalogue: Control } }";
     const project = scratchProject({ "heddle.yml": estates, "a.csv": "at,ok\n2026-01-01 10:00,true\n" });

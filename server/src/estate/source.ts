@@ -6,6 +6,8 @@ export interface FileFormat {
   readonly delimiter?: string;
   readonly encoding?: string;
   readonly skip?: number;
+  /** Rows at the end to leave out, or `totals` for the last row where it adds up the others. */
+  readonly skipLast?: number | "totals";
   readonly nulls?: readonly string[];
   readonly dateFormat?: string;
   readonly decimalMark?: "." | ",";

@@ -133,17 +133,29 @@ function withEncodingHelp(error: unknown): never {
 }
 
 function documentText(table: string, glob: string, survey: Survey, columnType: (type: string) => string): string {
-  const { encoding, skip, dateFormat, decimalMark } = survey.format;
+  const { encoding, skip, skipLast, dateFormat, decimalMark } = survey.format;
   // Headers are YAML 1.1, in which a column called `no` or `on` needs quotes.
   const yaml = (value: unknown): string => stringify(value, { version: "1.1", directives: false, lineWidth: 0 });
   const comment = (text: string): string => `# ${text.trim().replace(/[\r\n]+/g, " ")}\n`;
   const columns = survey.columns.map(({ name, type }) => yaml({ [name]: lowerCaseType(columnType(type)) }));
+  const schema = `Schema:\n${columns.join("").replace(/^(?=.)/gm, "  ")}`;
+  // A Schema vouches for the header, which only the user can do.
+  const inDoubt = survey.notes.some(({ code }) => code === "header_looks_like_data");
   return [
     yaml({ "Table ID": table }),
     survey.possibleKey === undefined ? "" : comment(yaml({ "Primary key": survey.possibleKey })),
-    yaml({ Source: { files: glob, encoding, skip, "date format": dateFormat, "decimal mark": decimalMark } }),
+    yaml({
+      Source: {
+        files: glob,
+        encoding,
+        skip,
+        "skip last": skipLast,
+        "date format": dateFormat,
+        "decimal mark": decimalMark,
+      },
+    }),
     ...survey.notes.map((note) => comment(problemText(note))),
-    `Schema:\n${columns.join("").replace(/^(?=.)/gm, "  ")}`,
+    inDoubt ? schema.replace(/^(?=.)/gm, "# ") : schema,
   ].join("");
 }
 

@@ -23,10 +23,19 @@ const dateFormat = refined(text, (written, node, name) => {
   throw invalidValue(node, `${name} is written in strptime codes with a year, such as "%d/%m/%Y".`);
 });
 
+const skipLast: ValueType<number | "totals"> = {
+  choices: ["totals"],
+  read: (node, name, file) => (scalar(node, name).text === "totals" ? "totals" : integer(0).read(node, name, file)),
+};
+
 const FORMAT_KEYS = {
   delimiter: key(delimiter, "What stands between the cells of a text file."),
   encoding: key(text, "The text's encoding, such as windows-1252. The default is UTF-8."),
   skip: key(integer(0), "How many lines stand above the header."),
+  "skip last": key(
+    skipLast,
+    "How many rows at the end are not data, or totals for a last row that adds up the others.",
+  ),
   nulls: key(
     oneOrMore<string>({ read: (node, name) => scalar(node, name).text }, { mayBeEmpty: true }),
     "Cells that mean null, such as [NA, -].",
@@ -37,7 +46,7 @@ const FORMAT_KEYS = {
 
 function formatOf(values: Values<typeof FORMAT_KEYS>): FileFormat {
   const { delimiter, encoding, skip, nulls, "date format": dateFormat, "decimal mark": decimalMark } = values;
-  return { delimiter, encoding, skip, nulls, dateFormat, decimalMark };
+  return { delimiter, encoding, skip, skipLast: values["skip last"], nulls, dateFormat, decimalMark };
 }
 
 const afterLoad: ValueType<AfterLoad> = {

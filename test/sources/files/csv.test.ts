@@ -12,6 +12,35 @@ const ROWS = [
 const WINDOWS = Buffer.from(CLEAN.replace("€", "\x80"), "latin1");
 const UTF_16 = Buffer.from(`\uFEFF${CLEAN.replaceAll(",", "\t").replaceAll("\n", "\r\n")}`, "utf16le");
 
+describe("a totals row", () => {
+  const SALES = "item,amount\nreed,10.5\nwarp,20\n";
+  const sales = [
+    ["item", "amount"],
+    ["reed", "10.5"],
+    ["warp", "20"],
+  ];
+
+  it.each([
+    `${SALES}Total,30.5\n`,
+    `${SALES}weft,1\n,31.5\n,\n`,
+    "item;amount\r\nreed;1.000,5\r\nwarp;20\r\nSumme;1.020,5",
+  ])("is refused with its line and the key that settles it: %j", async (text) => {
+    expect(await read({ "a.csv": text })).toMatch(/^a.csv:[45]: This row looks like the total.*`skip last: totals`/);
+  });
+
+  it("is left out or loaded as the document says, like any other footer", async () => {
+    const { read } = await openReader();
+    expect(await read({ "a.csv": `${SALES}Total,30.5\n\n(3 rows affected)\n` }, { skipLast: 2 })).toEqual(sales);
+    const twoFiles = await read({ "a.csv": `${SALES}Total,30.5\n`, "b.csv": SALES }, { skipLast: "totals" });
+    expect(twoFiles).toEqual([...sales, ...sales.slice(1)]);
+    expect(await read({ "a.csv": `${SALES}Total,30.5\n` }, { skipLast: 0 })).toEqual([...sales, ["Total", "30.5"]]);
+  });
+
+  it.each(["Total,7", "weft,30.5", ",30.5"])("is not seen in %s", async (last) => {
+    expect(await read({ "a.csv": SALES + last })).toHaveLength(4);
+  });
+});
+
 describe("a file as people save it", () => {
   it.each([
     ["a byte-order mark", `\uFEFF${CLEAN}`, {}],

@@ -14,6 +14,8 @@ export interface CsvLayout extends CsvSyntax {
   readonly names: readonly (string | null)[];
   /** Whether a skipped line has a quote, which DuckDB would follow past the line's end. */
   readonly skipsQuote: boolean;
+  /** How many rows at the end are not data. */
+  readonly skipLast?: number;
 }
 
 /** A file that starts with something other than its header. */
@@ -73,7 +75,11 @@ export function checkRow(file: FoundFile, { names }: CsvLayout, { line, cells }:
   const place = { file: file.name, line };
   if (cells.length < names.length) {
     const message = `This row has ${counted(cells.length, "cell")}, but the header has ${names.length}.`;
-    throw malformed(place, message, "Check that the file is whole, and remove any line that is not data.");
+    throw malformed(
+      place,
+      message,
+      "Check that the file is whole. If lines that are not data end it, set `skip last` under Source.",
+    );
   }
   const stray = cells.findIndex((cell, at) => !names[at] && isFilled(cell));
   if (stray === -1) return;

@@ -4,6 +4,7 @@ import { groupsOf } from "../../estate/group-by";
 import { quoteText } from "../duckdb-text";
 import { type CsvLayout, checkRow, csvLayout } from "./csv-layout";
 import { type CsvRecord, isBlank, isSpace, RecordSplitter } from "./csv-records";
+import { TotalsBelowRows, totalsLine } from "./csv-totals";
 import type { FoundFile } from "./listing";
 import { exactly, type InputFile, inUtf8, type Scan, type ScanContext, spool } from "./scan";
 import { bytesOf, textOf } from "./text";
@@ -29,13 +30,23 @@ export async function scanCsv(files: readonly InputFile[], context: ScanContext,
 }
 
 async function prepare(file: InputFile, context: ScanContext, wary: boolean): Promise<CsvFile> {
-  const layout = csvLayout(file, context.format);
-  if (file.linesLoaded || layout.padded || layout.skipsQuote || layout.names.includes(null))
+  const head = csvLayout(file, context.format);
+  const layout = { ...head, skipLast: await footerRows(file, head, context) };
+  if (file.linesLoaded || layout.skipLast || layout.padded || layout.skipsQuote || layout.names.includes(null))
     return tidied(file, layout, context);
   const utf8 = await inUtf8(file, context);
   const csv = { file, layout, path: utf8.path };
   const usable = !(await hasLoneReturn(utf8, context.signal)) && (!wary || (await isReadable(csv, context)));
   return usable ? csv : tidied(file, layout, context);
+}
+
+async function footerRows(file: InputFile, layout: CsvLayout, context: ScanContext): Promise<number> {
+  const { skipLast } = context.format;
+  if (typeof skipLast === "number") return skipLast;
+  const line = await totalsLine(file, layout, context.format, () => rowsOf(file, layout, context));
+  if (line === undefined) return 0;
+  if (skipLast === "totals") return 1;
+  throw new TotalsBelowRows(file, line);
 }
 
 function scanOf(group: readonly [CsvFile, ...CsvFile[]], context: ScanContext): Scan {
@@ -106,7 +117,12 @@ async function* rowsOf(
   const splitter = new RecordSplitter(file.name, { ...layout, skip: Math.max(layout.skip, file.linesLoaded ?? 0) });
   const isRow = (record: CsvRecord): boolean =>
     record.line > layout.skip + 1 && !isBlank(record) && !(layout.names.length > 1 && isSpace(record));
-  for await (const piece of textOf(file, format.encoding, signal))
-    yield [...splitter.split(piece, false)].filter(isRow);
-  yield [...splitter.split("", true)].filter(isRow);
+  let held: CsvRecord[] = [];
+  const release = (records: Iterable<CsvRecord>): CsvRecord[] => {
+    const rows = [...held, ...records].filter(isRow);
+    held = layout.skipLast ? rows.splice(-layout.skipLast) : [];
+    return rows;
+  };
+  for await (const piece of textOf(file, format.encoding, signal)) yield release(splitter.split(piece, false));
+  yield release(splitter.split("", true));
 }

@@ -1,10 +1,11 @@
 // Studies files for `heddle add`: the format keys that they need, and the columns that they then have.
 import type { Column } from "../../estate/definition";
-import type { Problem } from "../../estate/problem";
+import { HeddleError, type Problem } from "../../estate/problem";
 import type { FileFormat } from "../../estate/source";
 import { quoteName } from "../duckdb-text";
 import { doubtfulHeader, surprises } from "./batch";
 import { TitleAboveHeader } from "./csv-layout";
+import { TotalsBelowRows } from "./csv-totals";
 import { inferTypes } from "./inference";
 import type { FoundFile } from "./listing";
 import { type FileReading, readFiles } from "./reading";
@@ -36,11 +37,24 @@ export async function surveyFiles(files: readonly FoundFile[], context: ScanCont
   try {
     return await readFiles(files, context, (reading) => study(reading, context));
   } catch (error) {
-    if (!(error instanceof TitleAboveHeader) || context.format.skip !== undefined) throw error;
-    const survey = await surveyFiles(files, { ...context, format: { ...context.format, skip: error.skip } });
-    const note = { ...error.problems[0], code: "title_skipped", help: `The document has \`skip: ${error.skip}\`.` };
+    const remedy = remedyFor(error, context.format);
+    if (!remedy || !(error instanceof HeddleError)) throw error;
+    const survey = await surveyFiles(files, { ...context, format: { ...context.format, ...remedy.format } });
+    const note = { ...error.problems[0], code: remedy.code, help: `The document has \`${remedy.written}\`.` };
     return { ...survey, notes: [note, ...survey.notes] };
   }
+}
+
+/** The format key that settles a fault. */
+function remedyFor(
+  error: unknown,
+  { skip }: FileFormat,
+): { code: string; format: FileFormat; written: string } | undefined {
+  if (error instanceof TitleAboveHeader && skip === undefined) {
+    return { code: "title_skipped", format: { skip: error.skip }, written: `skip: ${error.skip}` };
+  }
+  if (!(error instanceof TotalsBelowRows)) return undefined;
+  return { code: "totals_skipped", format: { skipLast: "totals" }, written: "skip last: totals" };
 }
 
 async function study(reading: FileReading, { scratch, format: given }: ScanContext): Promise<Survey> {

@@ -4,6 +4,7 @@ import { HeddleError } from "../../estate/problem";
 import type { FoundFile } from "./listing";
 
 const PIECE_BYTES = 2 ** 20;
+const TAIL_BYTES = 2 ** 14;
 
 export function isUtf8(encoding = "utf-8"): boolean {
   return decoderOf(encoding).encoding === "utf-8";
@@ -32,6 +33,12 @@ export async function* textOf(
 export function headOf(file: FoundFile, encoding: string | undefined): { text: string; whole: boolean } {
   const bytes = bytesAt(file.path, 0, Math.min(file.size, PIECE_BYTES));
   return { text: decoderFor(file, encoding)(bytes), whole: bytes.length === file.size };
+}
+
+/** The end of a file's text: enough to hold its last row. It may start inside a character. */
+export function tailOf({ path, size }: FoundFile, encoding: string | undefined): string {
+  const length = Math.min(size, TAIL_BYTES);
+  return new TextDecoder(encoding).decode(bytesAt(path, size - length, length));
 }
 
 export function bytesAt(path: string, position: number, length: number): Buffer {
