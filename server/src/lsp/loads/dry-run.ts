@@ -11,7 +11,7 @@ import { summaryOf } from "../../plan/summary";
 import { planSelecting } from "../../project/power-bi";
 import { now } from "../../run/clock";
 import { expectedMilliseconds } from "../../run/forecast";
-import { withCatalogue } from "../followed-catalogue";
+import { type BuiltDefinitions, withCatalogue } from "../followed-catalogue";
 import type { EstateView, OpenProject } from "../open-project";
 
 export type DryRun =
@@ -46,6 +46,18 @@ function editedPaths(ids: readonly string[], { built, site }: EstateView, { file
   return [...new Set(paths)];
 }
 
+/** For the latest version of the files, whether every one is as it was built. */
+const allAsBuilt = derived((_: BuiltDefinitions) => new Recent<boolean>(1));
+
+/** While a wide load is typed, the usual answer holds for every keystroke and is worked out once. */
+function editWarnings(plan: Plan, view: EstateView, project: OpenProject): PlanMessage[] {
+  const { built, estate } = view;
+  const noneIsEdited = (): boolean => editedPaths([...built.keys()], view, project).length === 0;
+  const isWide = plan.nodes.length * 2 > built.size;
+  if (isWide && allAsBuilt(built).get(String(project.files.version), noneIsEdited)) return [];
+  return editedWarning(editedPaths(idsRunBy(plan, estate), view, project));
+}
+
 /** What a run would say of its sources before it starts, such as that a table's consumed files cannot be reloaded. */
 async function sourceMessages(plan: Plan, { site, built }: EstateView): Promise<readonly PlanMessage[]> {
   if (built.size === 0 || !concernsSources(plan.request)) return [];
@@ -73,7 +85,7 @@ export function dryRun(
     const ofSources = await sourceMessages(plan, view);
     if (ofSources.some(({ severity }) => severity === "error")) return { outcome: "refused", messages: ofSources };
     const subjects = plan.nodes.flatMap(({ subject }) => subject ?? []);
-    const edits = editedWarning(editedPaths(idsRunBy(plan, view.estate), view, project));
+    const edits = editWarnings(plan, view, project);
     return {
       outcome: "planned",
       // What is said of the plan as a whole, such as each read outside the estate, is left to the report.
