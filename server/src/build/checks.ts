@@ -4,15 +4,14 @@ import { dottedName } from "../estate/identity";
 import { HeddleError } from "../estate/problem";
 import { listed, nearest } from "../estate/wording";
 import { findColumn, isManagedName, sameName, sameObject } from "../load/columns";
-import type { LinkedDeclaration } from "../project/document";
+import { REASON_COLUMN } from "../load/evidence";
+import type { LinkedDeclaration, SqlDialectName } from "../project/document";
+import { tableWrittenBy } from "../project/sql/statements";
 import { faultIn } from "./survey";
-
-const WRITES_NEXT_NAME =
-  /^(insert|update|delete|merge|truncate|drop|alter)(\s+(or|replace|ignore|overwrite|into|from|table|if|exists))*\s+$/i;
 
 const namesOf = (columns: readonly Column[]): string[] => columns.map(({ name }) => name);
 
-export function checkRunnable(declaration: LinkedDeclaration): void {
+export function checkRunnable(declaration: LinkedDeclaration, dialect: SqlDialectName): void {
   const { definition, id, document } = declaration;
   if ("body" in definition && definition.body.kind === "python") {
     const help = "Write it in SQL, or as a YAML document with a `command` source.";
@@ -26,10 +25,10 @@ export function checkRunnable(declaration: LinkedDeclaration): void {
     const message = `${id} is a physical shortcut, which only Fabric has.`;
     throw faultIn(declaration, null, { code: "physical_shortcut", message, help: "Make it a logical shortcut." });
   }
-  const selfWrite = statementsOf(definition).find(
-    ({ text, references: [first] }) =>
-      first && sameObject(first, definition.key) && WRITES_NEXT_NAME.test(text.slice(0, first.span.start)),
-  );
+  const selfWrite = statementsOf(definition).find(({ role, text }) => {
+    const written = role === "setup" && tableWrittenBy(text, dialect);
+    return written && sameObject(written, definition.key);
+  });
   if (selfWrite) {
     throw new HeddleError({
       code: "writes_own_table",
@@ -113,6 +112,13 @@ export function checkNamedColumns(
       code: "no_columns",
       message,
       help: "Select a column that Heddle does not manage.",
+    });
+  }
+  if (findColumn(columns, REASON_COLUMN)) {
+    throw faultIn(declaration, "Schema", {
+      code: "managed_column",
+      message: `The column ${REASON_COLUMN} marks the rejects that Heddle keeps and removes, so no other table can have it.`,
+      help: "Give it another name.",
     });
   }
   for (const [key, names] of Object.entries(namedColumns(definition))) {

@@ -107,7 +107,7 @@ class BuildPlanner {
     const { id, definition } = declaration;
     const old = this.survey.setting.installed.get(id);
     const found = this.#found(declaration);
-    if (this.#isEdited(declaration)) checkRunnable(declaration);
+    if (this.#isEdited(declaration)) checkRunnable(declaration, this.survey.sessionOf(definition.key).dialect.name);
     if (found && (!old || found.kind !== storedAs(definition))) {
       const message = `There is already a ${found.kind} ${dottedName(definition.key)}, which Heddle did not create.`;
       throw faultIn(declaration, null, {

@@ -61,11 +61,15 @@ export class TableLoad {
   }
 
   misfitError({ column, value }: Misfit, place?: Place): HeddleError {
-    const { name, path } = this.table;
+    const { name, path, definition } = this.table;
+    const remedy = `the value, or give the column a type that holds it in the Schema of ${path} and run \`heddle build\`.`;
+    const followsQuery = definition.body.kind === "sql" && !definition.declaredColumns;
     return new HeddleError({
       code: "value_does_not_fit",
       message: `The value '${excerpt(value)}' does not fit the ${column.type} column ${column.name} of ${name} exactly.`,
-      help: `Correct the value, or give the column a type that holds it in the Schema of ${path} and run \`heddle build\`.`,
+      help: followsQuery
+        ? `If a table that it reads has widened, run \`heddle build\`. Otherwise correct ${remedy}`
+        : `Correct ${remedy}`,
       place: place ?? { file: path },
     });
   }

@@ -57,6 +57,27 @@ it("keeps what a body sets from other bodies, and from its own conversions", asy
   expect(await estate.rows("Mart.Second", "same", "n")).toEqual([["false", "0"]]);
 });
 
+it("keeps the rows of a body that leaves a transaction open", async () => {
+  const table = await parcels(await open(), "", undefined, "begin; select id, state from Src.Parcel");
+  await table.load([[1, "new"]]);
+  expect(await table.rows()).toEqual([["1", "new"]]);
+});
+
+it("refuses setup that changes its own table, however it is written", async () => {
+  const estate = await open();
+  const writes = [
+    "with old as (select 1) delete /* all */ from A.T0",
+    'create or replace table a."T1" as select 1 as id',
+    "copy A.T2 (id) from 'more.csv'",
+    "drop table if exists A.T3",
+    "alter table A.T4 add more integer",
+  ];
+  for (const [at, setup] of [...writes, "copy A.T5 to 'old.csv'"].entries()) {
+    estate.table(`A.T${at}`, "", `${setup}; select 1 as id`);
+  }
+  expect(await problemsOf(estate.build())).toMatchObject(writes.map(() => ({ code: "writes_own_table" })));
+});
+
 it("shows a reload its own table empty however the body names it, or else refuses", async () => {
   const estate = await open();
   const header = `Primary key: id\nIncremental: true\n${estate.schemaOf({ id: "int" })}`;
@@ -92,9 +113,11 @@ it("refuses what could never load at its document, before it changes anything", 
   estate.table("A.Fine", "", "select 1 as id, 'a' as kind");
   estate.view("A.Pivoted", "pivot (select id, kind from A.Fine) on kind");
   estate.table("A.Unqualified", "", "use A; select id from Fine");
+  estate.table("A.Fine_Rejects", "", "select 'blank' as _reject_reason");
   estate.table("System.User", "", "select 1 as id");
   const problems = await problemsOf(estate.build());
   expect(problems.map(({ place, code }) => `${place.file.split("/").at(-1)} ${code}`).sort()).toEqual([
+    "A.Fine_Rejects.sql managed_column",
     "A.Pivoted.sql sql_error",
     "A.Unqualified.sql default_schema_changed",
     "System.User.sql schema_name_reserved",

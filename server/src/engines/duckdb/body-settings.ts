@@ -6,6 +6,7 @@ const SETTING = /^(?:set|reset|pragma)\s+(?:(?:global|session|local)\s+)?"?(\w+)
 /** Others, such as `threads`, may have no value for one connection. */
 const BEARS_ON_RESULTS =
   /^(default_(collation|order|null_order)|null_order|timezone|calendar|integer_division|ieee_floating_point_ops|preserve_insertion_order|old_implicit_casting|binary_as_string)$/i;
+const ENDS_TRANSACTION = new Set(["commit", "end", "rollback", "abort"]);
 const CHANGES_DEFAULT_SCHEMA = /^use\b|^(set|pragma)\s+(\w+\s+)?"?(schema|search_path)\b/i;
 
 /** A name with no schema orders no load, and would reach past the empty table that a reload shows its body. */
@@ -26,10 +27,13 @@ export function refuseDefaultSchema(path: string, statements: readonly Statement
  */
 export class BodySettings {
   readonly #changed = new Set<string>();
+  #inTransaction = false;
 
   constructor(private readonly connection: Connection) {}
 
-  async runSetup({ text }: Statement): Promise<void> {
+  async runSetup({ text, verb }: Statement): Promise<void> {
+    if (verb === "begin" || verb === "start") this.#inTransaction = true;
+    if (ENDS_TRANSACTION.has(verb)) this.#inTransaction = false;
     const [, name, assignment = ""] = SETTING.exec(text) ?? [];
     if (!name || !BEARS_ON_RESULTS.test(name)) return this.connection.run(text);
     this.#changed.add(name);
@@ -37,6 +41,8 @@ export class BodySettings {
   }
 
   async restore(): Promise<void> {
+    // The load's own writes would join a transaction that the body left open, and be undone with it.
+    if (this.#inTransaction) await this.connection.run("commit");
     for (const name of this.#changed) await this.connection.run(`reset session ${name}`);
   }
 }

@@ -1,5 +1,6 @@
 // Exact conversions. DuckDB's own casts round `2.6` to 3, read `007` and `0x1F` as numbers, and drop a zone.
 import type { Conversion } from "../../load/dialect";
+import { quoteText } from "../../sources/duckdb-text";
 
 const INTEGER = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM)$/;
 const DECIMAL = /^DECIMAL\(\d+,\s*(\d+)\)$/;
@@ -27,6 +28,8 @@ const PLAIN = `[+-]?(${WHOLE}(\\.\\d*)?|\\.\\d+)`;
 const SCIENTIFIC = "[+-]?([1-9]\\d*\\.?\\d*|0?\\.\\d+)[eE][+-]?\\d+";
 /** A shorter year could be a day. */
 const STARTS_WITH_YEAR = "(-?\\d{4,}[-/. ].*|(?i:-?infinity))";
+/** A whole element, such as `007`, that starts with a zero. */
+const NESTED_CODE = `[[{=\\s,"']-?0\\d+["']?\\s*[\\]},]`;
 const ZONE = ":\\d\\d(\\.\\d*)?\\s*([+-]\\d|[A-Za-z])";
 
 const matches = (text: string, pattern: string): string => `regexp_full_match(${text}, '\\s*${pattern}\\s*')`;
@@ -98,7 +101,9 @@ function exactness(text: string, value: string, type: string): string | undefine
   if (isNested(type)) {
     const digitsOf = (each: string): string => `regexp_replace(${each}, '[^1-9]', '', 'g')`;
     // A cast inside a list or a struct rounds as silently, and shows as a digit gone or changed.
-    return `list_sort(string_split(${digitsOf(text)}, '')) = list_sort(string_split(${digitsOf(printed)}, ''))`;
+    const same = `list_sort(string_split(${digitsOf(text)}, '')) = list_sort(string_split(${digitsOf(printed)}, ''))`;
+    const codesIn = (each: string): string => `length(regexp_extract_all(${each}, ${quoteText(NESTED_CODE)}))`;
+    return `${same} and ${codesIn(text)} <= ${codesIn(printed)}`;
   }
   return undefined;
 }

@@ -1,11 +1,12 @@
 import type { RelationReference, Statement } from "../../estate/definition";
+import type { ObjectName } from "../../estate/identity";
 import type { Span } from "../../estate/problem";
 import type { SqlDialectName } from "../document";
 import { Fault, FileReading } from "../file-reading";
 import { withLineFeeds } from "../text";
 import { findRelations, type Relation } from "./relations";
 import { TokenList, type TokenRange } from "./token-list";
-import { tokenize } from "./tokens";
+import { isName, nameOf, tokenize } from "./tokens";
 import { splitTsql } from "./tsql-statements";
 
 export interface LocatedStatement extends Span {
@@ -53,6 +54,22 @@ export function splitCommonTables(text: string, dialect: SqlDialectName): { comm
   const verb = list.pastCommonTables({ from: 0, to: list.length });
   const end = list.tokens[verb - 1]?.end ?? 0;
   return { commonTables: text.slice(0, end), query: text.slice(list.tokens[verb]?.start ?? end) };
+}
+
+const WRITING_VERBS = new Set("insert update delete merge truncate drop alter create copy".split(" "));
+const BEFORE_WRITTEN_NAME = new Set("or replace ignore overwrite into from table if exists".split(" "));
+
+/** The `Schema.Object` that a statement changes, if it names one straight after its verb. */
+export function tableWrittenBy(text: string, dialect: SqlDialectName): ObjectName | undefined {
+  const list = new TokenList(tokenize(text, dialect).tokens);
+  const verb = list.pastCommonTables({ from: 0, to: list.length });
+  if (!WRITING_VERBS.has(list.keyword(verb))) return undefined;
+  let at = verb + 1;
+  while (BEFORE_WRITTEN_NAME.has(list.keyword(at)) && list.keyword(at + 1) !== ".") at++;
+  const [schema, dot, object, next] = list.tokens.slice(at, at + 4);
+  if (!isName(schema) || dot?.keyword !== "." || !isName(object) || next?.keyword === ".") return undefined;
+  const exports = list.keyword(verb) === "copy" && list.find({ from: at, to: list.length }, "to") < list.length;
+  return exports ? undefined : { schema: nameOf(schema), object: nameOf(object) };
 }
 
 function splitAtSemicolons(list: TokenList): TokenRange[] {
