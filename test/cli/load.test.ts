@@ -76,10 +76,15 @@ describe("after a failure", () => {
 
 it("records nothing in a dry run, and warns of a document that changed since the build", async () => {
   const project = await brokenEstate();
-  project.write(table("C.Other", "select 2 as id"));
+  project.write({
+    ...table("C.Other", "select 2 as id"),
+    ...table("B.Child", "select id from A.Broken -- only a comment"),
+  });
   const { json } = await project.ok("load", "--dry-run", "--json");
   expect(json).toMatchObject({ status: "succeeded", workflow_id: null, totals: { planned: 3, validated: 3 } });
-  expect(json.messages).toMatchObject([{ code: "document_changed", message: expect.stringContaining("C.Other.sql") }]);
+  expect(json.messages).toMatchObject([
+    { code: "document_changed", message: expect.stringMatching(/^\S+Other.sql has/) },
+  ]);
   expect(await project.query("select count(*) as logged from _.Log")).toEqual([{ logged: 0 }]);
   await project.ok("load", "--name", "C.Other");
   expect(await project.query("select id from C.Other")).toEqual([{ id: 1 }]);

@@ -3,9 +3,11 @@ import { DEFINITION, DOCUMENT } from "../catalogue/heddle-tables";
 import { from, read, type Store } from "../catalogue/store";
 import { reachable } from "../estate/digraph";
 import { type Estate, objectAt } from "../estate/estate";
+import { logicalId } from "../estate/identity";
 import { listed } from "../estate/wording";
 import type { Plan, PlanMessage } from "../plan/plan";
-import { readText, signatureOf } from "../project/text";
+import type { Document } from "../project/document";
+import type { Site } from "../project/estate-settings";
 import { stampOf } from "./stamp";
 
 /** The IDs of what a plan would run: its loads, and the views and shortcuts that they read through. */
@@ -29,19 +31,28 @@ export function editedWarning(paths: readonly string[]): PlanMessage[] {
   ];
 }
 
-/** The files of the objects whose text is not what was built. */
-export async function editedPaths(root: string, records: Store, ids: readonly string[]): Promise<string[]> {
-  const { objects } = await read(records, { objects: from(DEFINITION, { fields: ["path"], where: { id: ids } }) });
+/** Whether a document gives an object the meaning that was built. Comments and descriptions are no part of that. */
+export function meansAsBuilt(document: Document | undefined, id: string, built: string): boolean {
+  return (
+    document?.declarations.some(({ definition, meaning }) => meaning === built && logicalId(definition.key) === id) ??
+    false
+  );
+}
+
+/** The files that now say something other than what was built for the objects. */
+export async function editedPaths({ root, settings }: Site, records: Store, ids: readonly string[]): Promise<string[]> {
+  const { objects } = await read(records, {
+    objects: from(DEFINITION, { fields: ["id", "path", "meaning"], where: { id: ids } }),
+  });
   const where = { path: objects.map(({ path }) => path) };
-  const { files } = await read(records, { files: from(DOCUMENT, { fields: ["path", "stamp", "signature"], where }) });
-  return files
-    .filter(({ path, stamp, signature }) => {
-      if (stamp && stamp === stampOf(root, path)) return false;
-      try {
-        return signatureOf(readText(root, path)) !== signature;
-      } catch {
-        return true;
-      }
-    })
-    .map(({ path }) => path);
+  const { files } = await read(records, { files: from(DOCUMENT, { fields: ["path", "stamp"], where }) });
+  const touched = files.filter(({ path, stamp }) => !stamp || stamp !== stampOf(root, path));
+  if (touched.length === 0) return [];
+
+  const { readSavedDocument } = await import("../project/read-document");
+  const documents = new Map(touched.map(({ path }) => [path, readSavedDocument(root, path, settings.engine)]));
+  const edited = objects.filter(
+    ({ id, path, meaning }) => documents.has(path) && !meansAsBuilt(documents.get(path), id, meaning),
+  );
+  return [...new Set(edited.map(({ path }) => path))];
 }

@@ -1,6 +1,7 @@
 // A project's documents and saved plans as the editor shows them: an open file's text wins over what is saved.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { meansAsBuilt } from "../build/edited";
 import { stampOf } from "../build/stamp";
 import { UNDER_CONSTRUCTION } from "../catalogue/definitions";
 import { previewEstate } from "../catalogue/project-rows";
@@ -130,9 +131,7 @@ export class ProjectFiles {
       this.unedited.set(path, signature);
       return false;
     }
-    return !document?.declarations.some(
-      ({ definition, meaning }) => meaning === built.meaning && logicalId(definition.key) === id,
-    );
+    return !meansAsBuilt(document, id, built.meaning);
   }
 
   /** The estate that a build would install. */

@@ -52,7 +52,7 @@ export async function load(operation: Operation, order: LoadOrder, listener: Loa
   let { plan } = run;
   let found: ReadonlyMap<string, Problem> | undefined;
   if (engine.installedBy === "heddle") {
-    const edited = editedWarning(await editedPaths(site.root, engine.records, idsRunBy(plan, estate)));
+    const edited = editedWarning(await editedPaths(site, engine.records, idsRunBy(plan, estate)));
     const { messages, invalid, resnapshots } = await preflight(engine.records, plan);
     plan = { ...plan, messages: [...plan.messages, ...edited, ...messages] };
     found = invalid;
