@@ -21,6 +21,11 @@ async function pack(target, packagePath) {
     const quietly = "--ignore-scripts --prefer-offline --no-audit --no-fund --loglevel=error";
     execSync(`npm ci --omit=dev ${platform} ${quietly}`, { cwd: stage, stdio: ["ignore", "ignore", "inherit"] });
 
+    // SQLite's package brings its addon for every platform.
+    const prebuilds = join(stage, "node_modules/@photostructure/sqlite/prebuilds");
+    for (const other of TARGETS) if (other !== target) rmSync(join(prebuilds, other), { recursive: true });
+    rmSync(join(prebuilds, target, "@photostructure+sqlite.musl.node"), { force: true });
+
     // These fields serve the checkout and npm's package, and vsce refuses `files` beside a .vscodeignore.
     const { scripts: _, devDependencies: __, files: ___, ...manifest } = JSON.parse(readFileSync("package.json"));
     writeFileSync(join(stage, "package.json"), JSON.stringify(manifest, null, 2));
@@ -29,7 +34,6 @@ async function pack(target, packagePath) {
       cwd: stage,
       packagePath,
       target,
-      ignoreOtherTargetFolders: true,
       useYarn: false,
       allowMissingRepository: true,
       rewriteRelativeLinks: false,
