@@ -33,13 +33,19 @@ type Commands = Record<string, (...args: never[]) => unknown>;
 type Subject = ObjectInProject & { readonly objectId?: string };
 const objectOf = ({ root, id, objectId }: Subject): ObjectInProject => ({ root, id: objectId ?? id });
 
+/** For a command on a row's menu. A row that the editor has forgotten arrives as an argument with no value. */
+function onRow<Args extends unknown[]>(handler: (...args: Args) => unknown): (...args: Args) => unknown {
+  return (...args) => {
+    if (args.length > 0 && !args[0]) throw new Error("The view was redrawn just as you clicked. Try again.");
+    return handler(...args);
+  };
+}
+
 export function registerCommands(parts: Parts): Disposable {
   const all = { ...serverCommands(parts), ...loadCommands(parts), ...treeCommands(parts), ...projectCommands(parts) };
   const registrations = Object.entries(all).map(([name, handler]) =>
     commands.registerCommand(name, async (...args: never[]) => {
       try {
-        // A row that the editor has forgotten arrives as an argument with no value.
-        if (args.length > 0 && !args[0]) throw new Error("The view was redrawn just as you clicked. Try again.");
         return await handler(...args);
       } catch (error) {
         void window.showErrorMessage(withoutLinks(messageOf(error)));
@@ -54,10 +60,10 @@ export function registerCommands(parts: Parts): Disposable {
 function serverCommands({ reporter, plan, rows }: Parts): Record<keyof ClientCommands, Commands[string]> {
   return {
     "heddle.run": (invocation: Invocation) => reporter.run(invocation),
-    // The editor's title bar passes the file's URI instead.
-    "heddle.showPlan": (given?: Invocation | Uri) => plan.show(given && "root" in given ? given : undefined),
-    "heddle.previewRows": (subject: Subject) => rows.show(objectOf(subject), false),
-    "heddle.previewRejects": (subject: Subject) => rows.show(objectOf(subject), true),
+    // A title bar passes its file or its focused row instead.
+    "heddle.showPlan": (given?: Invocation | Uri) => plan.show(given && "arguments" in given ? given : undefined),
+    "heddle.previewRows": onRow((subject: Subject) => rows.show(objectOf(subject), false)),
+    "heddle.previewRejects": onRow((subject: Subject) => rows.show(objectOf(subject), true)),
   };
 }
 
@@ -78,13 +84,14 @@ function loadCommands({ server, projects, runner, reporter, timeline }: Parts): 
     "heddle.dryRun": () => run("load", "--dry-run"),
     "heddle.loadStale": () => run("load", "--stale"),
     "heddle.runLoad": () => pickLoad(server, projects.required()),
-    "heddle.resume": (given?: RunInProject) =>
+    "heddle.resume": onRow((given?: RunInProject) =>
       given
         ? reporter.run({ root: given.root, arguments: ["load", "--resume", given.runId] })
         : run("load", "--resume"),
+    ),
     "heddle.stop": () => runner.stopAll(),
     "heddle.showOutput": () => reporter.show(),
-    "heddle.showTimeline": async (given?: RunInProject) => timeline.show(given ?? (await latestRun())),
+    "heddle.showTimeline": onRow(async (given?: RunInProject) => timeline.show(given ?? (await latestRun()))),
   };
 }
 
@@ -108,13 +115,14 @@ function treeCommands({ server, reporter, tables, plan }: Parts): Commands {
     };
 
   return {
-    "heddle.runSelection": runner(),
-    "heddle.dryRunSelection": runner("--dry-run"),
-    "heddle.runWithAncestors": runner("--ancestors"),
-    "heddle.runWithDescendants": runner("--descendants"),
-    "heddle.reloadSelection": runner("--reload"),
-    "heddle.graphSelection": async (row: LoadRow) =>
+    "heddle.runSelection": onRow(runner()),
+    "heddle.dryRunSelection": onRow(runner("--dry-run")),
+    "heddle.runWithAncestors": onRow(runner("--ancestors")),
+    "heddle.runWithDescendants": onRow(runner("--descendants")),
+    "heddle.reloadSelection": onRow(runner("--reload")),
+    "heddle.graphSelection": onRow(async (row: LoadRow) =>
       plan.show((await selecting([row], ["--ancestors", "--descendants"]))[0]),
+    ),
     "heddle.filterTree": () => tables.filterByName(),
     "heddle.filterHealth": () => tables.filterByHealth(),
     "heddle.clearFilter": () => tables.setFilter({}),
@@ -134,7 +142,7 @@ function projectCommands({ server, credentials, projects, runner }: Parts): Comm
     "heddle.init": () => createProject(runner, projects),
     "heddle.add": (clicked?: Uri, selected?: readonly Uri[]) =>
       addDataFiles(Array.isArray(selected) ? selected : clicked && [clicked], runner, projects),
-    "heddle.openDocument": (subject: Subject) => openDocument(server, objectOf(subject)),
+    "heddle.openDocument": onRow((subject: Subject) => openDocument(server, objectOf(subject))),
     "heddle.chooseEstate": () => pickEstate(projects),
     "heddle.refresh": refreshAll,
     "heddle.restartServer": () => server.restart(),

@@ -5,9 +5,15 @@ import { eventually, workbench } from "../support/workbench";
 
 const row = (text: string | RegExp) => workbench.pickerRows().filter({ hasText: text });
 
-async function startTyping(pattern: string) {
+async function clickInTitleBar() {
+  await workbench.command("heddle.loads.focus");
+  await workbench.page.locator(".pane-header", { hasText: "Tables" }).hover();
+  await workbench.page.getByRole("button", { name: "Run Load" }).click();
+}
+
+async function startTyping(pattern: string, open = () => workbench.palette("Heddle: Run Load")) {
   await workbench.openFlights();
-  await workbench.palette("Heddle: Run Load");
+  await open();
   await row("Loads 7 tables and 1 folder").waitFor();
   await workbench.type(pattern);
 }
@@ -30,7 +36,7 @@ export default () =>
     });
 
     it("saves the result as a definition", async () => {
-      await startTyping("Flight[.]Route");
+      await startTyping("Flight[.]Route", clickInTitleBar);
       await row("Loads 1 table").waitFor();
       const file = join(workbench.root, "flights.load");
 
