@@ -5,6 +5,7 @@ import type { StampedEvent } from "../../../server/src/protocol/runner";
 import type { StepStatus } from "../../../server/src/protocol/runs";
 import type { LanguageServer } from "../language-server";
 import { Latest } from "../latest";
+import { paced } from "../paced";
 import type { Projects } from "../projects";
 import type { Runner } from "../running/runner";
 import type { Wish } from "./messages";
@@ -42,7 +43,7 @@ export class PlanPanel implements Disposable {
       workspace.onDidChangeTextDocument(
         ({ document }) => document === window.activeTextEditor?.document && this.followSoon(),
       ),
-      projects.onDidChange(() => this.draw()),
+      projects.onDidChange(paced(() => this.draw())),
       runner.onDidReport(({ root, estate, event }) => {
         if (root === this.invocation?.root && estate === this.drawn?.estate) this.light(event);
       }),

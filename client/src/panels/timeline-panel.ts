@@ -1,6 +1,7 @@
 import { commands, Disposable, type Uri, ViewColumn } from "vscode";
 import type { LanguageServer } from "../language-server";
 import { Latest } from "../latest";
+import { paced } from "../paced";
 import type { Projects } from "../projects";
 import type { Wish } from "./messages";
 import { grantObjectWish, Panel } from "./panel";
@@ -25,8 +26,8 @@ export class TimelinePanel implements Disposable {
     const onWish = (wish: Wish): unknown => this.grant(wish);
     this.panel = new Panel(extension, { type: "heddle.timeline", column: ViewColumn.Active, onWish });
     // After a switch of estate the run is not to be found, and its buttons would act on the wrong one.
-    const redraw = (): unknown => this.panel.isOpen && this.draw().catch(() => this.panel.dispose());
-    this.subscriptions = Disposable.from(this.panel, projects.onDidChange(redraw));
+    const redraw = async (): Promise<unknown> => this.panel.isOpen && this.draw().catch(() => this.panel.dispose());
+    this.subscriptions = Disposable.from(this.panel, projects.onDidChange(paced(redraw)));
   }
 
   async show({ root, runId }: RunInProject): Promise<void> {

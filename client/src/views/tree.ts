@@ -9,6 +9,7 @@ import {
   window,
 } from "vscode";
 import { grouped } from "../../../server/src/protocol/shared";
+import { paced } from "../paced";
 import { type Projects, projectName } from "../projects";
 import { everyMinute } from "../wording";
 
@@ -58,7 +59,7 @@ export class ProjectTree implements TreeDataProvider<Row>, Disposable {
     this.subscriptions = Disposable.from(
       this.view,
       this.changed,
-      projects.onDidChange(() => this.redrawIfChanged()),
+      projects.onDidChange(paced(() => this.redrawIfChanged())),
       everyMinute(() => this.redrawIfChanged()),
     );
   }

@@ -1,10 +1,10 @@
 // A table's failure stays on its document as a diagnostic, until it loads or is rebuilt.
 import { readSteps } from "../../catalogue/history";
-import { derived, type Estate, objectAt } from "../../estate/estate";
-import { groupBy } from "../../estate/group-by";
+import { derived, type Estate, type InstalledGraph, objectAt } from "../../estate/estate";
 import type { ObjectKey } from "../../estate/identity";
 import { type Problem, problemText } from "../../estate/problem";
 import type { Site } from "../../project/estate-settings";
+import { isFailure } from "../../run/outcome";
 import type { Feature } from "../feature";
 import { withCatalogue } from "../followed-catalogue";
 
@@ -14,24 +14,30 @@ interface Failure {
   readonly problem: Problem | undefined;
 }
 
-const kept = derived((_: Estate): { failures?: Promise<Failure[]> } => ({}));
+/** By run and logical ID. A step's problem never changes, and a large run is slow to read. */
+const knownProblems = derived((_: InstalledGraph) => new Map<string, Problem>());
 
 /** What was only blocked is left out, so that the root failures stand alone. */
-function readFailures(site: Site, { graph, statuses }: Estate): Promise<Failure[]> {
-  const failed = statuses.flatMap((status, index) =>
+const failedIn = derived(({ graph, statuses }: Estate) =>
+  statuses.flatMap((status, index) =>
     status?.result === "Failed" || status?.result === "Error"
       ? [{ ...objectAt(graph, index), runId: status.workflowId }]
       : [],
-  );
-  return withCatalogue(site, async (store) => {
-    const failures: Failure[] = [];
-    for (const [runId, objects] of groupBy(failed, ({ runId }) => runId)) {
-      const steps = runId ? await readSteps(store, { runId, status: "failed" }) : [];
-      const problems = new Map(steps.map(({ node, outcome }) => [node.logicalId, outcome?.problem]));
-      for (const { id, key } of objects) failures.push({ key, problem: problems.get(id) });
+  ),
+);
+
+async function failuresOf(site: Site, estate: Estate): Promise<Failure[]> {
+  const known = knownProblems(estate.graph);
+  const failed = failedIn(estate);
+  const unread = new Set(failed.flatMap(({ runId, id }) => (runId && !known.has(`${runId} ${id}`) ? [runId] : [])));
+  for (const runId of unread) {
+    for (const { node, status, outcome } of await withCatalogue(site, (store) =>
+      readSteps(store, { runId, status: "failed" }),
+    )) {
+      if (isFailure(status) && outcome?.problem) known.set(`${runId} ${node.logicalId}`, outcome.problem);
     }
-    return failures;
-  });
+  }
+  return failed.map(({ key, runId, id }) => ({ key, problem: known.get(`${runId} ${id}`) }));
 }
 
 export const LOAD_FAILURES: Feature = {
@@ -39,9 +45,7 @@ export const LOAD_FAILURES: Feature = {
     if (!project.chosenSettings()) return [];
     const { site, estate } = await project.installed();
     if (!estate) return [];
-    const memory = kept(estate);
-    memory.failures ??= readFailures(site, estate);
-    return (await memory.failures).map(({ key, problem }): Problem => {
+    return (await failuresOf(site, estate)).map(({ key, problem }): Problem => {
       const named = project.files.placeOf(key);
       // A place in a data file is part of the story, but the document is where the table is put right.
       const isInDocument = problem?.place?.file === named?.file && problem?.place?.line !== undefined;
