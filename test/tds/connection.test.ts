@@ -15,6 +15,16 @@ async function connect(server: string, login = {}) {
 
 const problem = (code: string, more = {}) => ({ problems: [expect.objectContaining({ code, ...more })] });
 
+it("starts and resets a session on Fabric without XACT_ABORT, and still stops a batch at its first error", async () => {
+  const refusal = { error: 15869, message: "XACT_ABORT is not supported for SET." };
+  const { server, requests } = await serveTds({ configure: (sql) => (/xact_abort/.test(sql) ? refusal : undefined) });
+  await expect((await connect(server)).reset()).rejects.toThrow(refusal.message);
+  const connection = await connect(server, { onFabric: true });
+  await connection.reset();
+  await connection.query("delete from T; insert into T values (1) -- last");
+  expect(requests).toMatchObject([{ stopsAtError: true }]);
+});
+
 describe("logging in", () => {
   it("sends a SQL login and its database", async () => {
     const { server, logins } = await serveTds();

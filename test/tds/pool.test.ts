@@ -75,3 +75,21 @@ it("tries a wrong password once, so as not to lock the account", async () => {
   await expect(write()).rejects.toMatchObject({ retryable: false });
   expect(logins).toHaveLength(1);
 });
+
+it("takes a session that the server ends for a lost connection, and for an unknown outcome at the commit", async () => {
+  const killed = { error: 596, severity: 21, message: "The session is in the kill state." };
+  const { write } = await poolWith({ write: [killed], commit: [killed] });
+  await expect(write(false)).rejects.toMatchObject({ failure: "unavailable", retryable: true });
+  await expect(write(false)).rejects.toMatchObject({ failure: "outcome_unknown" });
+});
+
+it("stops waiting for a login when its work is cancelled, and closes without it", async () => {
+  const stop = new AbortController();
+  const admit = () => {
+    stop.abort();
+    return "stall";
+  };
+  const { pool } = await poolWith({}, { admit });
+  await expect(pool.lend(stop.signal)).rejects.toMatchObject({ failure: "cancelled" });
+  await pool.close();
+});

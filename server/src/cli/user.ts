@@ -33,6 +33,7 @@ export class User implements Omit<Caller, "site"> {
   get host(): Host {
     const { editor } = this;
     return {
+      interrupted: this.signal,
       interactive: !this.options.nonInteractive && isatty(0),
       variable: async (name) => process.env[name] ?? editor?.ask({ type: "need", what: "variable", name }),
       token: editor && ((scope) => tokenFrom(editor, scope)),

@@ -2,7 +2,7 @@
 import type { ColumnMetadata } from "tedious/lib/token/colmetadata-token-parser";
 import { columnOf, type TdsColumn } from "./columns";
 import { cancellation, loginError, requestError, type ServerMessage } from "./errors";
-import { configurationOf, type TdsLogin } from "./login";
+import { configurationOf, isFabricWarehouse, type TdsLogin } from "./login";
 
 type Driver = typeof import("./driver");
 
@@ -28,6 +28,22 @@ export interface BulkColumn {
 
 type Done = (error?: Error | null) => void;
 
+/**
+ * Without XACT_ABORT a batch carries on after an error, and as the error has ended the transaction, each statement
+ * after it would commit alone. The batch keeps its line numbers.
+ */
+const stoppingAtError = (sql: string): string => `begin try; ${sql}\nend try begin catch; throw; end catch`;
+
+/** Stops waiting for the work, which may itself go on. */
+export function unlessCancelled<Result>(work: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const cancel = (): void => reject(cancellation());
+    if (signal?.aborted) cancel();
+    signal?.addEventListener("abort", cancel);
+    work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", cancel));
+  });
+}
+
 export class TdsConnection {
   private sent: ServerMessage[] = [];
   private open = true;
@@ -43,10 +59,16 @@ export class TdsConnection {
     wire.on("end", () => this.close());
   }
 
-  static async open(login: TdsLogin): Promise<TdsConnection> {
-    const [configuration, driver] = await Promise.all([configurationOf(login), import("./driver")]);
-    const connection = new TdsConnection(driver, new driver.GuardedConnection(configuration), login.server);
-    const error = await new Promise((resolve) => connection.wire.connect(resolve));
+  static async open(login: TdsLogin, signal?: AbortSignal): Promise<TdsConnection> {
+    const preparing = Promise.all([configurationOf(login), import("./driver")]);
+    const [configuration, driver] = await unlessCancelled(preparing, signal);
+    const onFabric = login.onFabric ?? isFabricWarehouse(login.server);
+    const wire = new (onFabric ? driver.FabricConnection : driver.GuardedConnection)(configuration);
+    const connection = new TdsConnection(driver, wire, login.server);
+    const error = await unlessCancelled(new Promise((resolve) => wire.connect(resolve)), signal).catch((cancelled) => {
+      wire.abandon();
+      throw cancelled;
+    });
     if (error) throw loginError(error, connection.sent, login.server);
     return connection;
   }
@@ -181,7 +203,8 @@ export class TdsConnection {
     },
   ): Promise<void> {
     return this.exchange(signal, (done) => {
-      const request = new this.driver.Request(sql, done);
+      const batch = this.wire instanceof this.driver.FabricConnection ? stoppingAtError(sql) : sql;
+      const request = new this.driver.Request(batch, done);
       request.on("columnMetadata", (columns) => listener.onColumns((columns as ColumnMetadata[]).map(columnOf)));
       request.on("row", (cells: { value: TdsValue }[]) => {
         const row = cells.map(({ value }) => value);

@@ -1,4 +1,5 @@
 // tedious, with changes for which it has no option. They reach inside its pinned version, and tests hold them.
+import type { Socket } from "node:net";
 import { Connection, ConnectionError } from "tedious";
 import { NotEnoughDataError } from "tedious/lib/token/helpers.js";
 import type { Parser as TokenParser } from "tedious/lib/token/token-stream-parser";
@@ -20,6 +21,18 @@ parser.readValue = (buffer, offset, metadata, options) => {
 };
 
 export class GuardedConnection extends Connection {
+  private readonly abandoned = new AbortController();
+
+  /** Ends a login that is under way, which `close` leaves to run until its time limit. */
+  abandon(): void {
+    this.abandoned.abort();
+    this.socket?.destroy(this.abandoned.signal.reason);
+  }
+
+  override connectOnPort(port: number, inParallel: boolean, signal: AbortSignal): Promise<Socket> {
+    return super.connectOnPort(port, inParallel, AbortSignal.any([signal, this.abandoned.signal]));
+  }
+
   /** tedious lets a reply that it cannot parse end the process. Here it ends the connection. */
   override createTokenStreamParser(...parts: Parameters<Connection["createTokenStreamParser"]>): TokenParser {
     const tokens = super.createTokenStreamParser(...parts);
@@ -33,5 +46,17 @@ export class GuardedConnection extends Connection {
       throw new ConnectionError("The server does not encrypt its connections.", "EENCRYPT");
     }
     super.sendLogin7Packet();
+  }
+}
+
+/** Fabric refuses XACT_ABORT, has one isolation level, and does not list which other settings it takes. */
+export class FabricConnection extends GuardedConnection {
+  override getInitialSql(): string {
+    return super
+      .getInitialSql()
+      .split("\n")
+      .filter((setting) => !/xact_abort|isolation level/.test(setting))
+      .map((setting) => `begin try ${setting}; end try begin catch end catch;`)
+      .join("\n");
   }
 }

@@ -15,6 +15,8 @@ export type TdsFailure =
 /** An error as the server sent it. The line is within the batch, or within the procedure if there is one. */
 export interface ServerMessage {
   readonly number: number;
+  /** Its severity. */
+  readonly class: number;
   readonly message: string;
   readonly lineNumber: number;
   readonly procName: string;
@@ -44,6 +46,12 @@ const CONFLICTS = new Set([24556, 24706, 1205, 1222, 3960, 3961]);
  */
 const PASSING = new Set([24804, 6005, 10928, 10929, 40197, 40501, 40613, 49918, 49919, 49920]);
 
+/** SQL Server is paused, full, recovering or being upgraded, or its availability group is changing roles. */
+const STARTING = new Set([922, 976, 983, 4221, 17142, 17809, 18401]);
+
+/** The server is ending the session, as KILL or a shutdown does. Graver errors mean damage, which does not pass. */
+const SESSION_ENDED = new Set([20, 21]);
+
 /** Codes with which Node refuses a certificate. */
 const BAD_CERTIFICATE = /CERT|^UNABLE_TO_(VERIFY|GET)/;
 
@@ -57,7 +65,7 @@ function textOf(sent: readonly ServerMessage[]): string {
 
 function isPassing({ number, message }: ServerMessage): boolean {
   // Fabric answers a login during an update with the number of a wrong password.
-  return PASSING.has(number) || (number === 18456 && /system update/i.test(message));
+  return PASSING.has(number) || STARTING.has(number) || (number === 18456 && /system update/i.test(message));
 }
 
 export function loginError(error: unknown, sent: readonly ServerMessage[], server: string): TdsError {
@@ -109,12 +117,13 @@ export function requestError(
     return new TdsError("conflict", { code: "write_conflict", message }, first);
   }
   if (sent.some(isPassing)) return new TdsError("unavailable", { code: "server_unavailable", message }, first);
-  if (first || answered) {
+  const ended = sent.some((each) => SESSION_ENDED.has(each.class));
+  if (!ended && (first || answered)) {
     return new TdsError("refused", { code: "sql_error", message: message || messageOf(error) }, first);
   }
   return new TdsError("unavailable", {
     code: "connection_lost",
-    message: `The connection to ${server} was lost (${messageOf(error)}).`,
+    message: `The connection to ${server} was lost (${ended ? message : messageOf(error)}).`,
   });
 }
 

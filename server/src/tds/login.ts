@@ -17,6 +17,8 @@ export interface TdsLogin {
   /** Certificate authorities in PEM, trusted instead of the usual ones. */
   readonly ca?: string;
   readonly trustServerCertificate?: boolean;
+  /** Whether it is a Fabric Warehouse or SQL analytics endpoint. Its host's name says, when left out. */
+  readonly onFabric?: boolean;
 }
 
 export interface Address {
@@ -37,6 +39,10 @@ export function parseAddress(server: string): Address {
     });
   }
   return instanceName && !port ? { host, instanceName } : { host, port: Number(port ?? 1433) };
+}
+
+export function isFabricWarehouse(server: string): boolean {
+  return /\.datawarehouse\.(fabric\.microsoft\.com|pbidedicated\.windows\.net)$/i.test(parseAddress(server).host);
 }
 
 async function authenticationOf(credentials: Credentials): Promise<ConnectionConfiguration["authentication"]> {
@@ -70,7 +76,7 @@ export async function configurationOf(login: TdsLogin): Promise<ConnectionConfig
       requestTimeout: 0,
       // The pool repeats logins, by the same rules as everything else.
       maxRetriesOnTransientErrors: 0,
-      // Any error then ends the batch and its transaction, as it always does on Fabric.
+      // Any error then ends the batch and its transaction.
       abortTransactionOnError: true,
       packetSize: 16_384,
     },

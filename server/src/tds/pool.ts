@@ -1,7 +1,7 @@
 // Connections to one database, and the rules for what may be tried again.
 import { setTimeout as sleep } from "node:timers/promises";
 import { Pool } from "tarn";
-import { TdsConnection } from "./connection";
+import { TdsConnection, unlessCancelled } from "./connection";
 import { cancellation, failedWith, unknownOutcome } from "./errors";
 import type { TdsLogin } from "./login";
 
@@ -34,11 +34,18 @@ const FOREVER = 2 ** 31 - 1;
 export class TdsPool {
   private readonly pool: Pool<TdsConnection>;
   private readonly given = new Set<TdsConnection>();
+  private readonly closed = new AbortController();
   private reached = false;
   private closing: Promise<unknown> | undefined;
 
-  /** The login may be a look-up, which is made when a connection is first needed. */
-  constructor(private readonly login: TdsLogin | (() => Promise<TdsLogin>)) {
+  /**
+   * The login may be a look-up, which is made when a connection is first needed. `interrupted` ends only attempts to
+   * reach the server for the first time, as a run that is stopped must still be recorded.
+   */
+  constructor(
+    private readonly login: TdsLogin | (() => Promise<TdsLogin>),
+    private readonly interrupted?: AbortSignal,
+  ) {
     this.pool = new Pool({
       create: () => this.connect(),
       validate: (connection) => connection.isOpen,
@@ -55,8 +62,8 @@ export class TdsPool {
   }
 
   /** Lends a connection once. After a failure its state is unknown, so it is closed, which also rolls back. */
-  async use<Result>(work: Work<Result>): Promise<Result> {
-    const connection = await this.pool.acquire().promise;
+  async use<Result>(work: Work<Result>, signal?: AbortSignal): Promise<Result> {
+    const connection = await this.acquire(signal);
     try {
       return await work(connection);
     } catch (error) {
@@ -69,7 +76,7 @@ export class TdsPool {
 
   /** Runs work that changes nothing, again if the failure may pass. */
   read<Result>(work: Work<Result>, signal?: AbortSignal): Promise<Result> {
-    return this.repeating(() => this.use(work), signal);
+    return this.repeating(() => this.use(work, signal), signal);
   }
 
   /**
@@ -86,14 +93,14 @@ export class TdsPool {
         const result = await work(connection);
         await commit(connection);
         return result;
-      });
+      }, signal);
     };
     return this.repeating(attempt, signal, () => repeatable || !begun);
   }
 
   /** Lends a connection for as long as it is wanted. Its session is wiped when it comes back. */
   async lend(signal: AbortSignal): Promise<Loan> {
-    const connection = await this.repeating(() => this.pool.acquire().promise, signal);
+    const connection = await this.repeating(() => this.acquire(signal), signal);
     const giveBack = async (): Promise<void> => {
       await connection.reset().catch(() => connection.close());
       this.pool.release(connection);
@@ -103,20 +110,37 @@ export class TdsPool {
 
   /** A connection that is never lent again, for SQL that may leave anything in its session. */
   async dedicated(signal?: AbortSignal): Promise<TdsConnection> {
-    const connection = await this.repeating(() => this.connect(), signal);
+    const connection = await this.repeating(() => this.connect(signal), signal);
     for (const each of this.given) if (!each.isOpen) this.given.delete(each);
     this.given.add(connection);
     return connection;
   }
 
   async close(): Promise<void> {
+    this.closed.abort();
     for (const connection of this.given) connection.close();
     this.closing ??= this.pool.destroy();
     await this.closing;
   }
 
-  private async connect(): Promise<TdsConnection> {
-    const connection = await TdsConnection.open(typeof this.login === "function" ? await this.login() : this.login);
+  private async acquire(signal: AbortSignal | undefined): Promise<TdsConnection> {
+    const { promise } = this.pool.acquire();
+    try {
+      return await unlessCancelled(promise, signal);
+    } catch (error) {
+      promise.then(
+        (late) => this.pool.release(late),
+        () => {},
+      );
+      throw error;
+    }
+  }
+
+  private async connect(signal?: AbortSignal): Promise<TdsConnection> {
+    const signals = [this.closed.signal, signal, this.reached ? undefined : this.interrupted];
+    const stop = AbortSignal.any(signals.filter((each) => each !== undefined));
+    const login = typeof this.login === "function" ? await unlessCancelled(this.login(), stop) : this.login;
+    const connection = await TdsConnection.open(login, stop);
     this.reached = true;
     return connection;
   }

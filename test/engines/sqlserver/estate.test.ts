@@ -1,5 +1,5 @@
 // What is particular to T-SQL, through the command line. The table contract itself is in test/contract.
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { conversion } from "../../../server/src/engines/sqlserver/conversion";
 import { SQL_SERVER } from "../../../server/src/engines/tds/platform";
 import { converted } from "../../../server/src/load/conform";
@@ -38,6 +38,14 @@ it("exits 75 while the server is unavailable", async () => {
   );
   expect([code, json.retryable]).toEqual([75, true]);
 });
+
+it("ends at Ctrl-C while a login goes unanswered", async () => {
+  const { server, logins } = await serveTds({ admit: () => "stall" });
+  const { child, ended } = scratchProject({ "heddle.yml": estateAt(server) }, { SQL_PASSWORD: "p" }).start("load");
+  await vi.waitUntil(() => logins.length > 0, { timeout: 50_000 });
+  child.kill("SIGINT");
+  expect((await ended).code).toBe(130);
+}, 55_000);
 
 describeOnSqlServer("on a real T-SQL server", () => {
   async function project(files, ...items: string[]) {

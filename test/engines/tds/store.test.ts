@@ -25,7 +25,10 @@ describe("a catalogue in a Fabric Warehouse", () => {
   async function warehouse(intercept?) {
     const tds = await serveWarehouses({ catalogues: { Weaver: {} }, intercept });
     const credentials = { kind: "entra", token: async () => "token" };
-    return { ...tds, store: storeAt({ server: tds.server, database: "Weaver", credentials }, FABRIC_WAREHOUSE) };
+    return {
+      ...tds,
+      store: storeAt({ server: tds.server, database: "Weaver", credentials, onFabric: true }, FABRIC_WAREHOUSE),
+    };
   }
 
   it("answers many selections in one round trip", async () => {

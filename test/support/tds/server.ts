@@ -11,12 +11,14 @@ export type Login = ReturnType<typeof wire.readLogin> & { domain?: string };
 
 export interface TdsRequest {
   sql: string;
+  /** Whether `sql` came inside a TRY whose CATCH throws again. */
+  stopsAtError: boolean;
   parameters: Record<string, string>;
   /** The same object for every request of one connection. */
   login: Login;
 }
 
-export type SqlError = { error: number; message: string; line?: number };
+export type SqlError = { error: number; message: string; line?: number; severity?: number };
 
 /** `hang up` closes the socket. `stall` answers only a cancel. */
 export type Reply = wire.Rows[] | SqlError | "hang up" | "stall";
@@ -24,7 +26,9 @@ export type Reply = wire.Rows[] | SqlError | "hang up" | "stall";
 export interface TdsOptions {
   answer?(request: TdsRequest): Reply | Promise<Reply>;
   /** Nothing lets the login in. */
-  admit?(login: Login): SqlError | { redirect: number } | undefined;
+  admit?(login: Login): SqlError | { redirect: number } | "stall" | undefined;
+  /** Sees the settings with which a connection starts, or starts again, and may refuse them. */
+  configure?(settings: string): SqlError | undefined;
   /** Null for a server that does not encrypt. */
   certificate?: { cert: string; key: string } | null;
 }
@@ -32,7 +36,12 @@ export interface TdsOptions {
 const TLS_APPLICATION_DATA = 23;
 
 /** It listens until the current test ends. `requests` leaves out the settings with which a connection starts. */
-export async function serveTds({ answer = () => [], admit, certificate = trustedCertificate() }: TdsOptions = {}) {
+export async function serveTds({
+  answer = () => [],
+  admit,
+  configure,
+  certificate = trustedCertificate(),
+}: TdsOptions = {}) {
   const seen = { logins: [] as Login[], requests: [] as TdsRequest[], cancelled: [] as TdsRequest[] };
   const sockets = new Set<Socket>();
 
@@ -42,19 +51,26 @@ export async function serveTds({ answer = () => [], admit, certificate = trusted
     let request: TdsRequest;
     let answered = true;
     const send = (...tokens: Buffer[]) => channel.write(wire.packets(wire.MESSAGE.reply, Buffer.concat(tokens)));
-    const refuse = ({ error, message, line }: SqlError) => send(wire.TOKENS.error(error, message, line), wire.done(2));
+    const refuse = ({ error, message, line, severity }: SqlError) =>
+      send(wire.TOKENS.error(error, message, line, severity), wire.done(2));
 
     function finishLogin() {
       seen.logins.push(login);
       const verdict = admit?.(login);
+      if (verdict === "stall") return undefined;
       if (verdict && "error" in verdict) return refuse(verdict);
       const redirect = verdict ? [wire.TOKENS.redirect("localhost", verdict.redirect)] : [];
       return send(wire.TOKENS.loginAccepted(), ...redirect, wire.done());
     }
 
     async function respond(type: number, body: Buffer) {
-      request = { ...wire.readRequest(type, body), login };
-      if (request.sql.startsWith("set ansi_nulls on")) return send(wire.done());
+      const { sql, parameters } = wire.readRequest(type, body);
+      const [, tried] = /^begin try; (.*)\nend try begin catch; throw; end catch$/s.exec(sql) ?? [];
+      request = { sql: tried ?? sql, stopsAtError: tried !== undefined, parameters, login };
+      if (/^(begin try )?set ansi_nulls on/.test(sql)) {
+        const refusal = configure?.(sql);
+        return refusal ? refuse(refusal) : send(wire.done());
+      }
       seen.requests.push(request);
       answered = false;
       const reply = await answer(request);

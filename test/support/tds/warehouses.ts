@@ -129,6 +129,7 @@ export async function serveWarehouses({ catalogues: given = {}, load, intercept 
   }
 
   async function answer(request: TdsRequest): Promise<Reply> {
+    if (!request.stopsAtError) throw new Error("This batch would carry on after an error.");
     const [, procedure] = /^exec \[_\]\.\[Load (.*?)\] @/m.exec(request.sql) ?? [];
     if (procedure) return call(request, procedure);
     const results: Rows[] = [];

@@ -137,8 +137,8 @@ export const TOKENS = {
     const place = Buffer.concat([u8(0), u16(port), longText(host)]);
     return sized(0xe3, u8(20), u16(place.length), place, u16(0));
   },
-  error: (number: number, message: string, line = 1) =>
-    sized(0xaa, u32(number), u8(1), u8(16), longText(message), shortText(""), shortText(""), u32(line)),
+  error: (number: number, message: string, line = 1, severity = 16) =>
+    sized(0xaa, u32(number), u8(1), u8(severity), longText(message), shortText(""), shortText(""), u32(line)),
   attentionAnswered: () => done(0x20),
   result: ({ columns, rows }: Rows) =>
     Buffer.concat([

@@ -49,7 +49,7 @@ export class FabricEngine implements WeaverEngine {
   ) {
     const { workspace, catalogue } = site.settings;
     this.#workspace = new Workspace(services, workspace);
-    this.#warehouses = new Warehouses(this.#workspace, signIn(host));
+    this.#warehouses = new Warehouses(this.#workspace, host);
     this.catalogue = catalogue ? this.#warehouses.catalogue(catalogue.replace("Warehouse/", "")) : NO_CATALOGUE;
     this.records = localStore(site);
     this.#opened = [this.#warehouses, this.records];
@@ -67,7 +67,7 @@ export class FabricEngine implements WeaverEngine {
     const [name, , workspace] = this.site.settings.mirror?.split("/").reverse() ?? [];
     if (!name || !mirrors.some(({ deletedAt }) => deletedAt === NOT_DELETED)) return undefined;
     const where = workspace ? new Workspace(this.#workspace.services, workspace) : this.#workspace;
-    const source = new Warehouses(where, signIn(this.host)).catalogue(name);
+    const source = new Warehouses(where, this.host).catalogue(name);
     try {
       return (await readStatusRows(source)).statuses;
     } finally {

@@ -1,6 +1,7 @@
 import type { Store } from "../../catalogue/store";
 import type { ItemKey } from "../../estate/identity";
-import { SCOPES, type Tokens } from "../../run/sign-in";
+import type { Host } from "../../run/host";
+import { SCOPES, signIn } from "../../run/sign-in";
 import { TdsPool } from "../../tds/pool";
 import { FABRIC_WAREHOUSE } from "../tds/platform";
 import { TdsStore } from "../tds/store";
@@ -12,23 +13,27 @@ export class Warehouses {
 
   constructor(
     private readonly workspace: Workspace,
-    private readonly tokens: Tokens,
+    private readonly host: Host,
   ) {}
 
   /** Takes a physical item, which is not looked for until a connection is needed. */
   pool({ itemType, itemName }: ItemKey): TdsPool {
-    const { workspace, tokens } = this;
+    const { workspace, host } = this;
     const id = `${itemType}/${itemName}`;
     const pool =
       this.#pools.get(id) ??
-      new TdsPool(async () => ({
-        server:
-          itemType === "Lakehouse"
-            ? (await workspace.sqlEndpoint(itemName)).host
-            : await workspace.warehouseHost(itemName),
-        database: itemName,
-        credentials: { kind: "entra", token: () => tokens(SCOPES.sql) },
-      }));
+      new TdsPool(
+        async () => ({
+          server:
+            itemType === "Lakehouse"
+              ? (await workspace.sqlEndpoint(itemName)).host
+              : await workspace.warehouseHost(itemName),
+          database: itemName,
+          credentials: { kind: "entra", token: () => signIn(host)(SCOPES.sql) },
+          onFabric: true,
+        }),
+        host.interrupted,
+      );
     this.#pools.set(id, pool);
     return pool;
   }

@@ -17,7 +17,7 @@ export async function serverCatalogue(
 ): Promise<{ store: Store; clock: () => Promise<Instant> }> {
   const login = await loginOf(root, settings, host);
   const database = await expandVariables(settings.catalogue, (name) => host.variable(name));
-  const pool = new TdsPool({ ...login, database });
+  const pool = new TdsPool({ ...login, database }, host.interrupted);
   return {
     store: new TdsStore(pool, platformOf(login.server), `database ${database}`),
     clock: serverClock(() => pool),

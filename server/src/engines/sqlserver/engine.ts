@@ -22,7 +22,7 @@ export async function openSqlServer(written: SqlServerSite, host: Host): Promise
 
   const pools = new Map<string, TdsPool>();
   const poolOf = (database: string): TdsPool => {
-    const pool = pools.get(database) ?? new TdsPool({ ...login, database });
+    const pool = pools.get(database) ?? new TdsPool({ ...login, database }, host.interrupted);
     pools.set(database, pool);
     return pool;
   };

@@ -1,4 +1,4 @@
-import { parseAddress } from "../../tds/login";
+import { isFabricWarehouse } from "../../tds/login";
 
 /** Where T-SQL servers differ, as far as Heddle is concerned. */
 export interface Platform {
@@ -32,6 +32,5 @@ export const FABRIC_WAREHOUSE: Platform = {
 };
 
 export function platformOf(server: string): Platform {
-  const isWarehouse = /\.datawarehouse\.(fabric\.microsoft\.com|pbidedicated\.windows\.net)$/i;
-  return isWarehouse.test(parseAddress(server).host) ? FABRIC_WAREHOUSE : SQL_SERVER;
+  return isFabricWarehouse(server) ? FABRIC_WAREHOUSE : SQL_SERVER;
 }

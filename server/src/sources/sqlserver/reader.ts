@@ -43,7 +43,7 @@ export function sqlServerReader({ connection: name, selection }: DatabaseSource)
     let connection: TdsConnection | undefined;
     try {
       const { commonTables, query } = splitCommonTables(await queryOf(selection, settings), "tsql");
-      connection = await TdsConnection.open(await loginOf(name, settings, context));
+      connection = await TdsConnection.open(await loginOf(name, settings, context), context.signal);
       const empty = await connection.last(`${commonTables} select top 0 * from (${query}) as _q`, context);
       checkNames(empty.columns);
       return await work({ connection, commonTables, query, columns: empty.columns.map(spooledColumn) });
