@@ -1,4 +1,4 @@
-import { readdirSync, utimesSync } from "node:fs";
+import { readdirSync, renameSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { scratchProject, startHeddle } from "../../support/heddle";
@@ -149,6 +149,22 @@ describe("after load", () => {
     const reload = await project.run("load", "--reload", "--dry-run");
     expect([reload.code, reload.stdout + reload.stderr]).toEqual([1, expect.stringContaining("after load")]);
     expect(column(await project.query("select id from Raw.Log order by id"))).toEqual([1, 2, 4]);
+  });
+
+  it("neither drops consumed rows when it is removed, nor doubles those of a file that is moved by hand", async () => {
+    const project = scratchProject({
+      "in/a.csv": "id,note\n1,x\n",
+      ...table("Log", SCHEMA, "files: in/*.csv, after load: delete"),
+    });
+    await project.ok("load", "--build");
+    project.write({ "in/b.csv": "id,note\n2,x\n", ...table("Log", SCHEMA, "files: in/*.csv") });
+    expect(problemOf(await project.run("load", "--build", "--json"), "Log")).toContain("Incremental: true");
+
+    project.write(table("Log", `${SCHEMA}\nIncremental: true`, "files: in/*.csv"));
+    await project.ok("load", "--build");
+    renameSync(join(project.root, "in/b.csv"), join(project.root, "in/b-old.csv"));
+    await project.ok("load");
+    expect(column(await project.query("select id from Raw.Log order by id"))).toEqual([1, 2]);
   });
 
   it("keeps the row of a consumed file when a later file's row for that key is rejected", async () => {

@@ -63,19 +63,28 @@ export interface ArrivalRules extends Pick<ScanContext, "format" | "signal"> {
   readonly consumes: boolean;
 }
 
-/** The files that are new, or whose bytes have changed. */
+/** What a rename leaves alone: the bytes, and when they were written. A stamp ends with a time that it does change. */
+function writingOf({ stamp, hash }: Pick<LedgerEntry, "stamp" | "hash">): string {
+  return `${stamp.slice(0, stamp.lastIndexOf(":"))} ${hash}`;
+}
+
+/** The files that are new, or whose bytes have changed. One that was only renamed is neither. */
 export async function arrivals(found: readonly FoundFile[], ledger: Ledger, rules: ArrivalRules): Promise<Arrivals> {
   const files: InputFile[] = [];
   const entries: LedgerEntry[] = [];
   const touched: LedgerEntry[] = [];
+  const names = new Set(found.map(({ name }) => name));
+  const gone = rules.consumes ? [] : [...ledger.entries.values()].filter(({ name }) => !names.has(name));
+  const departed = new Map(gone.map((each) => [writingOf(each), each]));
   for (const file of found) {
     const { name, size, stamp } = file;
     const known = ledger.entries.get(name);
     // An empty file has only just been created, and loses nothing by waiting.
     if (known?.stamp === stamp || size === 0) continue;
     const hash = await hashOf(file, rules.signal);
-    if (known?.hash === hash) {
-      touched.push({ ...known, stamp });
+    const earlier = known ?? departed.get(writingOf({ stamp, hash }));
+    if (earlier?.hash === hash) {
+      touched.push({ ...earlier, name, stamp });
       continue;
     }
     const linesLoaded = known && rules.appends ? await linesAlreadyLoaded(file, known, rules) : undefined;

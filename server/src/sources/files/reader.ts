@@ -35,6 +35,7 @@ export class FilesReader implements SourceReader {
     const previous = Ledger.from(context.position);
     // Planning refuses a table that has `after load`. This one may have had it once.
     if (request.reload && previous.consumed) throw consumedAlready();
+    if (previous.consumed && !definition.incremental && !request.ignoreStabilityThreshold) throw snapshotOfConsumed();
 
     const whole = request.reload || !definition.incremental;
     const before = whole ? new Ledger() : previous;
@@ -100,6 +101,14 @@ async function consumeLoaded(
   if (left.size < entries.size) await context.advance(ledger.only(left).position());
   for (const note of filesLeft(report)) context.note(note);
   return report;
+}
+
+function snapshotOfConsumed(): HeddleError {
+  return new HeddleError({
+    code: "files_consumed",
+    message: "`after load` has taken this table's files away, so a snapshot would delete their rows for good.",
+    help: "Set `Incremental: true` to keep them, or run it with --ignore-stability-threshold.",
+  });
 }
 
 function consumedAlready(): HeddleError {
