@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { LOCAL_ESTATE } from "../support/heddle";
 import { freePort } from "../support/postgres";
 import { describeOnPostgres, intoSqlServer, range, sourceTable } from "./support";
 
@@ -193,6 +194,20 @@ describeOnPostgres("a postgres source", UNUSUAL_SERVER, (tableOn) => {
     await table.sql("delete from t where id = 2; insert into t values (5, 1), (6, null)");
     expect((await table.load()).replaced_keys).toEqual({ columns: ["day"], values: ["1", "NULL"], truncated: false });
     expect(await table.rows()).toEqual(["1", "3", "4", "5", "6"]);
+  });
+
+  it.skipIf(intoSqlServer)("signs in with a password that holds any character", async () => {
+    const PASSWORD = "p@ss/w#rd%41";
+    const setup = `create table t as select 1 as id; create role reader login password '${PASSWORD}'; grant select on t to reader`;
+    const table = await tableOn(setup, { Source }, { PASSWORD });
+    const connect = (login: string) =>
+      table.write({
+        "heddle.yml": `${LOCAL_ESTATE}    connections:\n      app: ${table.url.replace("postgres@", `${login}@`)}\n`,
+      });
+    connect("reader:${PASSWORD}");
+    expect((await table.load()).rows.rows_inserted).toBe(1);
+    connect("reader:wrong");
+    expect(await table.failure()).toMatch(/password authentication failed/);
   });
 
   it("is retryable when the server is lost, but not when the query is wrong, and names no secret", async () => {

@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, mkdtempSync, rmSync } from "node:fs";
+import { chownSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -8,6 +8,9 @@ import pg from "pg";
 import { findProgram } from "./tools";
 
 export const postgresProgram = findProgram("postgres", "/usr/lib/postgresql/15/bin");
+
+/** Any role that a test creates must give its password. */
+const ACCESS = "host all postgres 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n";
 
 /** PostgreSQL refuses to run as root. */
 function owner(): { uid?: number; gid?: number } {
@@ -32,6 +35,8 @@ export async function startPostgres(settings = {}) {
   if (options.uid && options.gid) chownSync(directory, options.uid, options.gid);
   const initdb = join(dirname(program), "initdb");
   execFileSync(initdb, ["-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"], options);
+
+  writeFileSync(join(directory, "data", "pg_hba.conf"), ACCESS);
 
   const port = await freePort();
   const all = {

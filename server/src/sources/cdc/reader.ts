@@ -80,6 +80,11 @@ class Capture {
     try {
       const start = await slot.start(found, address);
       const { query, columns, shape } = await this.table();
+      if (JSON.stringify(shape) !== JSON.stringify(found.shape)) {
+        // A table that was rewritten after a snapshot was taken looks empty in it.
+        const message = `${found.name} was altered as its snapshot began.`;
+        throw new HeddleError({ code: "source_unavailable", message, help: "Load it again." }, { retryable: true });
+      }
       // A policy would hide rows from the snapshot but not from the changes. This makes it an error.
       await postgres.rows("set local row_security = off");
       const position = { slot: slot.name, ...start, columns: [...shape] };
