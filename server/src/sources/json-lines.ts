@@ -18,7 +18,7 @@ export interface JsonLines {
 }
 
 export function describeLines(lines: JsonLines, context: SourceContext): Promise<Column[]> {
-  const note: SourceContext["note"] = ({ place: _, ...rest }) => context.note(rest);
+  const note: SourceContext["note"] = ({ code, message }) => context.note({ code, message });
   return withFile(lines, context, (files) => describeFiles(files, {}, { ...context, note }));
 }
 

@@ -101,7 +101,9 @@ export function publishFiles(
         },
       });
     } catch (error) {
-      throw misfit && error instanceof HeddleError ? withRemedy(error, misfit) : error;
+      // An API or a program has no format keys to recommend.
+      const hasFormat = body.source.kind === "files" || body.source.kind === "folder";
+      throw hasFormat && misfit && error instanceof HeddleError ? withRemedy(error, misfit) : error;
     }
     for (const note of reading.gaps()) context.note(note);
   });

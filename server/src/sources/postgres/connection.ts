@@ -15,6 +15,8 @@ const PRINTING = `set local datestyle = iso; set local intervalstyle = postgres;
 const PASSING_STATES = /^(08|40|53|57P0[1235]|55006|55P03)/;
 const NETWORK_FAILURES = /^(E(CONN|HOST|NET|PIPE|TIMEDOUT|NOTFOUND|AI_AGAIN)|Connection terminated|timeout expired)/;
 
+const UNTRUSTED_CERTIFICATE = "Name its authority's PEM file in the URL, as sslrootcert=PATH.";
+
 export class PostgresError extends HeddleError {
   constructor(
     message: string,
@@ -50,7 +52,7 @@ export class Postgres implements AsyncDisposable {
 
   static async open(address: PostgresAddress, options: { replication?: "database" } = {}): Promise<Postgres> {
     const { name, settings } = address;
-    const connectionString = await settings.expandUrl(settings.connection(name));
+    const connectionString = verifying(await settings.expandUrl(settings.connection(name)));
     const client = /^postgres(ql)?:\/\//.test(connectionString) && (await clientFor({ connectionString, ...options }));
     if (!client) {
       throw new HeddleError({
@@ -138,8 +140,16 @@ export class Postgres implements AsyncDisposable {
     const { code, hint } = cause as { code?: string; hint?: string };
     // A host with several addresses fails with a code and no message.
     const said = settings.masked(messageOf(cause) || `${code}`).replace(/\.$/, "");
-    return new PostgresError(`PostgreSQL connection ${name}: ${said}.`, code ?? said, hint && settings.masked(hint));
+    const help = /CERT|^UNABLE_TO_/.test(`${code}`) ? UNTRUSTED_CERTIFICATE : hint && settings.masked(hint);
+    return new PostgresError(`PostgreSQL connection ${name}: ${said}.`, code ?? said, help);
   }
+}
+
+/** The library checks the certificate in these modes anyway, but warns at length that a later version will not. */
+function verifying(url: string): string {
+  return url.includes("uselibpqcompat=")
+    ? url
+    : url.replace(/(?<=[?&]sslmode=)(prefer|require|verify-ca)\b/, "verify-full");
 }
 
 /** Undefined for a URL that cannot be read. The library's own error may quote it, password and all. */
