@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { FORMAT } from "../../server/src/catalogue/heddle-tables";
 import { SqliteStore } from "../../server/src/catalogue/sqlite-store";
 import { from, read } from "../../server/src/catalogue/store";
 import { LOG } from "../../server/src/catalogue/weaver-tables";
@@ -14,6 +15,16 @@ async function open(files = {}) {
 
 describe("the SQLite store", () => {
   storeSuite(open);
+
+  it("gives a long table in pages, with each row once", async () => {
+    const store = await open();
+    await store.create([FORMAT]);
+    const rows = Array.from({ length: 12_000 }, (_, version) => ({ part: `part ${version}`, version }));
+    await store.apply([{ action: "insert", table: FORMAT, rows }]);
+    const pages = [...store.scan(FORMAT)];
+    expect(pages.length).toBeGreaterThan(1);
+    expect(pages.flat()).toEqual(rows);
+  });
 
   it("names a file that is no catalogue", async () => {
     const store = await open({ "catalogue.sqlite": "not a database, but long enough to have a header" });

@@ -90,6 +90,20 @@ it("records nothing in a dry run, and warns of a document that changed since the
   expect(await project.query("select id from C.Other")).toEqual([{ id: 1 }]);
 });
 
+it("shows a load the bookmark that --build has just reset", async () => {
+  const reader = (id) =>
+    table(
+      "A.Reader",
+      `select ${id} as id, year("Bookmark datetime") < 2000 as fresh from _.Bookmark`,
+      "Incremental: true",
+    );
+  const project = scratchProject(reader(1));
+  await project.ok("load", "--build");
+  project.write(reader(2));
+  await project.ok("load", "--build");
+  expect(await project.query("select fresh from A.Reader")).toEqual([{ fresh: true }, { fresh: true }]);
+});
+
 it("asks before a reload, and so needs --yes without a terminal", async () => {
   const project = scratchProject(table("C.Other", "select 1 as id"));
   await project.ok("build");

@@ -83,7 +83,7 @@ export class Rehearsal {
     const { key } = definition;
     const statements = statementsOf(definition);
     const standIns = this.#relationsReadBy(statements, key);
-    const catalogue = await this.survey.setting.copies.of(catalogueTablesIn(definition));
+    const catalogue = this.survey.setting.copies.of(catalogueTablesIn(definition));
     const body = { path: document.path, statements, catalogue, standIns, isView: definition.kind === "view" };
     try {
       return await this.survey.sessionOf(key).describeBody(body);

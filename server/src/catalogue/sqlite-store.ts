@@ -11,6 +11,8 @@ type TableName = Pick<Table<AnyRow>, "schema" | "name">;
 
 const BUSY_TIMEOUT_MILLISECONDS = 30_000;
 
+const ROWS_A_PAGE = 5000;
+
 const quote = (name: string): string => `"${name}"`;
 const nameOf = (table: TableName): string => quote(`${table.schema}.${table.name}`);
 const columnOf = (table: Table<AnyRow>, field: string): string => quote(table.columns[field]?.name ?? field);
@@ -41,6 +43,18 @@ export class SqliteStore implements Store {
   async select(selections: readonly Selection<AnyRow>[]): Promise<AnyRow[][]> {
     if (!this.#database && !existsSync(this.file)) return selections.map(() => []);
     return this.#transaction("deferred", () => selections.map((selection) => this.#select(selection)));
+  }
+
+  *scan(table: Table<AnyRow>): Iterable<AnyRow[]> {
+    if (!existsSync(this.file) || !this.#guarded(() => this.#has(table))) return;
+    const rows = `select rowid, * from ${nameOf(table)} where rowid > ? order by rowid limit ${ROWS_A_PAGE}`;
+    const sql = `select ${jsonOf(table)} as json, max(rowid) as last from (${rows})`;
+    for (let after = 0; ; ) {
+      const [{ json, last }] = this.#guarded(() => this.#prepared(sql).all(after));
+      if (last === null) return;
+      yield JSON.parse(json);
+      after = last;
+    }
   }
 
   async apply(changes: readonly AnyChange[]): Promise<number[]> {
@@ -116,18 +130,12 @@ export class SqliteStore implements Store {
     }
   }
 
-  #select({ table, fields = Object.keys(table.columns), where = {}, latest }: Selection<AnyRow>): AnyRow[] {
+  #select({ table, fields, where = {}, latest }: Selection<AnyRow>): AnyRow[] {
     if (!this.#has(table)) return [];
     const [condition, parameters] = conditionOf(table, where);
     const order = latest ? ` order by ${columnOf(table, latest.by)} desc limit ${latest.count}` : "";
-    // One JSON text crosses from the addon several times faster than an object for each row.
-    const pairs = fields.map((field) => {
-      const column = columnOf(table, field);
-      const flag = `json(case ${column} when 1 then 'true' when 0 then 'false' end)`;
-      return `'${field}', ${table.columns[field]?.type === "flag" ? flag : column}`;
-    });
     const rows = `select * from ${nameOf(table)} where ${condition}${order}`;
-    const sql = `select json_group_array(json_object(${pairs.join(", ")})) as json from (${rows})`;
+    const sql = `select ${jsonOf(table, fields)} as json from (${rows})`;
     return JSON.parse(this.#prepared(sql).all(...parameters)[0].json);
   }
 
@@ -166,6 +174,16 @@ export class SqliteStore implements Store {
     const parameterLists = change.rows.map((row) => [...fields.map((field) => parameter(row[field])), ...audit]);
     return run(sql, parameterLists);
   }
+}
+
+/** One JSON text crosses from the addon several times faster than an object for each row. */
+function jsonOf(table: Table<AnyRow>, fields: readonly string[] = Object.keys(table.columns)): string {
+  const pairs = fields.map((field) => {
+    const column = columnOf(table, field);
+    const flag = `json(case ${column} when 1 then 'true' when 0 then 'false' end)`;
+    return `'${field}', ${table.columns[field]?.type === "flag" ? flag : column}`;
+  });
+  return `json_group_array(json_object(${pairs.join(", ")}))`;
 }
 
 function definitionOf(table: Table<AnyRow>): string {

@@ -53,6 +53,8 @@ export interface Store {
   create(tables: readonly AnyTable[]): Promise<void>;
   /** Answers every selection in one round trip. A missing table reads as empty, and a missing column as null. */
   select(selections: readonly Selection<AnyRow>[]): Promise<AnyRow[][]>;
+  /** A whole table, a page at a time, for one that may be too long to hold. */
+  scan?(table: AnyTable): Iterable<AnyRow[]>;
   /** Makes every change or none, and says how many rows each one touched. */
   apply(changes: readonly AnyChange[]): Promise<number[]>;
   close(): Promise<void>;

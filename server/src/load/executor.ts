@@ -114,7 +114,7 @@ export class InstalledExecutor implements Executor {
           });
         }
         if (body.kind === "sql")
-          await loadFromSql(load, body, await copies.of([...catalogueTablesIn(definition), ...this.shownByViews]));
+          await loadFromSql(load, body, copies.of([...catalogueTablesIn(definition), ...this.shownByViews]));
         return {};
       });
     } finally {

@@ -28,7 +28,7 @@ export async function query({ engine, signal }: Operation, typedItem: string, sq
   if (engine.installedBy === "weaver") return engine.query(item, sql, [], signal);
 
   const { views } = await read(engine.records, { views: from(DEFINITION, { where: { showsCatalogue: true } }) });
-  const copies = await new CatalogueCopies(engine.catalogue, { runId: newId(), effectiveAt: now() }).of([
+  const copies = new CatalogueCopies(engine.catalogue, { runId: newId(), effectiveAt: now() }).of([
     ...views.flatMap((view) => catalogueTablesIn(installedFrom(view).definition)),
     ...Array.from(sql.matchAll(CATALOGUE_TABLE), ([, name = ""]) => name),
   ]);

@@ -1,5 +1,5 @@
 import { latestRows } from "../../catalogue/batch-writer";
-import type { StoredType } from "../../catalogue/store";
+import type { AnyRow, AnyTable, StoredType } from "../../catalogue/store";
 import type { CatalogueCopy } from "../../load/session";
 import { quoteName, quoteText } from "../../sources/duckdb-text";
 import type { Connection } from "./connection";
@@ -18,8 +18,8 @@ const ROWS_AT_ONCE = 10_000;
 
 /** Schema `_` for authored SQL. It is an in-memory database of that name, so `_.Bookmark` resolves in every item. */
 export class CatalogueSchema {
-  /** How much of each table's journal is in. */
-  readonly #copied = new Map<string, number>();
+  /** How much of each journal is in. A load has other journals than the build before it, so it copies afresh. */
+  readonly #copied = new WeakMap<CatalogueCopy["journal"], number>();
   #lastTurn: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly connection: Connection) {}
@@ -34,27 +34,30 @@ export class CatalogueSchema {
     return turn;
   }
 
-  async #copy({ table, journal }: CatalogueCopy): Promise<void> {
-    const name = `_.main.${quoteName(table.name)}`;
-    const columns = Object.entries(table.columns);
-    if (!this.#copied.has(table.name)) {
-      const parts = columns.map(([, column]) => `${quoteName(column.name)} ${TYPES[column.type]}`);
+  async #copy({ table, stored, journal }: CatalogueCopy): Promise<void> {
+    if (!this.#copied.has(journal)) {
+      const parts = Object.values(table.columns).map((column) => `${quoteName(column.name)} ${TYPES[column.type]}`);
       const key = table.key.map((field) => quoteName(table.columns[field]?.name ?? field));
       if (key.length > 0) parts.push(`primary key (${key.join(", ")})`);
-      await this.connection.run(`attach if not exists ':memory:' as _; create table ${name} (${parts.join(", ")})`);
-      this.#copied.set(table.name, 0);
-    }
-    const structure = [Object.fromEntries(columns.map(([field, column]) => [field, TYPES[column.type]]))];
-    for (let at = this.#copied.get(table.name) ?? 0; at < journal.length; ) {
-      const slice = journal.slice(at, at + ROWS_AT_ONCE);
-      const keyed = table.key.length > 0;
-      const latest = latestRows(table, slice);
-      const rows = `from_json(${quoteText(JSON.stringify(latest))}, ${quoteText(JSON.stringify(structure))})`;
       await this.connection.run(
-        `insert ${keyed ? "or replace " : ""}into ${name} select unnest(${rows}, recursive := true)`,
+        `attach if not exists ':memory:' as _; create or replace table ${nameOf(table)} (${parts.join(", ")})`,
       );
-      at += slice.length;
-      this.#copied.set(table.name, at);
+      for await (const page of stored()) await this.#insert(table, page);
+    }
+    const { length } = journal;
+    await this.#insert(table, journal.slice(this.#copied.get(journal)));
+    this.#copied.set(journal, length);
+  }
+
+  async #insert(table: AnyTable, rows: readonly AnyRow[]): Promise<void> {
+    const types = Object.entries(table.columns).map(([field, column]) => [field, TYPES[column.type]]);
+    const structure = quoteText(JSON.stringify([Object.fromEntries(types)]));
+    const insert = `insert ${table.key.length > 0 ? "or replace " : ""}into ${nameOf(table)}`;
+    for (let at = 0; at < rows.length; at += ROWS_AT_ONCE) {
+      const json = JSON.stringify(latestRows(table, rows.slice(at, at + ROWS_AT_ONCE)));
+      await this.connection.run(`${insert} select unnest(from_json($1, ${structure}), recursive := true)`, [json]);
     }
   }
 }
+
+const nameOf = (table: AnyTable): string => `_.main.${quoteName(table.name)}`;

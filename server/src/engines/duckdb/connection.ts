@@ -1,10 +1,19 @@
 import type { DuckDBConnection, DuckDBMaterializedResult } from "@duckdb/node-api";
 import type { Column } from "../../estate/definition";
+import { EXIT } from "../../run/outcome";
 import type { Cell } from "../../sources/source";
 import { duckDbError } from "./errors";
 
 /** An interrupt that arrives before its query has begun is lost, so it is repeated. */
 const INTERRUPT_EVERY_MILLISECONDS = 20;
+
+let queriesUnderWay = 0;
+
+// Node waits for its threads as it exits, and a query stuck in a read never ends. Only a signal can cut that short.
+process.once("exit", (code) => {
+  if (code === EXIT.interrupted && queriesUnderWay > 0)
+    process.removeAllListeners("SIGINT").kill(process.pid, "SIGINT");
+});
 
 /** A DuckDB connection that stops when its signal aborts, and whose failures are `HeddleError`s. */
 export class Connection {
@@ -21,24 +30,26 @@ export class Connection {
       timer = setInterval(() => this.native.interrupt(), INTERRUPT_EVERY_MILLISECONDS);
     };
     signal?.addEventListener("abort", interrupt);
+    queriesUnderWay++;
     try {
       return await work();
     } catch (error) {
       signal?.throwIfAborted();
       throw duckDbError(error);
     } finally {
+      queriesUnderWay--;
       signal?.removeEventListener("abort", interrupt);
       clearInterval(timer);
     }
   }
 
   /** Runs one or more statements, and gives the last one's result. */
-  execute(sql: string): Promise<DuckDBMaterializedResult> {
-    return this.interruptible(() => this.native.run(sql));
+  execute(sql: string, parameters?: string[]): Promise<DuckDBMaterializedResult> {
+    return this.interruptible(() => this.native.run(sql, parameters));
   }
 
-  async run(sql: string): Promise<void> {
-    (await this.execute(sql)).closeSync();
+  async run(sql: string, parameters?: string[]): Promise<void> {
+    (await this.execute(sql, parameters)).closeSync();
   }
 
   async rows(sql: string): Promise<Cell[][]> {

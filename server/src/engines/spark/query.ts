@@ -26,7 +26,7 @@ export async function readOnlyQuery(
       help: "To change a table, change its document and load it.",
     });
   }
-  const standIns = standInsFor({ catalogue, standIns: [] });
+  const standIns = await standInsFor({ catalogue, standIns: [] });
   await scope.run(standIns.statements);
   // Text that could not be split goes as it is, for Spark to say what is wrong with it.
   const query = statement ? withPhysicalNames(statement, (name) => standIns.viewOf(name) ?? nameOf(name)) : sql;

@@ -132,7 +132,7 @@ export class SparkSession implements Session {
     take: (query: string, statement: Statement) => Promise<Result>,
     rehearsal = false,
   ): Promise<Result[]> {
-    const standIns = standInsFor(body);
+    const standIns = await standInsFor(body);
     await this.scope.run(standIns.statements);
     const results: Result[] = [];
     for (const statement of body.statements) {

@@ -1,6 +1,6 @@
 // Temporary views that authored SQL reads in place of the real thing: the catalogue's tables, and empty tables.
 import { latestRows } from "../../catalogue/batch-writer";
-import type { StoredType } from "../../catalogue/store";
+import type { AnyRow, StoredType } from "../../catalogue/store";
 import { dottedName, type ObjectName } from "../../estate/identity";
 import { HeddleError } from "../../estate/problem";
 import type { Body, CatalogueCopy } from "../../load/session";
@@ -14,9 +14,13 @@ export interface StandIns {
   viewOf(name: ObjectName): string | undefined;
 }
 
-export function standInsFor({ catalogue, standIns }: Pick<Body, "catalogue" | "standIns">): StandIns {
+export async function standInsFor({ catalogue, standIns }: Pick<Body, "catalogue" | "standIns">): Promise<StandIns> {
+  const copies = catalogue.map(async (copy) => ({
+    name: { schema: "_", object: copy.table.name },
+    query: await copyQuery(copy),
+  }));
   const queries = [
-    ...catalogue.map((copy) => ({ name: { schema: "_", object: copy.table.name }, query: copyQuery(copy) })),
+    ...(await Promise.all(copies)),
     ...standIns.map(({ name, columns }) => {
       const nulls = columns.map((column) => `cast(null as ${column.type}) as ${quote(column.name)}`);
       return { name, query: `select ${nulls.join(", ")} where false` };
@@ -30,15 +34,20 @@ export function standInsFor({ catalogue, standIns }: Pick<Body, "catalogue" | "s
   };
 }
 
-function copyQuery({ table, journal }: CatalogueCopy): string {
+async function copyQuery({ table, stored, journal }: CatalogueCopy): Promise<string> {
   const columns = Object.entries(table.columns);
-  const rows = JSON.stringify(
-    latestRows(table, journal).map((row) => columns.map(([field]) => row[field]?.toString() ?? null)),
-  );
-  if (rows.length > LARGEST_COPY_MB * 2 ** 20) {
+  const jsonOf = (rows: readonly AnyRow[]): string =>
+    JSON.stringify(rows.map((row) => columns.map(([field]) => row[field]?.toString() ?? null)));
+  const pages: (readonly AnyRow[])[] = [];
+  let size = 0;
+  for await (const page of stored()) {
+    pages.push(page);
+    size += jsonOf(page).length;
+    if (size <= LARGEST_COPY_MB * 2 ** 20) continue;
     const message = `_.${table.name} is larger than the ${LARGEST_COPY_MB} MB that can be copied to Spark.`;
     throw new HeddleError({ code: "limit_exceeded", message, help: "Read it where the catalogue is." });
   }
+  const rows = jsonOf(latestRows(table, [...pages, journal].flat()));
   const values = columns.map(
     ([, { name, type }], at) => `cast(cells[${at}] as ${TYPES[type] ?? "STRING"}) as ${quote(name)}`,
   );
