@@ -1,9 +1,11 @@
+import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
+import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DuckDBInstance } from "@duckdb/node-api";
 import fc from "fast-check";
-import { describe, expect, it, vi } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { document, LOCAL_ESTATE, scratchProject, startHeddle, statusesOf } from "../support/heddle";
 
 const ROWS = 30_000;
@@ -99,6 +101,23 @@ it("stops the running SQL on Ctrl-C, records the run and exits with 130", async 
   ]);
 });
 
+it.skipIf(process.platform === "win32")("gives up at a second signal, even on SQL that cannot be stopped", async () => {
+  const project = scratchProject({
+    "stuck.csv": "id\n1\n",
+    "Warehouse/Main/Raw.Stuck.sql": document("Table ID: Raw.Stuck", "select id from 'stuck.csv'"),
+  });
+  await project.ok("build");
+  project.write({ "stuck.csv": null });
+  execFileSync("mkfifo", ["stuck.csv"], { cwd: project.root });
+  const { child, ended } = project.start("load");
+  const writer = await open(join(project.root, "stuck.csv"), "w");
+  onTestFinished(() => writer.close());
+  child.kill("SIGINT");
+  child.kill("SIGTERM");
+  // A shell reports this as 130.
+  expect((await ended).signal).toBe("SIGINT");
+});
+
 it.skipIf(process.platform === "win32")("keeps every table whole when the disk takes no more", async () => {
   const project = ledger();
   await project.ok("load", "--build");
@@ -150,8 +169,10 @@ it("loads and merges a table larger than the memory limit", async () => {
 
 describe("on DuckDB, a plan that is started again", () => {
   async function followed() {
-    const project = scratchProject({ "Warehouse/Main/Raw.Slow.sql": ENDLESS, "nightly.load": "nightly: load\n" });
-    await project.ok("build");
+    const project = scratchProject({
+      "Warehouse/Main/Raw.Slow.sql": ENDLESS,
+      "nightly.load": "nightly: load --build\n",
+    });
     const start = () => project.start("load", "--plan", "nightly", "--json", "--events", "jsonl");
     const leader = start();
     await hasStarted(leader.output, 1);
@@ -169,6 +190,20 @@ describe("on DuckDB, a plan that is started again", () => {
     expect(followedRun.report.nodes).toEqual(led.report.nodes);
     expect(followedRun.report.workflow_id).toBe(led.report.workflow_id);
     expect((await project.ok("history", "--json")).json.runs).toHaveLength(1);
+  });
+
+  it("is joined by a resume while it runs, and does not take a later resume for itself", async () => {
+    const { project, leader, follower } = await followed();
+    const resume = () => project.start("load", "--resume", "--json", "--events", "jsonl");
+    const early = resume();
+    await vi.waitUntil(() => eventsOf(early.output).length > 0, { timeout: 60_000 });
+    leader.child.kill("SIGINT");
+    const ended = await Promise.all([leader.ended, follower.ended, early.ended]);
+    expect(new Set(ended.map(({ report }) => report.workflow_id)).size).toBe(1);
+
+    await hasStarted(resume().output, 1);
+    const whole = await project.run("load", "--plan", "nightly");
+    expect([whole.code, whole.stderr]).toEqual([75, expect.stringContaining("started to resume run")]);
   });
 
   it("does not wait for a run whose process has died", async () => {

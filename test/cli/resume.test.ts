@@ -67,4 +67,38 @@ describe("a resume", () => {
     );
     expect(await project.query("select id from A.First")).toEqual([{ id: 2 }]);
   });
+
+  it("does not replay a failed reload, unasked, over what a later run has loaded", async () => {
+    const project = scratchProject({
+      ...CUSTOMERS,
+      ...Object.fromEntries([table("A.First", `${EFFECTIVE} from 'customers.csv'`)]),
+    });
+    await project.ok("build");
+    project.write({ "customers.csv": null });
+    const { workflow_id } = (await project.run("load", "--reload", "--yes", "--json")).report;
+    project.write(CUSTOMERS);
+    await project.ok("load");
+    const resume = async (...args) => (await project.run("load", "--json", "--resume", ...args)).json;
+    expect((await resume()).error.code).toBe("nothing_to_resume");
+    expect((await resume(workflow_id)).error.code).toBe("confirmation_needed");
+    expect((await resume(workflow_id, "--yes")).messages.map(({ code }) => code)).toContain("loaded_since_run");
+  });
+
+  it("leaves out a table that was removed, and names one that was added", async () => {
+    const project = scratchProject(
+      Object.fromEntries([
+        table("A.First", "select 1 as id where error('no luck')"),
+        table("B.Second", "select id from A.First"),
+      ]),
+    );
+    await project.run("load", "--build");
+    project.write({
+      ...Object.fromEntries([table("A.First", "select id from C.New"), table("C.New", "select 1 as id")]),
+      "Warehouse/Main/B.Second.sql": null,
+    });
+    const { stdout } = await project.ok("load", "--resume", "--build");
+    expect(stdout).toContain("2 of its 2 steps did not succeed");
+    expect(stdout).toContain("B.Second can no longer be loaded");
+    expect(stdout).toContain("C.New was built since that run, but will not load now");
+  });
 });

@@ -19,6 +19,7 @@ beforeAll(() => {
     outfile: WORKER,
     bundle: true,
     platform: "node",
+    target: "node20",
     external,
     loader: { ".py": "text" },
     logLevel: "error",

@@ -11,6 +11,8 @@ import { stampOf } from "./stamp";
 export interface ProjectReading {
   readonly project: Project;
   readonly rereadPaths: ReadonlySet<string>;
+  /** Whether any document has been added, removed or changed. */
+  readonly isEdited: boolean;
   /** What makes the stored documents these ones. */
   readonly changes: readonly AnyChange[];
 }
@@ -19,12 +21,14 @@ export async function readChangedProject({ root, settings }: Site, records: Stor
   const stored = new Map((await read(records, { rows: from(DOCUMENT) })).rows.map((row) => [row.path, row]));
   const listing = listDocumentPaths(root);
   const rows: DocumentRow[] = [];
+  let isEdited = false;
   const documents = listing.paths.map((path): Document => {
     const stamp = stampOf(root, path);
     const known = stored.get(path);
     stored.delete(path);
     if (stamp && known?.stamp === stamp) return JSON.parse(known.document);
     const document = readSavedDocument(root, path, settings.engine);
+    isEdited ||= document.signature !== known?.signature;
     rows.push({ path, stamp, signature: document.signature, document: JSON.stringify(document) });
     return document;
   });
@@ -32,6 +36,7 @@ export async function readChangedProject({ root, settings }: Site, records: Stor
   return {
     project: { ...linked, problems: [...listing.problems, ...linked.problems] },
     rereadPaths: new Set(rows.map(({ path }) => path)),
+    isEdited: isEdited || stored.size > 0,
     changes: [
       change({ action: "upsert", table: DOCUMENT, rows }),
       change({ action: "delete", table: DOCUMENT, matches: [...stored.keys()].map((path) => ({ path })) }),

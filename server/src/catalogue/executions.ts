@@ -6,11 +6,11 @@ import type { Plan, PlanNode } from "../plan/plan";
 import type { LoadRequest } from "../plan/request";
 import { now } from "../run/clock";
 import { type Outcome, tally } from "../run/outcome";
-import { EXECUTION, LEASE, STEP, type StepRow } from "./heddle-tables";
+import { EXECUTION, LEASE, STEP, type StepRow, WORKER } from "./heddle-tables";
 import { type PastRun, readRuns } from "./history";
 import { type AnyChange, change, from, read, type Store } from "./store";
 import { storedNode } from "./stored-plan";
-import { livingWorkers, POLL_MILLISECONDS, type Worker } from "./workers";
+import { isAlive, livingWorkers, POLL_MILLISECONDS, type Worker } from "./workers";
 
 /** What a request would do, whatever the order of its fields and however many nodes run at once. */
 export function requestDigest({ concurrency: _, ...request }: LoadRequest): string {
@@ -32,7 +32,17 @@ export interface NewExecution {
   readonly startedAt: Instant;
 }
 
-/** Makes a run its plan's active execution, or gives the run that already is. It needs a worker enrolled. */
+/** Whether a living worker has the plan, whatever its flags. */
+export async function isPlanActive(records: Store, label: string | null, request: LoadRequest): Promise<boolean> {
+  const where = { subject: planLease(label, request) };
+  const { leases, workers } = await read(records, { leases: from(LEASE, { where }), workers: from(WORKER) });
+  return workers.some((worker) => worker.runId === leases[0]?.holder && isAlive(worker));
+}
+
+/**
+ * Makes a run its plan's active execution, or gives the run to join instead: the one that already is, or one that
+ * has resumed the same run meanwhile. It needs a worker enrolled.
+ */
 export async function claimPlan(records: Store, run: NewExecution, signal: AbortSignal): Promise<PastRun | undefined> {
   const subject = planLease(run.label, run.plan.request);
   const lease = { subject, holder: run.runId, since: run.startedAt };
@@ -40,7 +50,7 @@ export async function claimPlan(records: Store, run: NewExecution, signal: Abort
     const [won] = await records.apply([change({ action: "claim", table: LEASE, rows: [lease] })]);
     const [held] = won ? [] : (await read(records, { leases: from(LEASE, { where: { subject } }) })).leases;
     const workers = await livingWorkers(records);
-    if (won) return undefined;
+    if (won) return earlierResume(records, run);
     if (!held) continue;
     if (!workers.some(({ runId }) => runId === held.holder)) {
       await records.apply([releasingPlan(held.holder)]);
@@ -51,6 +61,12 @@ export async function claimPlan(records: Store, run: NewExecution, signal: Abort
     // Its first worker is still opening the targets, or its last is finishing.
     await sleep(POLL_MILLISECONDS, undefined, { signal });
   }
+}
+
+async function earlierResume(records: Store, { runId, resumes }: NewExecution): Promise<PastRun | undefined> {
+  const [earlier] = resumes === null ? [] : await readRuns(records, { resumes });
+  if (earlier) await records.apply([releasingPlan(runId)]);
+  return earlier;
 }
 
 export function releasingPlan(runId: string): AnyChange {

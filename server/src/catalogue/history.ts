@@ -3,7 +3,7 @@ import type { Instant } from "../estate/instant";
 import { HeddleError } from "../estate/problem";
 import type { Outcome } from "../run/outcome";
 import { tally } from "../run/outcome";
-import { EXECUTION, type ExecutionRow, STEP, WORKER } from "./heddle-tables";
+import { EXECUTION, type ExecutionRow, STEP, WORKER, type WorkerRow } from "./heddle-tables";
 import { from, read, type Store } from "./store";
 import type { StoredNode, StoredPlan } from "./stored-plan";
 import { isAlive } from "./workers";
@@ -22,20 +22,29 @@ export interface PastStep {
   readonly outcome: Outcome | null;
 }
 
-/** Newest first. A run whose workers have all died is `interrupted`, whether or not anyone has recorded that yet. */
-export async function readRuns(records: Store, choice: { count: number } | { runId: string }): Promise<PastRun[]> {
+/** A run whose workers have all died is `interrupted`, whether or not anyone has recorded that yet. */
+function withTrueStatuses<Run extends RunLink>(runs: readonly Run[], workers: readonly WorkerRow[]): Run[] {
+  const active = new Set(workers.filter(isAlive).map(({ runId }) => runId));
+  return runs.map((run) =>
+    run.status === "running" && !active.has(run.runId) ? { ...run, status: "interrupted" } : run,
+  );
+}
+
+/** A count takes the newest, newest first. */
+export async function readRuns(
+  records: Store,
+  choice: { count: number } | { runId: string } | { resumes: string },
+): Promise<PastRun[]> {
   const selection = "count" in choice ? { latest: { by: "startedAt", ...choice } as const } : { where: choice };
   const { runs, workers } = await read(records, { workers: from(WORKER), runs: from(EXECUTION, selection) });
-  const active = new Set(workers.filter(isAlive).map(({ runId }) => runId));
   const unfinished = runs.filter(({ totals }) => totals === null).map(({ runId }) => runId);
   const query = from(STEP, { fields: ["runId", "status"], where: { runId: unfinished } });
   const { steps } = unfinished.length > 0 ? await read(records, { steps: query }) : { steps: [] };
-  return runs.map((run) => {
-    const status = run.status === "running" && !active.has(run.runId) ? "interrupted" : run.status;
+  return withTrueStatuses(runs, workers).map((run) => {
     const own = steps
       .filter(({ runId }) => runId === run.runId)
-      .map((step) => ({ status: stepStatus(step.status, status) }));
-    return { ...run, status, plan: JSON.parse(run.plan), totals: run.totals ? JSON.parse(run.totals) : tally(own) };
+      .map((step) => ({ status: stepStatus(step.status, run.status) }));
+    return { ...run, plan: JSON.parse(run.plan), totals: run.totals ? JSON.parse(run.totals) : tally(own) };
   });
 }
 
@@ -61,10 +70,11 @@ export type RunLink = Pick<ExecutionRow, "runId" | "label" | "status" | "resumes
 
 /** Every run in brief, newest first. */
 export async function readRunLinks(records: Store): Promise<RunLink[]> {
-  const { runs } = await read(records, {
+  const { runs, workers } = await read(records, {
+    workers: from(WORKER),
     runs: from(EXECUTION, { fields: ["runId", "label", "status", "resumes", "startedAt"] }),
   });
-  return runs.sort((left, right) => (left.startedAt < right.startedAt ? 1 : -1));
+  return withTrueStatuses(runs, workers).sort((left, right) => (left.startedAt < right.startedAt ? 1 : -1));
 }
 
 /** Finds a run by its ID, or by as much of the start of it as is unique. */

@@ -27,15 +27,22 @@ export function isRunning(processId: number): boolean {
   }
 }
 
-export function isAlive({ host, processId, seenAt }: WorkerRow): boolean {
+/** This process's own. Their heartbeats are late after Ctrl-Z or a laptop's sleep, and yet they are plainly alive. */
+const enrolledHere = new Set<string>();
+
+export function isAlive({ workerId, host, processId, seenAt }: WorkerRow): boolean {
+  if (enrolledHere.has(workerId)) return true;
   if (host === hostname() && !isRunning(processId)) return false;
   return millisecondsBetween(seenAt, now()) < SILENCE_MILLISECONDS;
 }
 
-function departure(workerIds: readonly string[]): AnyChange[] {
+/** However a worker goes, the steps that it leaves unfinished are there for others to take. */
+function departure({ runId, workerId }: Pick<WorkerRow, "runId" | "workerId">): AnyChange[] {
+  const where = { runId, workerId, status: "running" };
   return [
-    change({ action: "delete", table: LEASE, matches: workerIds.map((holder) => ({ holder })) }),
-    change({ action: "delete", table: WORKER, matches: workerIds.map((workerId) => ({ workerId })) }),
+    change({ action: "update", table: STEP, set: { status: "interrupted" }, where }),
+    change({ action: "delete", table: LEASE, matches: [{ holder: workerId }] }),
+    change({ action: "delete", table: WORKER, matches: [{ workerId }] }),
   ];
 }
 
@@ -44,15 +51,7 @@ export async function livingWorkers(records: Store): Promise<WorkerRow[]> {
   const { workers } = await read(records, { workers: from(WORKER) });
   const dead = workers.filter((worker) => !isAlive(worker));
   if (dead.length === 0) return workers;
-  const freedSteps = dead.map(({ runId, workerId }) =>
-    change({
-      action: "update",
-      table: STEP,
-      set: { status: "interrupted" },
-      where: { runId, workerId, status: "running" },
-    }),
-  );
-  await records.apply([...freedSteps, ...departure(dead.map(({ workerId }) => workerId))]);
+  await records.apply(dead.flatMap(departure));
   return workers.filter((worker) => !dead.includes(worker));
 }
 
@@ -62,18 +61,19 @@ export class Worker {
   readonly writer: BatchWriter;
   readonly #heartbeat = setInterval(() => void this.#beat(), HEARTBEAT_MILLISECONDS).unref();
   #presumedDead = false;
-  #left = false;
 
   /** No row that the worker writes to a target is stamped before `since`. */
   private constructor(
     readonly records: Store,
+    private readonly runId: string,
     private readonly since: Instant,
   ) {
     this.writer = new BatchWriter(records, 50);
+    enrolledHere.add(this.id);
   }
 
   static async enrol(records: Store, runId: string, since: Instant): Promise<Worker> {
-    const worker = new Worker(records, since);
+    const worker = new Worker(records, runId, since);
     const row = { workerId: worker.id, runId, host: hostname(), processId: process.pid, seenAt: now() };
     await worker.writer.write([change({ action: "insert", table: WORKER, rows: [row] })]);
     return worker;
@@ -110,10 +110,9 @@ export class Worker {
   }
 
   async leave(): Promise<void> {
-    if (this.#left) return;
-    this.#left = true;
+    if (!enrolledHere.delete(this.id)) return;
     clearInterval(this.#heartbeat);
-    await this.writer.write(departure([this.id]));
+    await this.writer.write(departure({ runId: this.runId, workerId: this.id }));
   }
 
   async #beat(): Promise<void> {

@@ -4,6 +4,7 @@ import type { Command, LoadCommand } from "../command/command";
 import { HeddleError } from "../estate/problem";
 import { type Operation, withEngine } from "../operations/operation";
 import { locate } from "../project/configuration";
+import type { EstateChoice, Site } from "../project/estate-settings";
 import { now } from "../run/clock";
 import { EXIT } from "../run/outcome";
 import type { Terminal } from "./terminal";
@@ -19,8 +20,8 @@ export async function withSavedPlan(command: EstateCommand): Promise<{ command: 
   const { overlay, readSavedPlans, savedPlan } = await import("../command/saved-plans");
   const saved = savedPlan(command.plan, readSavedPlans(locate(process.cwd(), command.choice).root));
   if (command.name === "export") {
-    const given = Object.entries(command.choice).filter(([, value]) => value !== undefined);
-    return { command: { ...command, choice: { ...saved.choice, ...Object.fromEntries(given) } }, saved };
+    const { choice } = overlay(saved, { ...saved, arguments: command.arguments }).command;
+    return { command: { ...command, choice }, saved };
   }
   const overlaid = overlay(saved, command);
   if (overlaid.problems.length > 0) throw new HeddleError(overlaid.problems);
@@ -60,6 +61,21 @@ async function keepEditorInStep(
   const isWanted = existsSync(snapshotStore(site).file) ? !command.dryRun : user.editor !== undefined;
   // The command's outcome stands whether or not this works, and the editor shows the age of the last copy.
   if (isWanted) await takeSnapshot(site, engine).catch(() => {});
+}
+
+/** The words that choose this same estate, even if the project's default changes. */
+function estateWords(
+  { estate, workspace, workspaceConfig, catalogue, environment }: EstateChoice,
+  site: Site,
+): string[] {
+  const values = {
+    "--estate": (workspace ?? workspaceConfig) === undefined ? site.settings.name : estate,
+    "--workspace": workspace,
+    "--workspace-config": workspaceConfig,
+    "--catalogue": catalogue,
+    "--environment": environment,
+  };
+  return Object.entries(values).flatMap(([flag, value]) => (value === undefined ? [] : [`${flag}=${value}`]));
 }
 
 async function printReport(
@@ -123,7 +139,7 @@ async function printReport(
           saved?.source ?? site.root,
         ),
         root: site.root,
-        estate: site.settings.name,
+        choice: estateWords(command.choice, site),
         launcher: [process.execPath, realpathSync(process.argv[1] ?? "")],
         oneAtATime: !engine.sharesWork,
       });

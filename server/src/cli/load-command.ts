@@ -1,4 +1,4 @@
-import { closeSync, openSync, writeSync } from "node:fs";
+import { closeSync, constants, openSync, writeSync } from "node:fs";
 import type { LoadCommand } from "../command/command";
 import { HeddleError, messageOf } from "../estate/problem";
 import { type LoadListener, load } from "../operations/load";
@@ -18,10 +18,11 @@ export async function runLoad(
   editor?: EditorChannel,
 ): Promise<number> {
   const { json, dryRun, events } = command;
-  const eventsFile = command.eventsFile === undefined ? undefined : openEventsFile(command.eventsFile);
+  const eventsFile = command.eventsFile === undefined || dryRun ? undefined : openEventsFile(command.eventsFile);
   const eventsOnStderr = events && eventsFile === undefined;
   const wantsProgress = command.progress === "always" || (command.progress === "auto" && !json && !eventsOnStderr);
-  const progress = wantsProgress && err.stream.isTTY && !dryRun ? new ProgressBlock(err) : undefined;
+  const progress =
+    wantsProgress && err.stream.isTTY && process.env.TERM !== "dumb" && !dryRun ? new ProgressBlock(err) : undefined;
   const print = (piece: string | undefined): void => {
     if (json || !piece) return;
     progress?.clear();
@@ -41,18 +42,20 @@ export async function runLoad(
       if (!editor && !eventsOnStderr && eventsFile === undefined) return;
       const stamped: StampedEvent = { schema_version: 0, run_id: runId, at: new Date().toISOString(), ...event };
       editor?.tell({ type: "event", event: stamped });
-      if (eventsOnStderr) err.write(`${JSON.stringify(stamped)}\n`);
       if (eventsFile !== undefined) appendEvent(eventsFile, stamped);
+      if (!eventsOnStderr) return;
+      progress?.clear();
+      err.write(`${JSON.stringify(stamped)}\n`);
     },
   };
 
   try {
     if (command.build) {
-      const [{ build }, { buildText }] = await Promise.all([
+      const [{ build, joinsAsBuilt }, { buildText }] = await Promise.all([
         import("../operations/build"),
         import("../report/build-report"),
       ]);
-      print(`${buildText(await build(operation, false), out.paint)}\n`);
+      if (!(await joinsAsBuilt(operation, command))) print(`${buildText(await build(operation, false), out.paint)}\n`);
     }
     const report = await load(operation, command, listener);
     const { settings } = operation.site;
@@ -66,9 +69,11 @@ export async function runLoad(
   }
 }
 
+/** Lines are appended, so that they stay whole when a saved plan's file has two writers. */
 function openEventsFile(path: string): number {
+  const { O_WRONLY, O_CREAT, O_TRUNC, O_APPEND } = constants;
   try {
-    return openSync(path, "w");
+    return openSync(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
   } catch (cause) {
     const message = `The events file cannot be written: ${messageOf(cause)}.`;
     throw new HeddleError(

@@ -63,8 +63,10 @@ export class ProgressBlock {
     const waiting = this.#total - this.#ended - this.#running.size;
     const elapsed = (since: number): string => durationText(Date.now() - since);
     const heading = `${grouped(this.#ended)} of ${grouped(this.#total)} done, ${this.#running.size} running, ${grouped(waiting)} waiting  ${elapsed(this.#startedAt)}`;
+    // What scrolls off the top cannot be cleared. The heading and the cursor take a line each.
+    const room = Math.max((this.output.stream.rows || Number.POSITIVE_INFINITY) - 2, 0);
     const tables = [...this.#running]
-      .slice(0, MOST_TABLES_SHOWN)
+      .slice(0, Math.min(MOST_TABLES_SHOWN, room))
       .map(([table, { since, doing }]) => `  ${table}  ${elapsed(since)}  ${doing}`);
     // A line that wrapped would not be cleared, so wrapping is off while the block is written.
     const block = [heading, ...tables].map((line) => `${this.output.paint("gray", printable(line))}\n`);

@@ -10,6 +10,8 @@ import { EditorChannel } from "./editor-channel";
 import type { Terminal } from "./terminal";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
+/** `timeout` and `npx` pass on a signal that the process has also had from its group. That is one request to stop. */
+const ECHO_MILLISECONDS = 50;
 
 interface Manner {
   readonly yes?: boolean;
@@ -21,6 +23,7 @@ export class User implements Omit<Caller, "site"> {
   readonly editor: EditorChannel | undefined;
   readonly #stop = new AbortController();
   readonly signal = this.#stop.signal;
+  #firstSignal: { name: string; at: number } | undefined;
 
   constructor(
     private readonly terminal: Terminal,
@@ -80,9 +83,12 @@ export class User implements Omit<Caller, "site"> {
   }
 
   /** The first stops the work and records it. A second gives up at once. */
-  readonly #interrupt = (): void => {
-    if (this.signal.aborted) process.exit(EXIT.interrupted);
+  readonly #interrupt = (name = "SIGINT"): void => {
     this.#stop.abort();
+    const at = performance.now();
+    this.#firstSignal ??= { name, at };
+    if (name !== this.#firstSignal.name || at - this.#firstSignal.at > ECHO_MILLISECONDS)
+      process.exit(EXIT.interrupted);
   };
 }
 

@@ -6,6 +6,7 @@ import type { BuildReport } from "../build/step";
 import { Survey } from "../build/survey";
 import { CatalogueCopies } from "../catalogue/copies";
 import { installedFrom } from "../catalogue/definitions";
+import { isPlanActive } from "../catalogue/executions";
 import { checkFormat, prepareRecords } from "../catalogue/format";
 import { DEFINITION } from "../catalogue/heddle-tables";
 import { from, read } from "../catalogue/store";
@@ -14,7 +15,14 @@ import { newId, Worker } from "../catalogue/workers";
 import { millisecondsBetween } from "../estate/instant";
 import { HeddleError } from "../estate/problem";
 import { now } from "../run/clock";
+import type { LoadOrder } from "./load";
 import type { Operation } from "./operation";
+
+/** Whether a load will join a run that already has today's documents. On DuckDB a build could not even start then. */
+export async function joinsAsBuilt({ engine, site }: Operation, { plan, request }: LoadOrder): Promise<boolean> {
+  if (engine.installedBy === "weaver" || !(await isPlanActive(engine.records, plan ?? null, request))) return false;
+  return !(await readChangedProject(site, engine.records)).isEdited;
+}
 
 /** Installs the project's documents. Every fault is found before anything is changed. */
 export async function build({ engine, ...caller }: Operation, dryRun: boolean): Promise<BuildReport> {

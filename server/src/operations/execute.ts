@@ -18,7 +18,6 @@ import { livingWorkers, newId, POLL_MILLISECONDS, Worker } from "../catalogue/wo
 import type { Estate } from "../estate/estate";
 import { HeddleError, type Problem } from "../estate/problem";
 import { InstalledExecutor } from "../load/executor";
-import type { Plan } from "../plan/plan";
 import { now } from "../run/clock";
 import { eventOfOutcome, finishingEvent } from "../run/events";
 import type { Executor } from "../run/executor";
@@ -36,17 +35,22 @@ export interface Occasion extends Operation {
   readonly listener: LoadListener;
 }
 
-export async function execute(occasion: Occasion, order: Omit<NewExecution, "runId">): Promise<RunReport> {
+export interface ExecutionOrder extends Omit<NewExecution, "runId"> {
+  /** A run that was still going when the order was made. It is joined even if it has ended since. */
+  readonly joins?: PastRun;
+}
+
+export async function execute(occasion: Occasion, { joins, ...order }: ExecutionOrder): Promise<RunReport> {
   const { engine, signal } = occasion;
   await prepareRecords(engine.records, engine.installedBy);
   const since = engine.installedBy === "heddle" ? await (await engine.targets("write")).now() : now();
   let run = { ...order, runId: newId() };
   let worker = await Worker.enrol(engine.records, run.runId, since);
   try {
-    const active = await claimPlan(engine.records, run, signal);
+    const active = joins ?? (await claimPlan(engine.records, run, signal));
     if (active) {
       await worker.leave();
-      run = await joinable(occasion, active, run.plan);
+      run = await joinable(occasion, active, run);
       if (engine.sharesWork) worker = await Worker.enrol(engine.records, run.runId, since);
     }
     return await new Participation(occasion, run, worker, active !== undefined).run();
@@ -56,14 +60,20 @@ export async function execute(occasion: Occasion, order: Omit<NewExecution, "run
   }
 }
 
-async function joinable({ engine, estate }: Occasion, active: PastRun, wanted: Plan): Promise<NewExecution> {
+async function joinable({ engine, estate }: Occasion, active: PastRun, wanted: NewExecution): Promise<NewExecution> {
   const steps = await readSteps(engine.records, active);
   const nodes = steps.flatMap(({ node }) => restoredNode(node, estate) ?? []);
-  if (nodes.length === steps.length && requestDigest(active.plan.request) === requestDigest(wanted.request)) {
-    const request = { ...active.plan.request, concurrency: wanted.request.concurrency };
+  const isSameRequest = requestDigest(active.plan.request) === requestDigest(wanted.plan.request);
+  // A resume has only some of its plan's steps, and an earlier effective time, so it cannot stand for a whole run.
+  const isSameWork = wanted.resumes === active.resumes || wanted.resumes === active.runId;
+  if (nodes.length === steps.length && isSameRequest && isSameWork) {
+    const request = { ...active.plan.request, concurrency: wanted.plan.request.concurrency };
     return { ...active, plan: { ...active.plan, request, nodes, crossed: [] } };
   }
-  const message = `The plan ${active.label} is already running as ${active.runId}, with other options or definitions.`;
+  const what = active.label === null ? "This load" : `The plan ${active.label}`;
+  const other = active.resumes === null ? "afresh" : `to resume run ${active.resumes}`;
+  const how = isSameWork ? "with other options or definitions" : other;
+  const message = `${what} is already running as ${active.runId}, started ${how}.`;
   throw new HeddleError(
     { code: "plan_active", message, help: "Run the command again when it has finished." },
     { retryable: true },
@@ -119,18 +129,25 @@ class Participation {
   }
 
   async #openExecutor(): Promise<Executor> {
-    const { engine, estate, site, host } = this.occasion;
+    const { engine, estate, site, host, signal } = this.occasion;
     try {
-      if (engine.installedBy === "weaver") return await engine.executor(estate);
-      const setting = {
-        site,
-        host,
-        estate,
-        catalogue: engine.catalogue,
-        copies: this.#copies,
-        targets: await engine.targets("write"),
-      };
-      return await InstalledExecutor.open(setting, this.execution.plan);
+      const executor =
+        engine.installedBy === "weaver"
+          ? await engine.executor(estate)
+          : await InstalledExecutor.open(
+              {
+                site,
+                host,
+                estate,
+                catalogue: engine.catalogue,
+                copies: this.#copies,
+                targets: await engine.targets("write"),
+              },
+              this.execution.plan,
+            );
+      // A run that was stopped before it began must not mark every table of its plan as not loaded.
+      signal.throwIfAborted();
+      return executor;
     } catch (error) {
       if (!this.joined) await engine.records.apply([releasingPlan(this.execution.runId)]);
       throw error;

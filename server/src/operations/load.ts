@@ -40,13 +40,14 @@ export async function load(operation: Operation, order: LoadOrder, listener: Loa
   const startedAt = now();
   await checkFormat(engine.records);
   const estate = await engine.readEstate();
-  const run = order.resume
+  const { isAgreed, ...run } = order.resume
     ? await (await import("./resume")).resumption(engine, estate, order.resume.run, order.plan)
     : {
         plan: planOrThrow(order.request, estate, startedAt, order.source ?? site.root),
         label: order.plan ?? null,
         resumes: null,
         effectiveAt: startedAt,
+        isAgreed: false,
       };
 
   let { plan } = run;
@@ -56,7 +57,7 @@ export async function load(operation: Operation, order: LoadOrder, listener: Loa
     const { messages, invalid, resnapshots } = await preflight(engine.records, plan);
     plan = { ...plan, messages: [...plan.messages, ...edited, ...messages] };
     found = invalid;
-    if (resnapshots.length > 0 && !order.dryRun && !order.resume) {
+    if (resnapshots.length > 0 && !order.dryRun && !isAgreed) {
       await operation.confirm(
         `--resnapshot will copy ${counted(resnapshots.length, "table")} again in full.`,
         resnapshots,
@@ -75,8 +76,7 @@ export async function load(operation: Operation, order: LoadOrder, listener: Loa
     const outcomes = completeOutcomes(plan, known, { status: "validated" });
     return { plan, outcomes, runId: null, startedAt, finishedAt: now(), interrupted: false };
   }
-  // A resume's reload was agreed to when it began.
-  if (plan.request.reload && !order.resume) {
+  if (plan.request.reload && !isAgreed) {
     const tables = plan.nodes.flatMap(({ subject }) => (subject?.type === "Table" ? [subject.id] : []));
     if (tables.length > 0)
       await operation.confirm(`--reload will empty ${counted(tables.length, "table")} and load from zero.`, tables);

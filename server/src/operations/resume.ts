@@ -1,4 +1,3 @@
-import type { NewExecution } from "../catalogue/executions";
 import { findRun, type PastRun, type RunLink, readRunLinks, readSteps } from "../catalogue/history";
 import { from, read } from "../catalogue/store";
 import { restoredNode } from "../catalogue/stored-plan";
@@ -8,13 +7,17 @@ import { idOfRow } from "../estate/catalogue-rows";
 import type { Estate } from "../estate/estate";
 import { HeddleError } from "../estate/problem";
 import { counted, listed } from "../estate/wording";
-import type { PlanMessage } from "../plan/plan";
+import type { PlanMessage, PlanNode } from "../plan/plan";
 import { planLoad } from "../plan/plan-load";
 import { reordered } from "../plan/resumption";
 import { now } from "../run/clock";
 import { isDone } from "../run/outcome";
+import type { ExecutionOrder } from "./execute";
 
-export type Resumption = Pick<NewExecution, "plan" | "label" | "resumes" | "effectiveAt">;
+export interface Resumption extends Omit<ExecutionOrder, "startedAt"> {
+  /** Whether the answers given to the run still hold. They do not once other runs have loaded its tables. */
+  readonly isAgreed: boolean;
+}
 
 /** The steps of a run that did not succeed, with its request and its effective time. */
 export async function resumption(
@@ -29,31 +32,48 @@ export async function resumption(
     .filter(({ status }) => !isDone(status))
     .map(({ node }) => ({ id: node.logicalId, node: restoredNode(node, estate) }));
   const remaining = unfinished.flatMap(({ node }) => node ?? []);
+  const overtaken = loadedSince(run, remaining, estate);
+  if (
+    typed === undefined &&
+    overtaken.length > 0 &&
+    overtaken.length === remaining.filter(({ subject }) => subject).length
+  ) {
+    throw new HeddleError({
+      code: "nothing_to_resume",
+      message: `Later runs have loaded all that run ${run.runId} left undone, so there is nothing to resume.`,
+      help: "To resume it anyway, or an earlier run, give --resume its ID. `heddle history` lists the runs.",
+    });
+  }
   const { request, items } = run.plan;
   const today = planLoad({ ...request, stale: false, asOf: undefined }, estate, now());
+  const todaysNodes = today.outcome === "planned" ? today.plan.nodes : [];
   const nodes = reordered(
     remaining,
     steps.map(({ node }) => node),
-    today.outcome === "planned" ? today.plan.nodes : [],
+    todaysNodes,
   );
 
   const gone = unfinished.filter(({ node }) => !node).map(({ id }) => id ?? "");
   const builtSince = await idsBuiltSince(engine, run);
-  const rebuiltAmong = (done: boolean): string[] =>
-    steps.flatMap(({ status, node: { logicalId: id } }) =>
-      id && isDone(status) === done && builtSince.has(id) ? [id] : [],
-    );
-  const [rebuilt, redone] = [rebuiltAmong(false), rebuiltAmong(true)];
+  const builtAmong = (among: readonly PlanNode[]): string[] =>
+    among.flatMap(({ subject }) => (subject && builtSince.has(subject.id) ? [subject.id] : []));
+  const resumed = new Set(nodes.map(({ id }) => id));
+  const rebuilt = builtAmong(nodes);
+  const passedOver = builtAmong(todaysNodes.filter(({ id }) => !resumed.has(id)));
   const messages: PlanMessage[] = [
     {
       severity: "info",
       code: "resuming",
-      message: `Resuming run ${run.runId}: ${nodes.length} of its ${counted(steps.length, "step")} did not succeed.`,
+      message: `Resuming run ${run.runId}: ${unfinished.length} of its ${counted(steps.length, "step")} did not succeed.`,
     },
   ];
   if (rebuilt.length > 0) {
     const message = `${listed(rebuilt)} ${rebuilt.length === 1 ? "was" : "were"} rebuilt since that run, and will load as now installed.`;
     messages.push({ severity: "warning", code: "rebuilt_since_run", message });
+  }
+  if (overtaken.length > 0) {
+    const message = `Later runs have loaded ${listed(overtaken)}, which will load again at that run's effective time.`;
+    messages.push({ severity: "warning", code: "loaded_since_run", message });
   }
   if (gone.length > 0) {
     messages.push({
@@ -62,8 +82,8 @@ export async function resumption(
       message: `${listed(gone)} can no longer be loaded, and will be left out.`,
     });
   }
-  if (redone.length > 0) {
-    const message = `${listed(redone)} succeeded in that run but ${redone.length === 1 ? "was" : "were"} rebuilt since, and will not load now.`;
+  if (passedOver.length > 0) {
+    const message = `${listed(passedOver)} ${passedOver.length === 1 ? "was" : "were"} built since that run, but will not load now: only its unsuccessful steps do.`;
     messages.push({
       severity: "warning",
       code: "rebuilt_since_run",
@@ -76,7 +96,17 @@ export async function resumption(
     label: run.label,
     resumes: run.runId,
     effectiveAt: run.effectiveAt,
+    joins: run.status === "running" ? run : undefined,
+    isAgreed: overtaken.length === 0,
   };
+}
+
+function loadedSince({ runId, startedAt }: PastRun, nodes: readonly PlanNode[], { statuses }: Estate): string[] {
+  return nodes.flatMap(({ subject }) => {
+    const status = subject && statuses[subject.index];
+    if (!status?.completedAt || status.workflowId === runId || status.completedAt <= startedAt) return [];
+    return subject && ["Succeeded", "Rejected", "Skipped"].includes(status.result) ? [subject.id] : [];
+  });
 }
 
 /** A run that was resumed is continued from its last resume, so that no step that succeeded is run again. */
@@ -89,11 +119,11 @@ async function runToResume(
   const resumeOf = new Map(runs.toReversed().map((run) => [run.resumes, run]));
   const help = "`heddle history` lists the runs.";
   const named = typed === undefined ? undefined : await findRun(records, typed);
-  let run: RunLink | undefined =
-    named ??
-    runs.find(
-      (each) => !isDone(each.status) && !resumeOf.has(each.runId) && (label === undefined || each.label === label),
-    );
+  const open = runs.filter(
+    (each) => !isDone(each.status) && !resumeOf.has(each.runId) && (label === undefined || each.label === label),
+  );
+  // A first attempt that is still going has not failed, so it must not hide one that has.
+  let run: RunLink | undefined = named ?? open.find((each) => each.status !== "running" || each.resumes) ?? open[0];
   for (let next = run; next; next = resumeOf.get(next.runId)) run = next;
   if (run && !isDone(run.status)) return findRun(records, run.runId);
   const succeeded = run?.runId === named?.runId ? "succeeded" : `was finished by run ${run?.runId}`;

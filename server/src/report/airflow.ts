@@ -5,7 +5,8 @@ export interface AirflowDag {
   readonly label: string;
   readonly plan: Plan;
   readonly root: string;
-  readonly estate: string;
+  /** The words that choose the estate. */
+  readonly choice: readonly string[];
   /** The program and arguments that start Heddle. */
   readonly launcher: readonly string[];
   /** Set where one process holds the data. */
@@ -23,7 +24,7 @@ const airflowId = (name: string): string =>
     .replace(/[^\p{L}\p{N}_.-]+/gu, "_")
     .slice(0, 240);
 
-export function airflowText({ label, plan, root, estate, launcher, oneAtATime }: AirflowDag): string {
+export function airflowText({ label, plan, root, choice, launcher, oneAtATime }: AirflowDag): string {
   const taken = new Set<string>();
   const ids = plan.nodes.map((node, position) => {
     const wanted = airflowId(nameOfNode(node));
@@ -35,7 +36,8 @@ export function airflowText({ label, plan, root, estate, launcher, oneAtATime }:
     const after = literal(upstream.map((each) => ids[each] ?? ""));
     return `    (${literal(ids[position] ?? "")}, ${literal(id)}, ${after}),\n`;
   });
-  const options = ["--estate", estate, "--plan", label, "--non-interactive", ...(plan.request.reload ? ["--yes"] : [])];
+  const asks = plan.request.reload || plan.request.resnapshot;
+  const options = [...choice, `--plan=${label}`, "--non-interactive", ...(asks ? ["--yes"] : [])];
   return `"""Written by \`heddle export airflow\`. Export it again when a build changes the plan."""
 
 import os

@@ -90,9 +90,12 @@ export function totalsText(totals: Readonly<Record<string, number>>): string {
   return parts.join(", ") || "nothing to load";
 }
 
-function nextText({ outcomes, runId }: RunReport, exitCode: number): string {
+function nextText({ plan, outcomes, runId }: RunReport, exitCode: number): string {
   const undone = outcomes.filter(({ status }) => !isDone(status)).length;
   const resume = `\`heddle load --resume ${runId?.slice(0, 8)}\` runs the ${counted(undone, "step")} that did not succeed`;
-  const rerun = undone < outcomes.length ? `; the same command again runs all ${grouped(outcomes.length)}` : "";
+  // A stale run and a resume both choose their steps by what has succeeded.
+  const choosesAgain = plan.request.stale || plan.messages.some(({ code }) => code === "resuming");
+  const rerun =
+    undone < outcomes.length && !choosesAgain ? `; the same command again runs all ${grouped(outcomes.length)}` : "";
   return `${exitCode === EXIT.retryable ? "The cause may pass. " : ""}${resume}${rerun}.`;
 }

@@ -1,0 +1,55 @@
+import { expect, it, onTestFinished, vi } from "vitest";
+import { claimPlan, finishing, isPlanActive, startExecution } from "../../server/src/catalogue/executions";
+import { prepareRecords } from "../../server/src/catalogue/format";
+import { SqliteStore } from "../../server/src/catalogue/sqlite-store";
+import { StepLedger } from "../../server/src/catalogue/step-ledger";
+import { livingWorkers, Worker } from "../../server/src/catalogue/workers";
+import { planLoad } from "../../server/src/plan/plan-load";
+import { EVERYTHING } from "../../server/src/plan/request";
+import { chain, NOW, sketchedEstate } from "../support/catalogue";
+
+const { plan } = planLoad(EVERYTHING, sketchedEstate(chain(1)), NOW);
+const { signal } = new AbortController();
+const run = (runId, resumes = null) => ({ runId, resumes, plan, label: "night", effectiveAt: NOW, startedAt: NOW });
+
+async function estate() {
+  const records = new SqliteStore(":memory:");
+  await prepareRecords(records, "heddle");
+  const workers = [];
+  onTestFinished(async () => {
+    vi.restoreAllMocks();
+    for (const worker of workers) await worker.leave();
+    await records.close();
+  });
+  async function enrol(runId) {
+    const worker = await Worker.enrol(records, runId, NOW);
+    workers.push(worker);
+    return { worker, ledger: new StepLedger({ plan, runId, installedBy: "heddle" }, worker, records) };
+  }
+  return { records, enrol };
+}
+
+it("frees the step of a worker that leaves without finishing it", async () => {
+  const { records, enrol } = await estate();
+  await startExecution(records, run("one"));
+  const [leaver, stayer] = [await enrol("one"), await enrol("one")];
+  expect([await leaver.ledger.claim(0, signal), await stayer.ledger.claim(0, signal)]).toEqual([true, false]);
+  await leaver.worker.leave();
+  expect(await stayer.ledger.claim(0, signal)).toBe(true);
+});
+
+it("joins a resume of the same run that ended while this one was starting", async () => {
+  const { records, enrol } = await estate();
+  await startExecution(records, run("quick", "failed"));
+  await records.apply(finishing("quick", "succeeded", []));
+  await enrol("slow");
+  expect(await claimPlan(records, run("slow", "failed"), signal)).toMatchObject({ runId: "quick" });
+  expect(await isPlanActive(records, "night", plan.request)).toBe(false);
+});
+
+it("does not take itself for dead after a long sleep", async () => {
+  const { records, enrol } = await estate();
+  await enrol("one");
+  vi.spyOn(Date, "now").mockReturnValue(Date.now() + 3_600_000);
+  expect(await livingWorkers(records)).toHaveLength(1);
+});
