@@ -2,6 +2,8 @@ import { z } from "zod";
 import type { Column, Definition, Statement } from "../../estate/definition";
 import type { ItemKey, ObjectName } from "../../estate/identity";
 import type { Problem } from "../../estate/problem";
+import { sameObject } from "../../load/columns";
+import { MARKS } from "../../load/marks";
 import type { Publication } from "../../load/publication";
 import type { Body, Relation, SchemaChange, Session, Shape } from "../../load/session";
 import { readStatements } from "../../project/sql/statements";
@@ -105,13 +107,13 @@ export class SparkSession implements Session {
   }
 
   async publish(publication: Publication): Promise<void> {
-    for (const other of publication.alongside ?? []) {
-      const statement = publishingStatement(this.nameOf(other.name), other);
-      if (statement) await this.scope.ask(z.null(), "commit_beside_others", { statement });
+    for (const each of [...(publication.alongside ?? []), publication]) {
+      const statement = publishingStatement(this.nameOf(each.name), each);
+      if (!statement) continue;
+      const name = metastoreName(this.targetOf(this.item), each.name);
+      if (sameObject(each.name, MARKS)) await this.scope.ask(z.null(), "commit_beside_others", { statement });
+      else await this.scope.ask(z.null(), "commit", { name, statement });
     }
-    const name = metastoreName(this.targetOf(this.item), publication.name);
-    const statement = publishingStatement(this.nameOf(publication.name), publication);
-    if (statement) await this.scope.ask(z.null(), "commit", { name, statement });
   }
 
   close(): Promise<void> {

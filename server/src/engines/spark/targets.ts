@@ -1,6 +1,8 @@
 import { type ItemKey, itemId } from "../../estate/identity";
 import type { Instant } from "../../estate/instant";
+import { HeddleError } from "../../estate/problem";
 import { HttpClient } from "../../http/client";
+import { HttpError } from "../../http/reply";
 import type { CatalogueCopy, QueryResult, Session, Targets } from "../../load/session";
 import type { SparkSettings } from "../../project/estate-settings";
 import { expandVariables } from "../../project/variables";
@@ -52,7 +54,12 @@ export class SparkTargets implements Targets {
 
   /** It only checks that Livy answers. Spark starts when a statement needs it. */
   async open(items: readonly ItemKey[]): Promise<void> {
-    if (items.length > 0) await this.endpoint.http.send({ path: this.endpoint.path, query: { size: "0" } });
+    if (items.length === 0) return;
+    await this.endpoint.http.send({ path: this.endpoint.path, query: { size: "0" } }).catch((error) => {
+      if (!(error instanceof HttpError)) throw error;
+      const help = error.problems[0].help ?? "Check the estate's `livy` and `headers`, and that Livy is running.";
+      throw new HeddleError({ code: "livy_unreachable", message: error.message, help }, { retryable: error.retryable });
+    });
   }
 
   async session(item: ItemKey, signal: AbortSignal): Promise<Session> {
