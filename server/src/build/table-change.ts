@@ -5,7 +5,7 @@ import { counted, listed } from "../estate/wording";
 import { auditColumnsOf, findColumn, readsItself, sameName } from "../load/columns";
 import { converted } from "../load/conform";
 import type { SchemaChange, Session } from "../load/session";
-import { anyOf, columnList, countOf, countsOf, excerpt, keyList } from "../load/sql";
+import { anyOf, columnList, counting, countOf, countsOf, excerpt, keyList } from "../load/sql";
 import type { LinkedDeclaration } from "../project/document";
 import { type BuildStep, shapeHash } from "./step";
 import { faultIn } from "./survey";
@@ -119,7 +119,7 @@ async function breaksKey(
   const sound = `select 1 as _one from (select ${list.join(", ")} from ${table}) as _k where not ${blank} group by ${keyList(dialect, key)}`;
   const [rows = 0, keys] = await countsOf(
     session,
-    `select (select count(*) from ${table}) as _rows, count(*) as _keys from (${sound}) as _d`,
+    `select (select ${counting(dialect)} from ${table}) as _rows, ${counting(dialect)} as _keys from (${sound}) as _d`,
   );
   return rows === keys ? 0 : rows;
 }

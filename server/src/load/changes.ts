@@ -3,7 +3,7 @@ import type { Column } from "../estate/definition";
 import { auditColumnsOf } from "./columns";
 import type { Matching } from "./publication";
 import type { Sorting } from "./rejects";
-import { allOf, anyOf, columnList, countOf, countsOf, equalOn, keyList } from "./sql";
+import { allOf, anyOf, columnList, counting, countOf, countsOf, equalOn, keyList } from "./sql";
 import type { TargetTable } from "./target-table";
 
 export interface Changes {
@@ -90,7 +90,10 @@ export async function merge(
     from ${sorting.survivors} as _s left join ${sqlName} as _t on ${equalOn(dialect, primaryKey, "_s", "_t")}
     where ${anyOf([isNew, ...differs])}`,
   );
-  const [total = 0, inserted = 0] = await countsOf(session, `select count(*), sum(_heddle_new) from ${changed}`);
+  const [total = 0, inserted = 0] = await countsOf(
+    session,
+    `select ${counting(dialect)}, ${counting(dialect, "_heddle_new = 1")} from ${changed}`,
+  );
   const upserts = {
     inserted,
     updated: total - inserted,

@@ -16,6 +16,8 @@ export interface Dialect {
   readonly name: SqlDialectName;
   /** The types of what Heddle adds. `unknown` compares with any other type, where text does not. */
   readonly types: Readonly<Record<"instant" | "identity" | "text", string>> & { readonly unknown?: string };
+  /** The function that counts rows, where COUNT stops at two billion. */
+  readonly count?: string;
   quote(name: string): string;
   text(value: string): string;
   instant(value: Instant): string;

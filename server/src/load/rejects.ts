@@ -4,7 +4,7 @@ import { dottedName } from "../estate/identity";
 import { grouped, listed } from "../estate/wording";
 import { REASON_COLUMN } from "./evidence";
 import type { Relation } from "./session";
-import { allOf, anyOf, columnList, countsOf, describedValues, excerpt, keyList } from "./sql";
+import { allOf, anyOf, columnList, counting, countsOf, describedValues, excerpt, keyList } from "./sql";
 import type { TargetTable } from "./target-table";
 
 export interface Staging {
@@ -61,7 +61,7 @@ export async function sortRows(table: TargetTable, staging: Staging): Promise<So
     "_j",
   );
   const groups = await session.rows(
-    `select ${reason}, count(*), min(case when ${reason} is not null then ${example} end) from ${judged} as _j group by ${reason}`,
+    `select ${reason}, ${counting(session.dialect)}, min(case when ${reason} is not null then ${example} end) from ${judged} as _j group by ${reason}`,
   );
   const reasons = groups.filter(([name]) => name !== null).sort(([a], [b]) => (String(a) < String(b) ? -1 : 1));
   const survivors = `(select * from ${judged} where ${reason} is null)`;
@@ -117,7 +117,7 @@ function filled(table: TargetTable, columns: readonly Column[]): string {
 function surveyQuery(table: TargetTable, { from, count }: Relation): string {
   const { dialect } = table.session;
   const rules = rowRules(table);
-  const broken = rules.length > 0 ? [`count(case when ${anyOf(rules.map((rule) => rule.broken))} then 1 end)`] : [];
+  const broken = rules.length > 0 ? [counting(dialect, anyOf(rules.map((rule) => rule.broken)))] : [];
   const repeats = keyRules(table).map(({ columns, reason }) => {
     const list = keyList(dialect, columns);
     const hash = dialect.fingerprint?.(columns.map(({ name }) => dialect.quote(name)));
@@ -126,11 +126,11 @@ function surveyQuery(table: TargetTable, { from, count }: Relation): string {
     if (hash && reason === DUPLICATE_KEY) return `count(*) - count(distinct ${hash})`;
     return hash
       ? `count(case when ${where} then 1 end) - count(distinct case when ${where} then ${hash} end)`
-      : `(select count(*) from (select 1 as _one from ${from} as _r where ${where} group by ${list} having count(*) > 1) as _d)`;
+      : `(select ${counting(dialect)} from (select 1 as _one from ${from} as _r where ${where} group by ${list} having count(*) > 1) as _d)`;
   });
-  const existing = `(select count(*) from ${table.sqlName})`;
+  const existing = `(select ${counting(dialect)} from ${table.sqlName})`;
   if (count !== undefined && broken.length + repeats.length === 0) return `select ${count} as _0, ${existing} as _1`;
-  const counts = ["count(*)", existing, ...broken, ...repeats];
+  const counts = [counting(dialect), existing, ...broken, ...repeats];
   return `select ${counts.map((each, at) => `${each} as _${at}`).join(", ")} from ${from} as _s`;
 }
 

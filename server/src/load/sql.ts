@@ -26,13 +26,21 @@ export function equalOn(dialect: Dialect, columns: readonly Column[], left: stri
   return allOf(columns.map((column) => `${keyOf(dialect, column, left)} = ${keyOf(dialect, column, right)}`));
 }
 
+/** More would not fit a message, nor the 254 arguments of T-SQL's CONCAT. */
+const MOST_DESCRIBED_COLUMNS = 30;
+
 /** An expression for `id = 7, bay = null`, to name a row in a message. */
 export function describedValues(dialect: Dialect, columns: readonly Column[], qualifier: string): string {
-  const parts = columns.map(({ name, type }, at) => {
+  const parts = columns.slice(0, MOST_DESCRIBED_COLUMNS).map(({ name, type }, at) => {
     const value = dialect.asText(`${qualifier}.${dialect.quote(name)}`, type);
     return `${dialect.text(`${at === 0 ? "" : ", "}${name} = `)}, coalesce(${value}, ${dialect.text("null")})`;
   });
   return `concat(${parts.join(", ")})`;
+}
+
+/** An expression for the number of rows, or of those that meet a condition. */
+export function counting({ count = "count" }: Dialect, condition?: string): string {
+  return `${count}(${condition === undefined ? "*" : `case when ${condition} then 1 end`})`;
 }
 
 /** Runs a query for one row of counts. */
@@ -42,7 +50,7 @@ export async function countsOf(workspace: Workspace, query: string): Promise<num
 }
 
 export async function countOf(workspace: Workspace, from: string): Promise<number> {
-  const [count = 0] = await countsOf(workspace, `select count(*) from ${from}`);
+  const [count = 0] = await countsOf(workspace, `select ${counting(workspace.dialect)} from ${from}`);
   return count;
 }
 

@@ -7,3 +7,9 @@ export function quoteName(name: string): string {
 export function quoteText(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
 }
+
+/**
+ * Stands for T-SQL's `datetime2(7)`, as no DuckDB type has both its years and its digits. DuckDB ignores the length.
+ * Its values are always spelled `9999-12-31 23:59:59.9999999`, so they compare and sort as the times do.
+ */
+export const FINE_TIMESTAMP = "VARCHAR(27)";

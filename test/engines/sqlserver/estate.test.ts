@@ -1,4 +1,6 @@
 // What is particular to T-SQL, through the command line. The table contract itself is in test/contract.
+import { readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { conversion } from "../../../server/src/engines/sqlserver/conversion";
 import { SQL_SERVER } from "../../../server/src/engines/tds/platform";
@@ -141,6 +143,45 @@ describeOnSqlServer("on a real T-SQL server", () => {
     );
   });
 
+  it("keeps each value under its own name in a view over a table that has gained a column", async () => {
+    const view = "select top 5 * from Raw.Flight join Raw.Gate on Raw.Flight.gate = Raw.Gate.code";
+    const { ok, query, write } = await project({
+      "Warehouse/Main/Raw.Flight.sql": document("Table ID: Raw.Flight", "select 7 as gate"),
+      "Warehouse/Main/Raw.Gate.sql": document("Table ID: Raw.Gate", "select 7 as code"),
+    });
+    await ok("load", "--build");
+    write({
+      "Warehouse/Main/Raw.Flight.sql": document(
+        "Table ID: Raw.Flight",
+        "select cast(7 as bigint) as gate, 90 as seats",
+      ),
+      "Warehouse/Main/Mart.Seen.sql": document("View ID: Mart.Seen", view),
+    });
+    await ok("load", "--build");
+    expect(await query("select gate, seats, code from Mart.Seen")).toEqual([{ gate: 7, seats: 90, code: 7 }]);
+  });
+
+  it("loads every year of a datetime2, knows its rows again, and leaves a file that had rejects", async () => {
+    const schema = "Schema: { at: datetime2, until: datetime2, code: varchar(3) }";
+    const { ok, query, root } = await project({
+      "Warehouse/Main/Raw.Fare.yml": `Table ID: Raw.Fare\n${schema}\nCursor: at\nSource: { files: fare.csv }\n`,
+      "Warehouse/Main/Raw.Drop.yml": `Table ID: Raw.Drop\nPrimary key: id\nSource: { files: in/*.csv, after load: delete }\n`,
+      "fare.csv": "at,until,code\n0001-01-01,9999-12-31,a\n2026-01-02T03:04:05+02:00,2027-01-01 00:00:00.5,b\n",
+      "in/clean.csv": "id,v\n1,a\n",
+      "in/faulty.csv": "id,v\n,b\n2,c\n",
+    });
+    await ok("load", "--build", "--fault-tolerant");
+    writeFileSync(join(root, "fare.csv"), "2026-03-01,,c\n", { flag: "a" });
+    await ok("load", "--fault-tolerant");
+    expect(await query("select at, until from Raw.Fare order by code")).toEqual([
+      { at: "0001-01-01 00:00:00.0000000", until: "9999-12-31 00:00:00.0000000" },
+      { at: "2026-01-02 01:04:05.0000000", until: "2027-01-01 00:00:00.5000000" },
+      { at: "2026-03-01 00:00:00.0000000", until: null },
+    ]);
+    expect(await query("select v from Raw.[Drop] order by id")).toEqual([{ v: "a" }, { v: "c" }]);
+    expect(readdirSync(join(root, "in"))).toEqual(["faulty.csv"]);
+  });
+
   it("places an error on its line, and refuses a body that would undo the load's commit", async () => {
     const { run, ok, targets } = await project({
       "Warehouse/Main/Raw.Open.sql": document("Table ID: Raw.Open", "begin transaction\nselect 1 as n"),
@@ -177,6 +218,9 @@ describeOnSqlServer("on a real T-SQL server", () => {
       ["abc", text, "varchar(3)", "abc"],
       ["abcd", text, "varchar(3)"],
       ["abc ", text, "nvarchar(3)"],
+      ["é", text, "char(3)", "é  "],
+      ["名", text, "nvarchar(3)", "名"],
+      ["12", "int", "varchar(1)"],
       ["2.00", "decimal(9,2)", "int", 2],
       ["2.60", "decimal(9,2)", "int"],
       ["2", "int", "bit"],

@@ -1,13 +1,14 @@
 // The T-SQL that the engine writes, as far as it can be judged without a server.
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { batchOf, partsOf, redirected, rehearsed } from "../../../server/src/engines/sqlserver/body";
+import { batchOf, partsOf, pickedByName, redirected, rehearsed } from "../../../server/src/engines/sqlserver/body";
 import { tsqlDialect } from "../../../server/src/engines/sqlserver/dialect";
 import { batchesOf } from "../../../server/src/engines/sqlserver/schema-changes";
 import { columnTypeOf, declaredType } from "../../../server/src/engines/sqlserver/types";
 import { WorkTables } from "../../../server/src/engines/sqlserver/work-tables";
 import { FABRIC_WAREHOUSE, platformOf, SQL_SERVER } from "../../../server/src/engines/tds/platform";
 import { refuseWrites } from "../../../server/src/engines/tds/query";
+import { counting, describedValues } from "../../../server/src/load/sql";
 import { readStatements } from "../../../server/src/project/sql/statements";
 import { nameOf, tokenize } from "../../../server/src/project/sql/tokens";
 import { identifier, textLiteral } from "../../../server/src/tds/text";
@@ -103,6 +104,7 @@ describe("a body", () => {
     ["select a from T", "select top 0 * from (select a from T) as _q"],
     ["select distinct t.*, u.* from T t, U u", "select distinct top 0 t.*, u.* from T t, U u"],
     ["select a * b c from T join U on 1 = 1", "select top 0 * from (select a * b c from T join U on 1 = 1) as _q"],
+    ["select top (5) * from T join U on 1 = 1 order by a", "select top 0 * from T join U on 1 = 1 order by a"],
     ["delete from T", ""],
     ["exec dbo.Send", ""],
   ])("is rehearsed without reading or writing rows: %s", (sql, rehearsal) =>
@@ -115,6 +117,7 @@ describe("a body", () => {
       "select 'Raw.Flight' a from [Raw].[Flight] f join Raw.Gate on 1 = 1",
       "select 'Raw.Flight' a from #s f join Raw.Gate on 1 = 1",
     ],
+    ["select Raw.Flight.id, [Raw].[Flight].* from Raw.Flight", "select Flight.id, [Flight].* from #s as [Flight]"],
     ["delete from Raw.Flight", "delete from #s"],
   ])("reads a stand-in under the table's own name: %s", (sql, rewritten) =>
     expect(redirected(statement(sql), ({ object }) => (object === "Flight" ? "#s" : undefined))).toBe(rewritten),
@@ -136,9 +139,41 @@ it("adds a last column without copying a row", () => {
     from: [id, audit],
     to: [id, gate, audit],
   };
-  expect(batchesOf([change], { work: new WorkTables(SQL_SERVER), movesColumns: true })).toEqual([
+  expect(batchesOf([change], { platform: SQL_SERVER, work: new WorkTables(SQL_SERVER), movesColumns: true })).toEqual([
     "alter table [Raw].[Flight] add [gate] int null;",
   ]);
+});
+
+it("widens a column where it stands, so that a view's `*` keeps its meaning", () => {
+  const [id, gate] = ["id", "gate"].map((name) => ({ name, type: "int" }));
+  const to = [{ ...id, type: "bigint", value: "[id]" }, gate];
+  const change = { action: "reshape", name: { schema: "Raw", object: "Flight" }, from: [id, gate], to };
+  const batches = batchesOf([change], { platform: SQL_SERVER, work: new WorkTables(SQL_SERVER), movesColumns: true });
+  expect(batches.filter((batch) => batch.startsWith("alter"))).toEqual([
+    "alter table [Raw].[Flight] alter column [id] bigint;",
+  ]);
+});
+
+it("picks a view's columns by name", () =>
+  expect(pickedByName("with c as (select * from T) select * from c", ["a", "b"])).toBe(
+    "with c as (select * from T) select [a], [b] from (select * from c) as _v",
+  ));
+
+describe("what SQL Server refuses, though Babelfish does not", () => {
+  const dialect = tsqlDialect(SQL_SERVER);
+
+  it.each(["varchar(5)", "char(5)", "nvarchar(5)"])("a conversion to %s has no COLLATE around another", (type) => {
+    const { value, fits } = dialect.conversion("v", "nvarchar(max)", type);
+    expect(fits.replaceAll(value, "v")).not.toContain("collate");
+  });
+
+  it("a row's description mixes no collations, and keeps within CONCAT's 254 arguments", () => {
+    const columns = Array.from({ length: 200 }, (_, at) => ({ name: `c${at}`, type: "varchar(5)" }));
+    const description = describedValues(dialect, columns, "_s");
+    expect([/coalesce/g, /collate/g].map((word) => description.match(word).length)).toEqual([30, 30]);
+  });
+
+  it("rows are counted past two billion", () => expect(counting(dialect)).toBe("count_big(*)"));
 });
 
 describe("a typed query", () => {

@@ -1,6 +1,6 @@
 // Exact conversions. DuckDB's own casts round `2.6` to 3, read `007` and `0x1F` as numbers, and drop a zone.
 import type { Conversion } from "../../load/dialect";
-import { quoteText } from "../../sources/duckdb-text";
+import { FINE_TIMESTAMP, quoteText } from "../../sources/duckdb-text";
 
 const INTEGER = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM)$/;
 const DECIMAL = /^DECIMAL\(\d+,\s*(\d+)\)$/;
@@ -46,7 +46,8 @@ export function conversion(value: string, from: string, to: string): Conversion 
     const converted = fromText(text, to);
     return { ...converted, fits: `(${text} is null or ${converted.fits})` };
   }
-  if (to in FLOATS && (INTEGER.test(from) || DECIMAL.test(from))) return fromText(`cast(${value} as VARCHAR)`, to);
+  if (to === FINE_TIMESTAMP || (to in FLOATS && (INTEGER.test(from) || DECIMAL.test(from))))
+    return fromText(`cast(${value} as VARCHAR)`, to);
   const converted = tryCast(value, to);
   return { value: converted, fits: `${tryCast(converted, from)} is not distinct from ${value}` };
 }
@@ -56,11 +57,22 @@ export function isNested(type: string): boolean {
 }
 
 function fromText(text: string, type: string): Conversion {
+  if (type === FINE_TIMESTAMP) return fineTimestampFromText(text);
   const value = type.startsWith("TIMESTAMP") ? timestampFromText(text, type) : tryCast(text, type);
   const exact = exactness(text, value, type);
   if (!exact) return { value, fits: `${value} is not null` };
   // Most text is already spelled as DuckDB prints it, which is far cheaper to test than a pattern.
   return { value, fits: `(cast(${value} as VARCHAR) = ${text} or (${value} is not null and ${exact}))` };
+}
+
+/** The seventh digit of the fraction is set aside while the rest is read as a TIMESTAMP. */
+function fineTimestampFromText(text: string): Conversion {
+  const fraction = String.raw`'(:\d\d\.\d{6})(\d)0*(\D|$)'`;
+  const { value, fits } = fromText(String.raw`regexp_replace(${text}, ${fraction}, '\1\3')`, "TIMESTAMP");
+  return {
+    value: `(strftime(${value}, '%Y-%m-%d %H:%M:%S.%f') || rpad(regexp_extract(${text}, ${fraction}, 2), 1, '0'))`,
+    fits: `(${fits} and year(${value}) between 1 and 9999)`,
+  };
 }
 
 /** Text with a zone keeps its instant, in UTC. */

@@ -3,7 +3,7 @@
 import type { Statement } from "../../estate/definition";
 import type { ObjectName } from "../../estate/identity";
 import { TokenList } from "../../project/sql/token-list";
-import { isName, tokenize } from "../../project/sql/tokens";
+import { isName, nameOf, tokenize } from "../../project/sql/tokens";
 import { identifier } from "../../tds/text";
 
 /** A query in the parts that T-SQL allows only outside brackets, and the part that may go inside. */
@@ -33,21 +33,30 @@ export function partsOf(text: string): QueryParts {
   };
 }
 
+const isStarAt = (list: TokenList, at: number): boolean =>
+  list.keyword(at) === "*" && ["from", ","].includes(list.keyword(at + 1));
+
+export function selectsStar(text: string): boolean {
+  const list = tokensOf(text);
+  return list.tokens.some((_, at) => isStarAt(list, at));
+}
+
 /**
- * Where `TOP 0` goes in a query that selects `*` from several tables. Such a query repeats the audit columns, so it
- * cannot go in brackets until its columns are known and given names of their own.
+ * A query that selects `*` from several tables, with `TOP 0`. Such a query repeats the audit columns, so it cannot
+ * go in brackets until its columns are known and given names of their own. Undefined for any other query.
  */
-export function starOverJoinAt(text: string): number | undefined {
+export function emptiedStarOverJoin(text: string): string | undefined {
   const list = tokensOf(text);
   const whole = { from: list.pastCommonTables({ from: 0, to: list.length }), to: list.length };
   const tables = list.find(whole, "from");
   const isJoin = list.find({ from: tables, to: whole.to }, "join", "apply", ",") < whole.to;
-  const hasStar = list.tokens
-    .slice(whole.from, tables)
-    .some(({ keyword }, at) => keyword === "*" && /^(select|distinct|[.,])$/.test(list.keyword(whole.from + at - 1)));
-  const isPlain = list.find(whole, "top", "offset", "union", "except", "intersect") === whole.to;
+  const hasStar = list.tokens.slice(whole.from, tables).some((_, at) => isStarAt(list, whole.from + at));
+  const isPlain = list.find(whole, "offset", "union", "except", "intersect") === whole.to;
   if (!isJoin || !hasStar || !isPlain || list.keyword(whole.from) !== "select") return undefined;
-  return list.tokens[whole.from + (list.keyword(whole.from + 1) === "distinct" ? 1 : 0)]?.end;
+  const next = whole.from + (list.keyword(whole.from + 1) === "distinct" ? 2 : 1);
+  const pastTop = list.keyword(next) === "top" ? list.after(next + 1) : next;
+  const [start, end] = [list.tokens[next - 1]?.end, list.tokens[pastTop - 1]?.end];
+  return `${text.slice(0, start)} top 0 ${lineBreaksOf(text.slice(start, end))}${text.slice(end)}`;
 }
 
 /** The same query, with these names for its columns. */
@@ -57,20 +66,28 @@ export function renamed(parts: QueryParts, names: readonly string[] | undefined)
     : parts;
 }
 
+/**
+ * A view's query, with its columns picked by name. The server matches a view's `*` to its table by position, so after
+ * that table changed, the view would show one column's values under another's name.
+ */
+export function pickedByName(text: string, names: readonly string[]): string {
+  const { commonTables, query } = renamed(partsOf(text), emptiedStarOverJoin(text) ? names : undefined);
+  return `${commonTables}select ${names.map(identifier).join(", ")} from (${query}) as _v`;
+}
+
 /** A statement that yields a query's columns and reads no row. `into` is an INTO clause. */
 function emptied({ commonTables, query, options }: QueryParts, into = ""): string {
   return `${commonTables}select top 0 * ${into} from (${query}) as _q ${options}`;
 }
+
+export const emptiedQuery = (text: string): string => emptiedStarOverJoin(text) ?? emptied(partsOf(text));
 
 /** The setup that can bear on a query's columns. The rest, such as INSERT and EXEC, is left out of a rehearsal. */
 const SHAPING_VERBS = new Set(["declare", "set", "create", "alter", "drop"]);
 
 /** A statement as a rehearsal runs it, if at all. */
 export function rehearsed({ role, verb }: Statement, text: string): string {
-  if (role !== "setup") {
-    const at = starOverJoinAt(text);
-    return at === undefined ? emptied(partsOf(text)) : `${text.slice(0, at)} top 0 ${text.slice(at)}`;
-  }
+  if (role !== "setup") return emptiedQuery(text);
   if (SHAPING_VERBS.has(verb)) return text;
   const list = tokensOf(text);
   const from = list.pastCommonTables({ from: 0, to: list.length });
@@ -93,7 +110,7 @@ export function redirected(
   { text, references }: Statement,
   standInOf: (name: ObjectName) => string | undefined,
 ): string {
-  return references.reduceRight((rewritten, reference) => {
+  const reading = references.reduceRight((rewritten, reference) => {
     const standIn = standInOf(reference);
     if (!standIn) return rewritten;
     const { start, end } = reference.span;
@@ -102,6 +119,19 @@ export function redirected(
     const isWritten = /\b(into|insert|update|merge|table|delete(\s+from)?)\s*$/i.test(text.slice(0, start));
     const alias = hasAlias || isWritten ? "" : ` as ${identifier(reference.object)}`;
     return `${rewritten.slice(0, start)}${standIn}${alias}${rewritten.slice(end)}`;
+  }, text);
+  return reading === text ? text : withoutSchemas(reading, (name) => standInOf(name) !== undefined);
+}
+
+/** Shortens `Raw.Flight.id`, as query designers write a column, to `Flight.id` for the tables that have an alias. */
+function withoutSchemas(text: string, isAliased: (name: ObjectName) => boolean): string {
+  const list = tokensOf(text);
+  return list.tokens.reduceRight((rewritten, schema, at) => {
+    const object = list.tokens[at + 2];
+    const leads = list.keyword(at - 1) !== "." && list.keyword(at + 1) === "." && list.keyword(at + 3) === ".";
+    if (!leads || !isName(schema) || !isName(object)) return rewritten;
+    const aliased = isAliased({ schema: nameOf(schema), object: nameOf(object) });
+    return aliased ? rewritten.slice(0, schema.start) + rewritten.slice(object.start) : rewritten;
   }, text);
 }
 

@@ -3,11 +3,14 @@
 import type { Conversion } from "../../load/dialect";
 import { type Family, parseType, type SqlType } from "../../tds/types";
 import type { Platform } from "../tds/platform";
-import { asText, byCodePoint, exact } from "./expressions";
+import { asText, byCodePoint } from "./expressions";
 
 /** Within each of these, the server allows a cast from any type to any other. */
 const KINDS: Partial<Record<Family, string>> = { bit: "number", exact: "number", float: "number" };
 const kindOf = ({ family }: SqlType): string => KINDS[family] ?? family;
+
+export const areOfOneKind = (left: string, right: string): boolean =>
+  kindOf(parseType(left)) === kindOf(parseType(right));
 
 const tryCast = (value: string, type: string): string => `try_cast(${value} as ${type})`;
 
@@ -17,7 +20,7 @@ export function conversion(value: string, from: string, to: string, platform: Pl
   if (target.family === "text") return toText(value, from, to, platform);
   if (source.family === "text") return fromText(byCodePoint(value, from, platform), to);
   // Only a null crosses from one kind to another, as a bare NULL must: the server calls it an `int`.
-  if (kindOf(source) !== kindOf(target)) return { value: `cast(null as ${to})`, fits: "1 = 0" };
+  if (!areOfOneKind(from, to)) return { value: `cast(null as ${to})`, fits: "1 = 0" };
 
   if (target.family === "binary") {
     return { value: `cast(${value} as ${to})`, fits: `datalength(cast(${value} as ${to})) = datalength(${value})` };
@@ -41,9 +44,13 @@ function toText(value: string, from: string, to: string, platform: Platform): Co
   if (to === whole || (source.family === "text" && target.name === "nvarchar" && target.size >= source.size)) {
     return { value: converted };
   }
-  // A `char` is padded to its length, so spaces at its end mean nothing.
-  const compared = target.name.includes("var") ? exact : byCodePoint;
-  return { value: converted, fits: `${compared(converted, to, platform)} = ${compared(text, whole, platform)}` };
+  // Bytes are compared, as the server allows no COLLATE around another. A `char` is padded, so its end means nothing.
+  const bytesOf = (each: string): string =>
+    `cast(${target.name.includes("var") ? each : `rtrim(${each})`} + '.' as varbinary(max))`;
+  return {
+    value: converted,
+    fits: `${bytesOf(`cast(${converted} as ${whole})`)} = ${bytesOf(`cast(${text} as ${whole})`)}`,
+  };
 }
 
 function fromText(text: string, type: string): Conversion {

@@ -19,6 +19,7 @@ export function tsqlDialect(platform: Platform): Dialect {
     if (family === "text") return [byCodePoint(value, type, platform), `datalength(${value})`];
     // The server pads binary values with zeros to compare them, and compares a `datetimeoffset` as an instant.
     if (family === "binary") return [value, `datalength(${value})`];
+    if (name === "geography" || name === "geometry") return [`cast(${value} as varbinary(max))`];
     return name === "datetimeoffset" ? [value, asText(value, type, platform)] : [value];
   };
 
@@ -28,7 +29,9 @@ export function tsqlDialect(platform: Platform): Dialect {
     quote: identifier,
     text: (value) => literal(value, platform),
     instant: instantLiteral,
-    asText: (value, type) => asText(value, type, platform),
+    count: "count_big",
+    // Columns of two collations could not otherwise be put in one message.
+    asText: (value, type) => `(${asText(value, type, platform)} collate ${platform.exactCollation})`,
     exact: (value, type) => exact(value, type, platform),
     isBlank(value, type) {
       if (parseType(type).family !== "text") return `${value} is null`;

@@ -4,7 +4,9 @@ import type { ObjectName } from "../../estate/identity";
 import { findColumn, isManagedName } from "../../load/columns";
 import type { SchemaChange } from "../../load/session";
 import { createSchema, identifier, qualified, textLiteral } from "../../tds/text";
-import { partsOf, renamed } from "./body";
+import { FABRIC_WAREHOUSE, type Platform } from "../tds/platform";
+import { partsOf } from "./body";
+import { areOfOneKind } from "./conversion";
 import { columnDefinitions, type WorkTables } from "./work-tables";
 
 export const twoPartName = ({ schema, object }: ObjectName): string => qualified(schema, object);
@@ -30,39 +32,45 @@ export function inLogicalOrder(columns: readonly Column[]): Column[] {
 }
 
 export interface Altering {
+  readonly platform: Platform;
   readonly work: WorkTables;
   /** Whether to keep the declared order. A column can be added only at the end, so those after it are added again. */
   readonly movesColumns: boolean;
-  /** By query, for the views whose queries repeat a name. */
-  readonly columnNames?: ReadonlyMap<string, readonly string[]>;
 }
 
-function columnsThatStay<Kept extends Column>(from: readonly Column[], to: readonly Kept[], moves: boolean): Kept[] {
+function columnsThatStay<Kept extends Column>(
+  from: readonly Column[],
+  to: readonly Kept[],
+  { platform, movesColumns }: Altering,
+): Kept[] {
+  // On Fabric, ALTER COLUMN is only a preview.
+  const canBecome = (old: string, type: string): boolean =>
+    old === type || (platform !== FABRIC_WAREHOUSE && areOfOneKind(old, type));
   let last = -1;
   return to.filter((column) => {
-    const at = from.findIndex(({ name, type }) => name === column.name && type === column.type);
-    if (!moves || isManagedName(column.name)) return at !== -1;
+    const at = from.findIndex(({ name, type }) => name === column.name && canBecome(type, column.type));
+    if (!movesColumns || isManagedName(column.name)) return at !== -1;
     last = at > last ? at : Infinity;
     return last !== Infinity;
   });
 }
 
 /** A statement is compiled against the columns that there were when its batch began, so a reshape is several. */
-function reshaping(
-  { name, from, to }: SchemaChange & { action: "reshape" },
-  { work, movesColumns }: Altering,
-): string[] {
+function reshaping({ name, from, to }: SchemaChange & { action: "reshape" }, altering: Altering): string[] {
   const table = twoPartName(name);
-  const kept = columnsThatStay(from, to, movesColumns);
+  const kept = columnsThatStay(from, to, altering);
   const dropped = from.filter((old) => !kept.some((column) => column.name === old.name));
   const added = to.filter((column) => !kept.includes(column));
+  const retyped = kept.filter((column) => findColumn(from, column.name)?.type !== column.type);
   const alterations = [
+    ...retyped.map((column) => `alter table ${table} alter column ${identifier(column.name)} ${column.type};`),
     ...dropped.map((column) => `alter table ${table} drop column ${identifier(column.name)};`),
     ...added.map((column) => `alter table ${table} add ${columnDefinitions([column])};`),
   ];
   const filled = to.filter((column) => column.value !== undefined || findColumn(from, column.name));
   if (filled.every((column) => column.value === undefined && kept.includes(column))) return alterations;
 
+  const { work } = altering;
   const copy = work.name();
   const names = filled.map((column) => identifier(column.name)).join(", ");
   const values = filled.map((column) => {
@@ -95,7 +103,7 @@ export function batchesOf(changes: readonly SchemaChange[], altering: Altering):
       send();
       batches.push(...reshaping(change, altering));
     } else if (change.action === "create view") {
-      const { commonTables, query } = renamed(partsOf(change.query), altering.columnNames?.get(change.query));
+      const { commonTables, query } = partsOf(change.query);
       waiting.push(viewStatement(change.name, commonTables + query));
     } else if (change.action === "create table") {
       waiting.push(`create table ${name} (${columnDefinitions(change.columns)});`);

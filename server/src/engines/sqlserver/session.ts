@@ -13,7 +13,17 @@ import { qualified, textLiteral } from "../../tds/text";
 import type { DuckDbScratch } from "../duckdb/scratch";
 import { FABRIC_WAREHOUSE, type Platform } from "../tds/platform";
 import { columnType } from "../tds/store-statements";
-import { batchOf, partsOf, redirected, rehearsed, renamed, starOverJoinAt } from "./body";
+import {
+  batchOf,
+  emptiedQuery,
+  emptiedStarOverJoin,
+  partsOf,
+  pickedByName,
+  redirected,
+  rehearsed,
+  renamed,
+  selectsStar,
+} from "./body";
 import { runContext } from "./catalogue-views";
 import { tsqlDialect } from "./dialect";
 import { batchesOf, inLogicalOrder, isView, twoPartName } from "./schema-changes";
@@ -38,7 +48,16 @@ export interface SessionParts {
 const columnsOf = (result: ResultSet | undefined): Column[] =>
   (result?.columns ?? []).map(({ name, type }) => ({ name, type }));
 
-const mayRepeatNames = ({ role, text }: Statement): boolean => role !== "setup" && starOverJoinAt(text) !== undefined;
+const mayRepeatNames = ({ role, text }: Statement): boolean =>
+  role !== "setup" && emptiedStarOverJoin(text) !== undefined;
+
+/** A query's columns, with a name of its own for each audit column that it repeats. */
+function namedApart(result: ResultSet | undefined): Column[] {
+  return columnsOf(result).map(({ name, type }, at, all) => {
+    const isRepeat = isManagedName(name) && findColumn(all, name) !== all[at];
+    return { name: isRepeat ? `${name}_${at}` : name, type };
+  });
+}
 
 export class SqlServerSession implements Session {
   readonly dialect: Dialect;
@@ -110,10 +129,10 @@ export class SqlServerSession implements Session {
       return body.statements
         .filter(({ role }) => role !== "setup")
         .map((query, position) => {
-          const columns = columnsOf(results[position]).map(({ name, type }, at, all) => {
-            const isRepeat = isManagedName(name) && findColumn(all, name) !== all[at];
-            return { name: isRepeat ? `${name}_${at}` : name, type: storedType(type, platform) };
-          });
+          const columns = namedApart(results[position]).map(({ name, type }) => ({
+            name,
+            type: storedType(type, platform),
+          }));
           if (mayRepeatNames(query))
             this.#columnNames.set(
               query.text,
@@ -155,7 +174,7 @@ export class SqlServerSession implements Session {
   async alter(changes: readonly SchemaChange[]): Promise<void> {
     await this.parts.showCatalogue();
     const attempt = (movesColumns: boolean): Promise<void> =>
-      this.#transaction(() => batchesOf(changes, { work: this.#work, columnNames: this.#columnNames, movesColumns }));
+      transactionOn(this.#connection, this.parts.signal, () => this.#change(changes, movesColumns));
     await attempt(true).catch((error) => {
       // The order of the columns matters less than someone's index.
       if (failedWith(error, "refused") && COLUMN_IS_HELD.has(error.sent?.number ?? 0)) return attempt(false);
@@ -164,7 +183,9 @@ export class SqlServerSession implements Session {
   }
 
   publish(publication: Publication): Promise<void> {
-    return this.#transaction(() => [plainStatements(publication, this.dialect, twoPartName).join(";\n")]);
+    return transactionOn(this.#connection, this.parts.signal, async () => {
+      await this.#run(plainStatements(publication, this.dialect, twoPartName).join(";\n"));
+    });
   }
 
   async openBridge(): Promise<SourceBridge> {
@@ -181,10 +202,24 @@ export class SqlServerSession implements Session {
     return sql === "" ? [] : this.#connection.query(sql, this.parts);
   }
 
-  #transaction(batches: () => readonly string[]): Promise<void> {
-    return transactionOn(this.#connection, this.parts.signal, async () => {
-      for (const batch of batches()) await this.#run(batch);
-    });
+  async #change(changes: readonly SchemaChange[], movesColumns: boolean): Promise<void> {
+    const altering = { platform: this.parts.platform, work: this.#work, movesColumns };
+    const waiting: SchemaChange[] = [];
+    const send = async (): Promise<void> => {
+      for (const batch of batchesOf(waiting.splice(0), altering)) await this.#run(batch);
+    };
+    for (const change of changes) {
+      if (change.action !== "create view" || !selectsStar(change.query)) {
+        waiting.push(change);
+        continue;
+      }
+      // Only the real tables tell the order of a `*`, as a column that was added stands after the audit columns.
+      await send();
+      const [result] = await this.#run(emptiedQuery(change.query));
+      const names = namedApart(result).map(({ name }) => name);
+      waiting.push({ ...change, query: pickedByName(change.query, names) });
+    }
+    await send();
   }
 
   /** A view stays when what it reads has gone. */

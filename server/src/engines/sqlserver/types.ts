@@ -1,5 +1,6 @@
 // The type maps: which column holds a declared type, a query's type or a DuckDB type, on each platform.
 import { HeddleError } from "../../estate/problem";
+import { FINE_TIMESTAMP } from "../../sources/duckdb-text";
 import { duckDbTypeOf, parseType } from "../../tds/types";
 import { FABRIC_WAREHOUSE, type Platform } from "../tds/platform";
 
@@ -108,6 +109,7 @@ const COUNTERPARTS: Readonly<Record<string, string>> = {
   TIMESTAMP_MS: "datetime2(3)",
   TIMESTAMP: "datetime2(6)",
   "TIMESTAMP WITH TIME ZONE": "datetimeoffset(6)",
+  [FINE_TIMESTAMP]: "datetime2(7)",
   UUID: "uniqueidentifier",
   BLOB: "varbinary(max)",
 };
@@ -130,5 +132,6 @@ export function columnTypeOf(duckDbType: string, platform: Platform): string {
 /** The DuckDB type in which a column's values are prepared. Times with a zone must compare as instants there. */
 export function scratchTypeOf(type: string): string {
   const { name, size } = parseType(type);
+  if (name === "datetime2" && size > 6) return FINE_TIMESTAMP;
   return name === "datetimeoffset" && size <= 6 ? "TIMESTAMP WITH TIME ZONE" : duckDbTypeOf(type);
 }

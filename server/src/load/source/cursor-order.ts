@@ -1,6 +1,6 @@
 // How DuckDB orders a cursor column, whether it is typed or is text that spells numbers, times or codes.
 import { type CursorKind, nanosecondsOf } from "../../estate/cursor";
-import { quoteText } from "../../sources/duckdb-text";
+import { FINE_TIMESTAMP, quoteText } from "../../sources/duckdb-text";
 
 export interface CursorOrder {
   readonly kind: CursorKind;
@@ -47,6 +47,7 @@ export function typedOrder(type: string): CursorOrder | undefined {
     };
   }
   if (/INT(EGER)?$|^DECIMAL/.test(type)) return { kind: "number", of: String, literal: String };
+  if (type === FINE_TIMESTAMP) return textOrder("time");
   if (type === "TIMESTAMP_NS")
     return { kind: "time", of: (cell) => `cast(epoch_ns(${cell}) as hugeint)`, literal: timeLiteral };
   if (/^(DATE|TIMESTAMP)/.test(type)) return { kind: "time", of: nanoseconds, literal: timeLiteral };

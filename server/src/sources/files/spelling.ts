@@ -1,13 +1,13 @@
 // SQL that turns a file's own way of writing numbers and dates into the standard one. A value that is not written
 // that way stays something that no number or date accepts, so the table contract refuses it.
 import type { FileFormat } from "../../estate/source";
-import { quoteText } from "../duckdb-text";
+import { FINE_TIMESTAMP, quoteText } from "../duckdb-text";
 
 export type ValueKind = "number" | "date" | "moment" | "text" | "other";
 
 export function kindOf(type: string): ValueKind {
   if (/^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\([\d, ]+\))$/i.test(type)) return "number";
-  if (/^TIMESTAMP[\w ]*$/i.test(type)) return "moment";
+  if (/^TIMESTAMP[\w ]*$/i.test(type) || type === FINE_TIMESTAMP) return "moment";
   if (/^DATE$/i.test(type)) return "date";
   return /^VARCHAR$/i.test(type) ? "text" : "other";
 }

@@ -60,7 +60,7 @@ export function sqlServerReader({ connection: name, selection }: DatabaseSource)
     read: (context) =>
       reading(context, async ({ connection, commonTables, query, columns }) => {
         const extract = extractOf(query, columns, DIALECT, context.window);
-        const batches = new Batches(context, columns.map(timesAsText), extract.batching);
+        const batches = new Batches(context, columns, extract.batching);
         const inferType: Batch["inferType"] = async (column) => columns.find((each) => each.name === column)?.type;
         for await (const { rows } of connection.stream(`${commonTables} ${extract.query}`, context)) {
           for (const row of rows) {
@@ -72,9 +72,4 @@ export function sqlServerReader({ connection: name, selection }: DatabaseSource)
         return {};
       }),
   };
-}
-
-/** No DuckDB type has both the years and the digits of `datetime2(7)`, so the table's own column says which count. */
-function timesAsText(column: SqlServerColumn): SqlServerColumn {
-  return column.type.endsWith("_NS") ? { ...column, decode: (field) => field } : column;
 }
