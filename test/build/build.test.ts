@@ -105,3 +105,23 @@ it("builds a cycle of declared tables, and refuses only a load that selects it",
   expect((await project.run("load")).code).toBe(1);
   await project.ok("load", "--name", "Raw.A");
 });
+
+it("describes a wide layer together, with the shapes and faults that it would find one by one", async () => {
+  const wide = Array.from({ length: 100 }, (_, at) =>
+    table(`Wide.T${at}`, `select id, 1.5 as "n ${at}", null as nothing from Raw.A`),
+  );
+  const project = scratchProject(Object.assign(table("Raw.A", "select 1 as id"), ...wide));
+  for (const body of ["select id, id from Raw.A", "select nonesuch from Raw.A"]) {
+    project.write(table("Wide.Wrong", body));
+    expect((await project.run("build")).stderr.match(/^error: [^:]+/gm)).toEqual([
+      "error: Warehouse/Main/Wide.Wrong.sql",
+    ]);
+  }
+  project.write({ "Warehouse/Main/Wide.Wrong.sql": null });
+  await project.ok("build");
+  expect(await project.query("select column_name, column_type from (describe Wide.T42) limit 3")).toEqual([
+    { column_name: "id", column_type: "INTEGER" },
+    { column_name: "n 42", column_type: "DECIMAL(2,1)" },
+    { column_name: "nothing", column_type: "VARCHAR" },
+  ]);
+});

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { UNDER_CONSTRUCTION } from "../catalogue/definitions";
 import type { Column, Definition, FolderDefinition, TableDefinition } from "../estate/definition";
+import { groupBy } from "../estate/group-by";
 import { dottedName } from "../estate/identity";
 import { HeddleError, type Problem } from "../estate/problem";
 import { folderDirectoryOf } from "../load/folder-path";
@@ -28,6 +29,16 @@ const storedAs = ({ kind }: Definition): Shape["kind"] | "folder" => (kind === "
 /** Throws with every document's fault. */
 export function planBuild(survey: Survey): Promise<BuildPlan> {
   return new BuildPlanner(survey).plan();
+}
+
+/** Groups declarations, given upstream first, so that each reads only from earlier groups. */
+function layersOf(declarations: readonly LinkedDeclaration[]): Iterable<LinkedDeclaration[]> {
+  const depths = new Map<string, number>();
+  return groupBy(declarations, ({ id, upstream }) => {
+    const depth = upstream.reduce((most, each) => Math.max(most, (depths.get(each) ?? -1) + 1), 0);
+    depths.set(id, depth);
+    return depth;
+  }).values();
 }
 
 class BuildPlanner {
@@ -67,21 +78,30 @@ class BuildPlanner {
     for (const declaration of declarations.filter((each) => this.#isEdited(each) || !this.#found(each))) {
       await this.#attempt(declaration.id, () => this.#rehearsal.settleDeclared(declaration));
     }
-    for (const declaration of declarations) {
-      const { id, upstream, definition } = declaration;
-      // One fault is told once, and not again by everything downstream.
-      if (this.#failed.has(id) || upstream.some((each) => this.#failed.has(each))) {
-        this.#failed.add(id);
-        continue;
-      }
-      await this.#attempt(id, async () => {
-        const work = await this.#workFor(declaration);
-        const nothing = { renews: false, schemaChanges: [], details: [], losses: [] };
-        if (work) this.#steps.push({ id, key: definition.key, ...nothing, ...work });
-      });
+    for (const layer of layersOf(declarations)) {
+      await this.#rehearsal.foresee(layer.filter((each) => !this.#isBlocked(each) && this.#needsRehearsal(each)));
+      for (const declaration of layer) await this.#planFor(declaration);
     }
     if (this.#problems.length > 0) throw new HeddleError(this.#problems, { retryable: this.#retryable });
     return { steps: this.#steps, shapes: this.#shapes };
+  }
+
+  async #planFor(declaration: LinkedDeclaration): Promise<void> {
+    const { id, definition } = declaration;
+    if (this.#isBlocked(declaration)) {
+      this.#failed.add(id);
+      return;
+    }
+    await this.#attempt(id, async () => {
+      const work = await this.#workFor(declaration);
+      const nothing = { renews: false, schemaChanges: [], details: [], losses: [] };
+      if (work) this.#steps.push({ id, key: definition.key, ...nothing, ...work });
+    });
+  }
+
+  /** One fault is told once, and not again by everything downstream. */
+  #isBlocked({ id, upstream }: LinkedDeclaration): boolean {
+    return this.#failed.has(id) || upstream.some((each) => this.#failed.has(each));
   }
 
   async #attempt(id: string, work: () => Promise<void>): Promise<void> {
@@ -133,8 +153,9 @@ class BuildPlanner {
     if (old?.shape !== hash || old.meaning === UNDER_CONSTRUCTION) this.#reshaped.add(id);
   }
 
-  #readsReshaped({ upstream }: LinkedDeclaration): boolean {
-    return upstream.some((id) => this.#reshaped.has(id));
+  #needsRehearsal(declaration: LinkedDeclaration): boolean {
+    const readsReshaped = declaration.upstream.some((id) => this.#reshaped.has(id));
+    return this.#isEdited(declaration) || !this.#found(declaration) || readsReshaped;
   }
 
   #redefinedUpstream({ upstream }: LinkedDeclaration): "view" | "shortcut" | undefined {
@@ -159,7 +180,7 @@ class BuildPlanner {
     if (definition.key.area === "Files") return edited ? { action } : undefined;
 
     // SQL Server fixes the columns of `select *` when a view is made, so a view follows the shape of what it reads.
-    const remake = edited || !found || this.#readsReshaped(declaration);
+    const remake = !found || this.#needsRehearsal(declaration);
     this.#settle(
       declaration,
       remake || found.columns.length === 0 ? await this.#rehearsal.describeView(declaration) : found.columns,
@@ -189,7 +210,7 @@ class BuildPlanner {
       });
     }
     const edited = this.#isEdited(declaration);
-    const rehearse = edited || !found || this.#readsReshaped(declaration);
+    const rehearse = !found || this.#needsRehearsal(declaration);
     const to = rehearse ? await this.#rehearsal.describeTable(declaration, after) : found.columns;
     this.#settle(declaration, to);
     const before = this.survey.setting.installed.get(declaration.id)?.definition;

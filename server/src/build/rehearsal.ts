@@ -7,17 +7,23 @@ import {
   statementsOf,
   type TableDefinition,
 } from "../estate/definition";
-import { dottedName, logicalId, type ObjectKey, type ObjectName } from "../estate/identity";
+import { groupBy } from "../estate/group-by";
+import { dottedName, itemId, logicalId, type ObjectKey, type ObjectName } from "../estate/identity";
 import { HeddleError, messageOf } from "../estate/problem";
 import { businessColumns, isShapedByData, physicalColumns, readsItself, sameObject } from "../load/columns";
 import { folderDirectoryOf } from "../load/folder-path";
+import type { Body } from "../load/session";
 import type { LinkedDeclaration } from "../project/document";
 import { checkAgainstSchema, checkDeleteKeys, checkNamedColumns, distinctColumns, namedColumns } from "./checks";
 import { faultIn, type Survey } from "./survey";
 
+/** Describing together has a cost of its own, which fewer queries would not repay. */
+const WORTH_FORESEEING = 100;
+
 export class Rehearsal {
   /** Every column of each object, by its logical ID in lower case, as SQL may spell it in any. */
   readonly #shapes = new Map<string, readonly Column[]>();
+  readonly #foreseen = new Map<string, Column[] | undefined>();
   readonly #types = new Map<string, string>();
 
   constructor(private readonly survey: Survey) {}
@@ -79,14 +85,38 @@ export class Rehearsal {
     return physicalColumns(columns ?? [], definition, this.survey.sessionOf(key).dialect);
   }
 
-  async #describeBody({ definition, document, upstream }: LinkedDeclaration): Promise<Column[][]> {
-    const { key } = definition;
+  /** Describes ahead, and together, those of the declarations that are a plain query. None may read another. */
+  async foresee(declarations: readonly LinkedDeclaration[]): Promise<void> {
+    const plain = declarations.filter(
+      ({ definition }) =>
+        statementsOf(definition).length === 1 &&
+        !readsItself(definition) &&
+        !this.#isShapedByData(definition) &&
+        catalogueTablesIn(definition).length === 0,
+    );
+    for (const inItem of groupBy(plain, ({ definition }) => itemId(definition.key)).values()) {
+      if (!inItem[0] || inItem.length < WORTH_FORESEEING) continue;
+      const shapes = await this.survey
+        .sessionOf(inItem[0].definition.key)
+        .describeTogether?.(inItem.map((each) => this.#bodyOf(each)));
+      for (const [at, { id }] of inItem.entries()) this.#foreseen.set(id, shapes?.[at]);
+    }
+  }
+
+  #bodyOf({ definition, document }: LinkedDeclaration): Body {
     const statements = statementsOf(definition);
-    const standIns = this.#relationsReadBy(statements, key);
+    const standIns = this.#relationsReadBy(statements, definition.key);
     const catalogue = this.survey.setting.copies.of(catalogueTablesIn(definition));
-    const body = { path: document.path, statements, catalogue, standIns, isView: definition.kind === "view" };
+    return { path: document.path, statements, catalogue, standIns, isView: definition.kind === "view" };
+  }
+
+  async #describeBody(declaration: LinkedDeclaration): Promise<Column[][]> {
+    const { id, definition, upstream } = declaration;
+    const foreseen = this.#foreseen.get(id);
+    if (foreseen) return [foreseen];
+    const body = this.#bodyOf(declaration);
     try {
-      return await this.survey.sessionOf(key).describeBody(body);
+      return await this.survey.sessionOf(definition.key).describeBody(body);
     } catch (error) {
       if (!(error instanceof HeddleError) || body.isView) throw error;
       const reads = upstream.flatMap((id) => this.survey.setting.project.declarations.get(id)?.definition ?? []);

@@ -82,6 +82,11 @@ export interface Session extends Workspace {
   runBody(body: Body): Promise<Relation[]>;
   /** The columns of each result query, found without reading or changing any data. */
   describeBody(body: Body): Promise<Column[][]>;
+  /**
+   * The same for many bodies that are each one query, where the engine can do that faster together. One that it
+   * cannot vouch for is left undefined, for `describeBody` to describe or find fault with.
+   */
+  describeTogether?(bodies: readonly Body[]): Promise<(Column[] | undefined)[]>;
   /** A declared type as this engine reports it. Throws if it is no type. */
   resolveType(declared: string): Promise<string>;
   /** Why the engine cannot hold this object, for build to say before it changes anything. */

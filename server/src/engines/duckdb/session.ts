@@ -1,6 +1,6 @@
 import type { Column, Definition, Statement } from "../../estate/definition";
 import type { ItemKey, ObjectName } from "../../estate/identity";
-import type { Problem } from "../../estate/problem";
+import { HeddleError, type Problem } from "../../estate/problem";
 import { type Publication, plainStatements } from "../../load/publication";
 import type { Body, Relation, SchemaChange, Session, Shape, SourceBridge } from "../../load/session";
 import { BodySettings, refuseDefaultSchema } from "./body-settings";
@@ -43,7 +43,7 @@ export class DuckDbSession extends DuckDbScratch implements Session {
 
   async runBody(body: Body): Promise<Relation[]> {
     await this.parts.catalogue.bringUpToDate(body.catalogue);
-    if (body.standIns.length > 0) await this.#arrange(body, false);
+    if (body.standIns.length > 0) await this.#arrange([body], false);
     return this.#eachResult(body, body.statements, async ({ text }) => {
       const from = this.nameWorkTable();
       return {
@@ -57,7 +57,7 @@ export class DuckDbSession extends DuckDbScratch implements Session {
   async describeBody(body: Body): Promise<Column[][]> {
     refuseDefaultSchema(body.path, body.statements);
     await this.parts.catalogue.bringUpToDate(body.catalogue);
-    await this.#arrange(body, true);
+    await this.#arrange([body], true);
     const statements = body.statements.filter(({ role, verb }) => role !== "setup" || SHAPING_VERBS.has(verb));
     const hasSetup = statements.some(({ role }) => role === "setup");
     if (hasSetup) await this.run("begin");
@@ -66,13 +66,30 @@ export class DuckDbSession extends DuckDbScratch implements Session {
         if (body.isView && this.dialect.shapedByData?.(text)) await this.#tryAsView(text);
         return this.describe(text);
       });
-      // A column of nothing but nulls has no type of its own, and text can take whatever comes later.
-      return results.map((columns) =>
-        columns.map(({ name, type }) => ({ name, type: type.replaceAll('"NULL"', "VARCHAR") })),
-      );
+      return results.map(withoutNullType);
     } finally {
       if (hasSetup) await this.connection.rollBack();
     }
+  }
+
+  /** Making a view only binds its query, which costs half of what DESCRIBE does. */
+  async describeTogether(bodies: readonly Body[]): Promise<(Column[] | undefined)[]> {
+    await this.#arrange(bodies, true);
+    const views = bodies.map(({ statements }, at) => `create temp view "${at}" as ${statements[0]?.text}\n;`);
+    const shapes = bodies.map((): Column[] => []);
+    try {
+      const rows = await this.rows(
+        `begin; ${views.join("")} select table_name, column_name, data_type from duckdb_columns()
+        where database_name = 'temp' and regexp_full_match(table_name, '\\d+') order by column_index`,
+      );
+      for (const [view, name, type] of rows) shapes[Number(view)]?.push({ name: name ?? "", type: type ?? "" });
+    } catch (error) {
+      if (!(error instanceof HeddleError)) throw error;
+      return [];
+    } finally {
+      await this.connection.rollBack();
+    }
+    return shapes.map((columns) => (hasRenamedRepeat(columns) ? undefined : withoutNullType(columns)));
   }
 
   async resolveType(declared: string): Promise<string> {
@@ -118,9 +135,9 @@ export class DuckDbSession extends DuckDbScratch implements Session {
     return this.run(`create temp view _heddle_view as ${query}\n; drop view _heddle_view`);
   }
 
-  async #arrange(body: Body, rehearsal: boolean): Promise<void> {
+  async #arrange(bodies: readonly Body[], rehearsal: boolean): Promise<void> {
     this.#standIns ??= new StandIns(this.parts.item);
-    const sql = this.#standIns.arrange(body, rehearsal);
+    const sql = this.#standIns.arrange(bodies, rehearsal);
     if (sql) await this.run(sql);
   }
 
@@ -148,4 +165,15 @@ export class DuckDbSession extends DuckDbScratch implements Session {
     await settings.restore();
     return results;
   }
+}
+
+/** A column of nothing but nulls has no type of its own, and text can take whatever comes later. */
+function withoutNullType(columns: readonly Column[]): Column[] {
+  return columns.map(({ name, type }) => ({ name, type: type.replaceAll('"NULL"', "VARCHAR") }));
+}
+
+/** A view numbers a column that its query repeats, which would hide that fault. */
+function hasRenamedRepeat(columns: readonly Column[]): boolean {
+  const names = new Set(columns.map(({ name }) => name.toLowerCase()));
+  return [...names].some((name) => /[:_]\d+$/.test(name) && names.has(name.replace(/[:_]\d+$/, "")));
 }

@@ -17,8 +17,10 @@ export class StandIns {
 
   constructor(private readonly item: ItemFile) {}
 
-  /** Statements that put the body's stand-ins in place. In a rehearsal, whatever the body creates joins them. */
-  arrange({ standIns, statements }: Body, rehearsal: boolean): string {
+  /** Statements that put the bodies' stand-ins in place. In a rehearsal, whatever a body creates joins them. */
+  arrange(bodies: readonly Body[], rehearsal: boolean): string {
+    const standIns = bodies.flatMap((body) => body.standIns);
+    const statements = bodies.flatMap((body) => body.statements);
     const sql = this.#searchPath ? [] : [`attach ':memory:' as ${this.#alias}`];
     const referenced = statements.flatMap(({ references }) => references.map(({ schema }) => schema));
     // A body may also name a table in text, as `query_table` does.
