@@ -152,6 +152,12 @@ it("finishes a load whose reader has closed the pipe", async () => {
   expect(await project.versions()).toEqual([1, 1, 1]);
 });
 
+it.skipIf(process.platform !== "linux")("fails when a full disk cuts its output short", async () => {
+  const full = ["bash", "-c", 'exec "$0" "$@" >/dev/full', process.execPath];
+  const result = await startHeddle(scratchProject({}).root, ["history", "--json"], {}, full).ended;
+  expect([result.code, result.stderr]).toEqual([1, expect.stringContaining("could not be written in full")]);
+});
+
 it("loads and merges a table larger than the memory limit", async () => {
   const body = (changed) =>
     document(

@@ -96,7 +96,8 @@ describe("a resume", () => {
       ...Object.fromEntries([table("A.First", "select id from C.New"), table("C.New", "select 1 as id")]),
       "Warehouse/Main/B.Second.sql": null,
     });
-    const { stdout } = await project.ok("load", "--resume", "--build");
+    const { stdout } = await project.ok("load", "--resume", "--build", "--concurrency", "1");
+    expect((await project.ok("history", "--json")).json.runs[0].command).toBe("load --concurrency 1");
     expect(stdout).toContain("2 of its 2 steps did not succeed");
     expect(stdout).toContain("B.Second can no longer be loaded");
     expect(stdout).toContain("C.New was built since that run, but will not load now");

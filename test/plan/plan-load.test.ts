@@ -198,6 +198,7 @@ describe("a refusal points at its word and offers a remedy", () => {
     ],
     [{ items: ["Parcel.Daily"] }, { code: "item_not_installed", help: "Select it with --name 'Parcel[.]Daily'." }],
     [{ items: ["Nowhere"] }, { help: "Build it, or choose from Lakehouse/Landing and Warehouse/Ops." }],
+    [{ step: "Parcel.Daily" }, { code: "step_unknown", suggestion: "Warehouse/Ops/Parcel.Daily" }],
     [{ step: "Warehouse/Ops/Parcel.Dayly" }, { code: "step_unknown", suggestion: "Warehouse/Ops/Parcel.Daily" }],
   ])("for %j", (request, problem) => {
     expect(load(parcels, request)).toEqual({ said: [expect.objectContaining({ severity: "error", ...problem })] });

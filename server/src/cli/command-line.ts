@@ -21,12 +21,15 @@ export async function runCommandLine(argv: readonly string[]): Promise<number> {
   const user = new User(terminal, command);
   try {
     if (problems.length > 0) throw new HeddleError(problems);
-    return await run(command, terminal, user);
+    const exitCode = await run(command, terminal, user);
+    // A load's text is only a log, and losing it must not make a scheduler load again.
+    if (exitCode === EXIT.ok && (command.name !== "load" || command.json)) await terminal.out.assertWritten();
+    return exitCode;
   } catch (thrown) {
     const error = understood(thrown, user.signal);
     const isUsage = error.problems[0].code === "usage";
     user.editor?.tell({ type: "failure", problems: error.problems });
-    if (command.json && !isUsage)
+    if (command.json && !isUsage && error.problems[0].code !== "output_lost")
       terminal.out.json((await import("../report/load-json")).errorJson(error, Math.round(performance.now()) / 1000));
     else printProblems(error, terminal);
     if (isUsage) return EXIT.usage;

@@ -201,7 +201,8 @@ export const ESTATE_FLAGS: readonly Flag[] = [
   "--environment",
 ];
 
-const REQUEST_FLAGS = FLAGS.filter((flag) => OPTIONS[flag].field);
+/** Those that say what runs, or with what result. */
+const REQUEST_FLAGS = FLAGS.filter((flag) => OPTIONS[flag].field && flag !== "--concurrency");
 
 /** A load refuses `flag` beside any of `others`. */
 export const CONFLICTS: readonly { flag: Flag; others: readonly Flag[]; why: string }[] = [

@@ -18,13 +18,14 @@ import { livingWorkers, newId, POLL_MILLISECONDS, Worker } from "../catalogue/wo
 import type { Estate } from "../estate/estate";
 import { HeddleError, type Problem } from "../estate/problem";
 import { InstalledExecutor } from "../load/executor";
+import { failureStopsRun } from "../plan/abort-on";
 import { now } from "../run/clock";
 import { eventOfOutcome, finishingEvent } from "../run/events";
 import type { Executor } from "../run/executor";
 import { Frontier } from "../run/frontier";
 import { completeOutcomes, isFailure, type Outcome, type RunReport, runStatusOf } from "../run/outcome";
 import { expectedDurations } from "../run/priority";
-import { failureStopsRun, runNodes } from "../run/runner";
+import { runNodes } from "../run/runner";
 import type { LoadListener } from "./load";
 import type { Operation } from "./operation";
 

@@ -41,7 +41,7 @@ export async function load(operation: Operation, order: LoadOrder, listener: Loa
   await checkFormat(engine.records);
   const estate = await engine.readEstate();
   const { isAgreed, ...run } = order.resume
-    ? await (await import("./resume")).resumption(engine, estate, order.resume.run, order.plan)
+    ? await (await import("./resume")).resumption(engine, estate, order)
     : {
         plan: planOrThrow(order.request, estate, startedAt, order.source ?? site.root),
         label: order.plan ?? null,

@@ -13,6 +13,7 @@ import { reordered } from "../plan/resumption";
 import { now } from "../run/clock";
 import { isDone } from "../run/outcome";
 import type { ExecutionOrder } from "./execute";
+import type { LoadOrder } from "./load";
 
 export interface Resumption extends Omit<ExecutionOrder, "startedAt"> {
   /** Whether the answers given to the run still hold. They do not once other runs have loaded its tables. */
@@ -20,13 +21,9 @@ export interface Resumption extends Omit<ExecutionOrder, "startedAt"> {
 }
 
 /** The steps of a run that did not succeed, with its request and its effective time. */
-export async function resumption(
-  engine: Engine,
-  estate: Estate,
-  typed: string | undefined,
-  label: string | undefined,
-): Promise<Resumption> {
-  const run = await runToResume(engine, typed, label);
+export async function resumption(engine: Engine, estate: Estate, order: LoadOrder): Promise<Resumption> {
+  const typed = order.resume?.run;
+  const run = await runToResume(engine, typed, order.plan);
   const steps = await readSteps(engine.records, run);
   const unfinished = steps
     .filter(({ status }) => !isDone(status))
@@ -44,7 +41,7 @@ export async function resumption(
       help: "To resume it anyway, or an earlier run, give --resume its ID. `heddle history` lists the runs.",
     });
   }
-  const { request, items } = run.plan;
+  const request = { ...run.plan.request, concurrency: order.request.concurrency ?? run.plan.request.concurrency };
   const today = planLoad({ ...request, stale: false, asOf: undefined }, estate, now());
   const todaysNodes = today.outcome === "planned" ? today.plan.nodes : [];
   const nodes = reordered(
@@ -92,7 +89,7 @@ export async function resumption(
     });
   }
   return {
-    plan: { request, items, nodes, crossed: [], messages },
+    plan: { request, items: run.plan.items, nodes, crossed: [], messages },
     label: run.label,
     resumes: run.runId,
     effectiveAt: run.effectiveAt,

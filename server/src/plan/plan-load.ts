@@ -3,6 +3,7 @@ import { smallestFirstOrder } from "../estate/digraph";
 import { type Estate, objectAt } from "../estate/estate";
 import type { Instant } from "../estate/instant";
 import { nearest } from "../estate/wording";
+import { idleAbortPatterns } from "./abort-on";
 import { emptiedTables, externalReads, staleMirrors, stalePrerequisites, unorderedRelatives } from "./advice";
 import { type Boundary, boundaryOf, unknownItems, unusableItems } from "./items";
 import { traceLineage } from "./lineage";
@@ -78,6 +79,7 @@ function planSeeds(
     crossed: isOrdered ? Array.from(lineage.crossed, (index) => objectAt(graph, index)) : [],
     messages: [
       ...emptiedTables(nodes, request),
+      ...idleAbortPatterns(request, nodes, graph),
       ...(isOrdered ? externalReads(nodes) : unorderedRelatives(selection, lineage, request, graph)),
       ...(mayOmitStale ? stalePrerequisites(seeds, selection, boundary, estate, asOf) : []),
       ...(request.stale ? staleMirrors(boundary, estate, asOf) : []),
@@ -101,10 +103,8 @@ function planStep(step: string, plan: Plan, wereAllStale: () => Planning): Plann
   const dropped = nodes.find(isStep);
   // A barrier leaves the plan just when the loads that it follows have run, which is when it is needed.
   if (dropped) return only(dropped.subject ? [] : [{ ...dropped, upstream: [] }]);
-  const suggestion = nearest(
-    step,
-    nodes.flatMap(({ id, subject }) => (subject ? [id, subject.id] : [id])),
-  );
+  const ids = nodes.flatMap(({ id, subject }) => (subject ? [subject.id, id] : [id]));
+  const suggestion = ids.find((id) => id.endsWith(`/${step}`)) ?? nearest(step, ids);
   const help = suggestion ? `Did you mean ${suggestion}?` : "A dry run without --step lists its nodes.";
   return refused([
     refusal("step_unknown", `The plan has no node ${step}.`, { help, suggestion, word: { field: "step" } }),

@@ -1,8 +1,7 @@
 import { setMaxListeners } from "node:events";
-import { dottedName, nameInItem } from "../estate/identity";
 import { HeddleError, messageOf, type Problem } from "../estate/problem";
-import { compilePattern, matchNames } from "../plan/pattern";
-import type { Plan, PlanNode } from "../plan/plan";
+import { failureStopsRun } from "../plan/abort-on";
+import type { PlanNode } from "../plan/plan";
 import { now } from "./clock";
 import { aboutNode, eventOfOutcome, type RunListener } from "./events";
 import type { Executor, NodeContext } from "./executor";
@@ -153,16 +152,4 @@ function failureOf(error: unknown, signal: AbortSignal): Pick<Outcome, "problem"
   if (code !== "ENOSPC") return { problem: { code: "unexpected", message: messageOf(error) }, unexpected: true };
   const help = "Free some disk space, then run the command again.";
   return { problem: { code: "disk_full", message: `${messageOf(error)}.`, help }, retryable: true };
-}
-
-export function failureStopsRun({ request }: Plan, { id, subject }: PlanNode): boolean {
-  if (request.policy !== "continue_on_error") return request.policy === "fail_fast";
-  const key = subject?.key;
-  const short = !key ? [] : key.object === "" ? [key.itemName] : [nameInItem(key), dottedName(key)];
-  const names = [id, subject?.id ?? id, ...short];
-  return request.abortOn.some((text) => {
-    const compiled = compilePattern(text);
-    const found = compiled.pattern ? matchNames(compiled.pattern, names) : [];
-    return found === "timeout" || found.length > 0;
-  });
 }

@@ -1,0 +1,36 @@
+// Which failures stop a run.
+import { type EstateObject, type InstalledGraph, isLoadable } from "../estate/estate";
+import { bareName, selectionName } from "./names";
+import { compilePattern, matchNames } from "./pattern";
+import type { Plan, PlanMessage, PlanNode } from "./plan";
+import type { LoadRequest } from "./request";
+
+const namesOfObject = (object: EstateObject): string[] => [object.id, selectionName(object), bareName(object)];
+const namesOfNode = ({ id, subject }: PlanNode): string[] => (subject ? [id, ...namesOfObject(subject)] : [id]);
+
+/** A runaway pattern counts as a match, as stopping is the safer mistake. */
+function matchesAny(text: string, names: readonly string[]): boolean {
+  const { pattern } = compilePattern(text);
+  const found = pattern ? matchNames(pattern, names) : [];
+  return found === "timeout" || found.length > 0;
+}
+
+export function failureStopsRun({ request }: Plan, node: PlanNode): boolean {
+  if (request.policy !== "continue_on_error") return request.policy === "fail_fast";
+  return request.abortOn.some((text) => matchesAny(text, namesOfNode(node)));
+}
+
+/** A misspelt pattern would otherwise show only on the night when it was needed. Tonight's plan may rightly lack it. */
+export function idleAbortPatterns(
+  { abortOn }: LoadRequest,
+  nodes: readonly PlanNode[],
+  graph: InstalledGraph,
+): PlanMessage[] {
+  return abortOn.flatMap((text, index): PlanMessage[] => {
+    if (matchesAny(text, nodes.flatMap(namesOfNode))) return [];
+    if (matchesAny(text, graph.objects.filter(isLoadable).flatMap(namesOfObject))) return [];
+    const message = `--abort-on ${text} matches nothing that loads, so it will never stop the run.`;
+    const help = "A pattern must match a whole name.";
+    return [{ severity: "warning", code: "abort_on_unmatched", message, help, word: { field: "abortOn", index } }];
+  });
+}
