@@ -22,6 +22,8 @@ export interface Problem {
   readonly place?: Place;
   /** Text that would probably be right in place of the text at fault. */
   readonly suggestion?: string;
+  /** The channel on which it arose, in Weaver's words. */
+  readonly executor?: "TDS" | "REST" | "OneLake" | "Livy";
 }
 
 /** A failure that Heddle understands. Anything else that is thrown is a defect or a surprise. */

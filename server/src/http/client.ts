@@ -3,7 +3,7 @@ import type { OptionsInit, RequestError, Response } from "got";
 import type { ZodType } from "zod";
 import { HeddleError } from "../estate/problem";
 import { counted } from "../estate/wording";
-import { HttpError, type HttpReply, jsonOf, retryAfterMs, textOf } from "./reply";
+import { type FailureFacts, HttpError, type HttpReply, jsonOf, retryAfterMs, textOf } from "./reply";
 import { DEFAULT_PATIENCE, failureKind, nextWaitMs, type Patience } from "./retry";
 
 /** One service, and what belongs to it. Its headers and token go to its origin and nowhere else. */
@@ -11,6 +11,7 @@ export interface HttpService {
   /** A user and password in it are sent as Basic authentication. */
   readonly url: string;
   readonly headers?: Readonly<Record<string, string>>;
+  readonly executor?: FailureFacts["executor"];
   /** A bearer token, asked for at each attempt. `renew` says that the service has refused the last one. */
   readonly token?: (renew: boolean) => Promise<string>;
   /** Text to keep out of errors, besides the headers, the token and the query. */
@@ -189,6 +190,7 @@ export class HttpClient {
     const kind = failureKind(undefined, error.code);
     const cause = error.code === "ETIMEDOUT" ? "no reply in time" : this.#masked(error.message || error.code);
     return new HttpError(`${label}: ${cause}${afterAttempts(attempts)}.`, {
+      executor: this.#service.executor,
       retryable: kind !== "lasting",
       outcomeUnknown: kind === "interrupted" && !repeatable,
       help: /CERT/.test(error.code) ? "Name your organisation's certificates in NODE_EXTRA_CA_CERTS." : undefined,
@@ -206,6 +208,7 @@ export class HttpClient {
     const withheld = origin !== this.#base.origin && (status === 401 || status === 403);
     return new HttpError(`${label}: HTTP ${status}${excerpt && `: ${excerpt}`}${afterAttempts(attempts)}.`, {
       status,
+      executor: this.#service.executor,
       retryable: kind !== "lasting",
       outcomeUnknown: kind === "interrupted" && !repeatable,
       help: withheld ? this.#masked(`Credentials for ${this.#base.origin} are not sent to ${origin}.`) : undefined,

@@ -1,5 +1,5 @@
 import type { ZodType } from "zod";
-import { HeddleError } from "../estate/problem";
+import { HeddleError, type Problem } from "../estate/problem";
 
 export interface HttpReply {
   /** `GET https://host/path`, with no secret in it. */
@@ -20,14 +20,15 @@ export interface FailureFacts {
   /** The service may have acted on the request, though it did not say so. */
   readonly outcomeUnknown: boolean;
   readonly help?: string;
+  readonly executor?: Problem["executor"];
 }
 
 export class HttpError extends HeddleError {
   readonly status: number | undefined;
   readonly outcomeUnknown: boolean;
 
-  constructor(message: string, { status, retryable, outcomeUnknown, help }: FailureFacts) {
-    super({ code: "http", message, help }, { retryable });
+  constructor(message: string, { status, retryable, outcomeUnknown, help, executor }: FailureFacts) {
+    super({ code: "http", message, help, executor }, { retryable });
     this.status = status;
     this.outcomeUnknown = outcomeUnknown;
   }

@@ -11,8 +11,8 @@ export const SCHEMA_VERSION = 1;
 const EXECUTED_STATUSES = ["pending", "running", "succeeded", "succeeded_with_rejects", "failed", "blocked", "skipped"];
 const DRY_RUN_STATUSES = ["validated", "invalid", "blocked"];
 
-function problemJson({ code, message, help, place }: Problem): object {
-  return { message: place ? `${placeText(place)}: ${message}` : message, code, help: help ?? null, place };
+function problemJson({ code, message, help, place, executor }: Problem): object {
+  return { message: place ? `${placeText(place)}: ${message}` : message, code, help: help ?? null, place, executor };
 }
 
 /** The document for a command that could not run. */
@@ -76,6 +76,7 @@ export function loadJson(report: RunReport, workspace: string | null): object {
   const stop = {
     code: problem?.code ?? "load_failed",
     help: problem?.help,
+    executor: problem?.executor,
     message: `${nameOfNode(node)} failed: ${problem?.message}`,
   };
   return { ...errorJson({ problems: [stop], retryable }, seconds), report: document };

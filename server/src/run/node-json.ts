@@ -16,6 +16,7 @@ export interface MessageJson {
   readonly message: string;
   readonly detail: string | null;
   readonly source: string | null;
+  readonly executor?: string;
   /** Heddle's own finer code, where `code` is one of Weaver's. */
   readonly reason?: string;
   readonly place?: string;
@@ -33,6 +34,7 @@ export function messageJson(
     message: problem.message,
     detail: problem.help ?? null,
     source,
+    executor: problem.executor,
     reason: code === problem.code ? undefined : problem.code,
     place: problem.place && placeText(problem.place),
   };

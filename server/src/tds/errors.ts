@@ -28,7 +28,7 @@ export class TdsError extends HeddleError {
     problem: Problem,
     readonly sent?: ServerMessage,
   ) {
-    super(problem, { retryable: failure !== "refused" && failure !== "cancelled" });
+    super({ ...problem, executor: "TDS" }, { retryable: failure !== "refused" && failure !== "cancelled" });
   }
 
   /** The same failure, told with what the caller knows of it. */

@@ -108,6 +108,7 @@ describe("a call that goes wrong", () => {
     const result = await run("load", "--json");
     expect([result.code, tds.calls.length]).toEqual([75, 1]);
     expect(firstMessage(result).detail).toContain("Nothing was committed");
+    expect([firstMessage(result).executor, result.json.error.executor]).toEqual(["TDS", "TDS"]);
   });
 
   it("has an unknown outcome when its commit goes unanswered, and moves no bookmark", async () => {

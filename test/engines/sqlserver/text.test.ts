@@ -154,6 +154,19 @@ it("widens a column where it stands, so that a view's `*` keeps its meaning", ()
   ]);
 });
 
+it("on Fabric, widens a column by adding it again with all that follow, in their order", () => {
+  const from = ["id", "Row insert datetime", "gate"].map((name) => ({ name, type: "int" }));
+  const to = from.with(0, { name: "id", type: "bigint", value: "[id]" });
+  const change = { action: "reshape", name: { schema: "Raw", object: "Flight" }, from, to };
+  const altering = { platform: FABRIC_WAREHOUSE, work: new WorkTables(FABRIC_WAREHOUSE), movesColumns: true };
+  expect(batchesOf([change], altering).flatMap((batch) => / add (.*) null/.exec(batch)?.[1] ?? [])).toEqual([
+    "_heddle_spare int",
+    "[id] bigint",
+    "[Row insert datetime] int",
+    "[gate] int",
+  ]);
+});
+
 it("picks a view's columns by name", () =>
   expect(pickedByName("with c as (select * from T) select * from c", ["a", "b"])).toBe(
     "with c as (select * from T) select [a], [b] from (select * from c) as _v",

@@ -1,6 +1,6 @@
 import type { Store } from "../../catalogue/store";
 import type { Estate } from "../../estate/estate";
-import type { Problem } from "../../estate/problem";
+import { HeddleError, type Problem } from "../../estate/problem";
 import type { LoadNode, Plan, PlanNode } from "../../plan/plan";
 import type { FabricSettings } from "../../project/estate-settings";
 import type { Executor, NodeContext, NodeResult } from "../../run/executor";
@@ -18,6 +18,11 @@ export interface FabricParts {
   readonly catalogue: Store;
   /** Runs the Warehouse procedures. */
   readonly warehouses: Executor;
+}
+
+function onLivy(error: unknown): never {
+  if (!(error instanceof HeddleError) || error.problems[0].executor) throw error;
+  throw new HeddleError({ ...error.problems[0], executor: "Livy" }, error);
 }
 
 /** Runs the nodes that Fabric's web services serve: Lakehouse loads, both barriers and model refreshes. */
@@ -48,7 +53,7 @@ export class ServiceExecutor implements Executor {
         return this.#publications.around(node, context, () => warehouses.execute(node, context));
       case "python_table":
       case "python_folder":
-        return this.#spark.load(node, context);
+        return this.#spark.load(node, context).catch(onLivy);
       case "endpoint_refresh":
         return refreshEndpoint(workspace, node, context.signal);
       case "onelake_publication":

@@ -54,6 +54,7 @@ export class FabricServices {
       new HttpClient({
         url,
         headers,
+        executor: scope === SCOPES.oneLake ? "OneLake" : "REST",
         patience,
         token: (renew) => tokens(scope, renew),
         explain: (body) => errorReply.safeParse(parsedJson(body)).data || undefined,

@@ -31,6 +31,19 @@ export function inLogicalOrder(columns: readonly Column[]): Column[] {
   return columns.toSorted((left, right) => Number(isManagedName(left.name)) - Number(isManagedName(right.name)));
 }
 
+type Reshape = SchemaChange & { action: "reshape" };
+
+/** Such a change leaves every column in its place, as a load may make it under a view that selects `*`. */
+export function onlyRetypes({ from, to }: Pick<Reshape, "from" | "to">): boolean {
+  return from.length === to.length && from.every(({ name }, at) => name === to[at]?.name);
+}
+
+export function inOrderOf(stored: readonly Column[], change: Reshape): Reshape {
+  const arranged = <Each extends Column>(columns: readonly Each[]): Each[] =>
+    stored.flatMap(({ name }) => findColumn(columns, name) ?? []);
+  return { ...change, from: arranged(change.from), to: arranged(change.to) };
+}
+
 export interface Altering {
   readonly platform: Platform;
   readonly work: WorkTables;
@@ -46,26 +59,31 @@ function columnsThatStay<Kept extends Column>(
   // On Fabric, ALTER COLUMN is only a preview.
   const canBecome = (old: string, type: string): boolean =>
     old === type || (platform !== FABRIC_WAREHOUSE && areOfOneKind(old, type));
+  const movesAudit = onlyRetypes({ from, to });
   let last = -1;
   return to.filter((column) => {
     const at = from.findIndex(({ name, type }) => name === column.name && canBecome(type, column.type));
-    if (!movesColumns || isManagedName(column.name)) return at !== -1;
+    if (!movesColumns || (isManagedName(column.name) && !movesAudit)) return at !== -1;
     last = at > last ? at : Infinity;
     return last !== Infinity;
   });
 }
 
 /** A statement is compiled against the columns that there were when its batch began, so a reshape is several. */
-function reshaping({ name, from, to }: SchemaChange & { action: "reshape" }, altering: Altering): string[] {
+function reshaping({ name, from, to }: Reshape, altering: Altering): string[] {
   const table = twoPartName(name);
   const kept = columnsThatStay(from, to, altering);
   const dropped = from.filter((old) => !kept.some((column) => column.name === old.name));
   const added = to.filter((column) => !kept.includes(column));
   const retyped = kept.filter((column) => findColumn(from, column.name)?.type !== column.type);
+  // A table cannot lose its last column.
+  const spare = (action: string): string[] => (kept.length === 0 ? [`alter table ${table} ${action};`] : []);
   const alterations = [
+    ...spare("add _heddle_spare int null"),
     ...retyped.map((column) => `alter table ${table} alter column ${identifier(column.name)} ${column.type};`),
     ...dropped.map((column) => `alter table ${table} drop column ${identifier(column.name)};`),
     ...added.map((column) => `alter table ${table} add ${columnDefinitions([column])};`),
+    ...spare("drop column _heddle_spare"),
   ];
   const filled = to.filter((column) => column.value !== undefined || findColumn(from, column.name));
   if (filled.every((column) => column.value === undefined && kept.includes(column))) return alterations;

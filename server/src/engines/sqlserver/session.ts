@@ -26,7 +26,7 @@ import {
 } from "./body";
 import { runContext } from "./catalogue-views";
 import { tsqlDialect } from "./dialect";
-import { batchesOf, inLogicalOrder, isView, twoPartName } from "./schema-changes";
+import { batchesOf, inLogicalOrder, inOrderOf, isView, onlyRetypes, twoPartName } from "./schema-changes";
 import { declaredType, storedType } from "./types";
 import { WorkTables } from "./work-tables";
 
@@ -208,16 +208,20 @@ export class SqlServerSession implements Session {
     const send = async (): Promise<void> => {
       for (const batch of batchesOf(waiting.splice(0), altering)) await this.#run(batch);
     };
-    for (const change of changes) {
-      if (change.action !== "create view" || !selectsStar(change.query)) {
-        waiting.push(change);
-        continue;
-      }
-      // Only the real tables tell the order of a `*`, as a column that was added stands after the audit columns.
+    // Only the real tables tell the order of a `*`, as a column that was added stands after the audit columns.
+    const storedColumnsOf = async (query: string): Promise<Column[]> => {
       await send();
-      const [result] = await this.#run(emptiedQuery(change.query));
-      const names = namedApart(result).map(({ name }) => name);
-      waiting.push({ ...change, query: pickedByName(change.query, names) });
+      return namedApart((await this.#run(emptiedQuery(query)))[0]);
+    };
+    for (const change of changes) {
+      if (change.action === "create view" && selectsStar(change.query)) {
+        const names = (await storedColumnsOf(change.query)).map(({ name }) => name);
+        waiting.push({ ...change, query: pickedByName(change.query, names) });
+      } else if (change.action === "reshape" && onlyRetypes(change)) {
+        waiting.push(inOrderOf(await storedColumnsOf(`select * from ${twoPartName(change.name)}`), change));
+      } else {
+        waiting.push(change);
+      }
     }
     await send();
   }
