@@ -12,7 +12,9 @@ it.each(COMMAND_NAMES)("help for %s lists its options in full, within 100 column
 });
 
 it("docs/commands.md has a row for each command and option, and for no other", () => {
-  const rows = readFileSync("docs/commands.md", "utf8").match(/^\| `(?:heddle |-).*/gm);
+  const rows = readFileSync("docs/commands.md", "utf8")
+    .replace(/ +\|/g, " |")
+    .match(/^\| `(?:heddle |-).*/gm);
   const takenBy = (flag) => (OPTIONS[flag].commands === COMMAND_NAMES ? "all" : OPTIONS[flag].commands.join(", "));
   expect(rows).toEqual([
     ...COMMAND_NAMES.map((name) => `| \`heddle ${commandUsage(name)}\` | ${COMMANDS[name].summary} |`),
