@@ -43,7 +43,7 @@ describeOnSqlServer("a procedure that Weaver generated", () => {
   it("loads, refuses, tolerates and reloads, and Weaver's health reads what Heddle recorded", async () => {
     const root = scratchDirectory({ "Warehouse/Ops/Raw.Flight.sql": document(HEADER, "select * from dbo.Feed;") });
     const { tables, installers } = python("install_as_weaver.py", [root]);
-    const pool = new TdsPool(loginTo(await scratchDatabase()));
+    const pool = new TdsPool({ ...loginTo(await scratchDatabase()), onFabric: true });
     const site = { root, settings: workspaceEstate("Airline") };
     const [catalogue, records] = [new TdsStore(pool, SQL_SERVER, "the test's database"), localStore(site)];
     onTestFinished(() => Promise.all([catalogue.close(), records.close()]).then(() => {}));

@@ -35,6 +35,9 @@ const NAMES_IN_A_BATCH = 500;
 /** Another object depends on a column that was to be dropped. */
 const COLUMN_IS_HELD = new Set([5074, 3726]);
 
+/** A query in brackets has a column with no name, or two with the same. The message names Heddle's alias for it. */
+const COLUMN_NEEDS_NAME = new Set([8155, 8156]);
+
 export interface SessionParts {
   readonly platform: Platform;
   readonly database: string;
@@ -272,5 +275,7 @@ export class SqlServerSession implements Session {
 function placedIn({ path }: Body, error: unknown): unknown {
   if (!failedWith(error, "refused")) return error;
   const line = error.sent && !error.sent.procName ? error.sent.lineNumber : undefined;
-  return error.reworded({ place: { file: path, line } });
+  const needsName = COLUMN_NEEDS_NAME.has(error.sent?.number ?? 0);
+  const help = needsName ? "Give each column of the query a name of its own, with AS." : error.problems[0].help;
+  return error.reworded({ help, place: { file: path, line } });
 }
