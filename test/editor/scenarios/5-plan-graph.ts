@@ -32,8 +32,7 @@ export default () =>
       expect(await box("Ref.Airport").getAttribute("class")).toContain("ancestor");
       expect(await box("Flight.Leg").getAttribute("class")).toContain("crossed");
 
-      await box("Ref.Airport").focus();
-      await text("Flight.Route depends on it").waitFor();
+      await workbench.focusUntil(box("Ref.Airport"), text("Flight.Route depends on it"));
       await workbench.webview().getByRole("button", { name: "Run in local" }).click();
       await eventually(() => workbench.webview().locator(".box.is-succeeded").count()).toBe(5);
       await workbench.command("workbench.action.closePanel");
@@ -46,8 +45,7 @@ export default () =>
         root: workbench.root,
         arguments: ["load", "--name", "Raw[.]Airport", "--descendants"],
       });
-      await box("Raw.Airport").focus();
-      await text("It matches Raw[.]Airport").waitFor();
+      await workbench.focusUntil(box("Raw.Airport"), text("It matches Raw[.]Airport"));
       // The graph runs across or down, whichever suits the panel, and the other key finds nothing that way.
       const [from, to] = [await box("Raw.Airport").boundingBox(), await box("Ref.Airport").boundingBox()];
       await workbench.page.keyboard.press(to.y > from.y + from.height ? "ArrowDown" : "ArrowRight");

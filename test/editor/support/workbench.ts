@@ -89,6 +89,9 @@ export class Workbench {
     );
     await connected;
     this.root = path;
+    // Now and then the browser's workbench starts before it can read a workspace file, and has no folders.
+    const folders = await this.evaluate(({ workspace }) => workspace.workspaceFolders?.length);
+    if (!folders) await this.openWindow(path, { trusted });
   }
 
   /** Opens a copy of examples/flights, unless one is open. It is built and loaded unless `fresh` is asked for. */
@@ -115,6 +118,7 @@ export class Workbench {
       await commands.executeCommand("workbench.action.closePanel");
       await commands.executeCommand("notifications.clearAll");
     });
+    await eventually(() => this.page.locator("iframe.webview").count()).toBe(0);
   }
 
   /** Calls a function in the extension host. It travels as text, so it can use only its arguments, which are JSON. */
@@ -246,6 +250,16 @@ export class Workbench {
 
   webview() {
     return this.page.frameLocator("iframe.webview:visible").frameLocator("#active-frame");
+  }
+
+  /** Focuses something in a webview. The workbench may take the focus back while the webview is still settling. */
+  async focusUntil(target: Locator, effect: Locator) {
+    await eventually(() =>
+      target
+        .blur()
+        .then(() => target.focus())
+        .then(() => effect.isVisible()),
+    ).toBe(true);
   }
 
   /** The processes that the extension has started. */
