@@ -1,6 +1,7 @@
 import type { CatalogueCopies } from "../catalogue/copies";
 import { catalogueTablesIn, type Installed, installedFrom, UNDER_CONSTRUCTION } from "../catalogue/definitions";
 import { DEFINITION, LEASE } from "../catalogue/heddle-tables";
+import { readShownTables, type ShownTables } from "../catalogue/shown-tables";
 import { from, read, type Store } from "../catalogue/store";
 import { BOOKMARK } from "../catalogue/weaver-tables";
 import type { TableDefinition } from "../estate/definition";
@@ -35,8 +36,7 @@ export class InstalledExecutor implements Executor {
   private constructor(
     private readonly setting: LoadSetting,
     private readonly installed: ReadonlyMap<string, Installed>,
-    /** The tables of `_` that views show. Any body may reach them through a view. */
-    private readonly shownByViews: readonly string[],
+    private readonly shownTo: ShownTables,
   ) {}
 
   static async open(setting: LoadSetting, plan: Plan): Promise<InstalledExecutor> {
@@ -45,11 +45,10 @@ export class InstalledExecutor implements Executor {
     const folderShortcuts = setting.estate.graph.objects.filter(
       ({ type, role }) => type === "Folder" && role === "Shortcut",
     );
-    const { rows, views } = await read(setting.catalogue, {
+    const { rows } = await read(setting.catalogue, {
       rows: from(DEFINITION, { where: { id: [...subjects, ...folderShortcuts].map(({ id }) => id) } }),
-      views: from(DEFINITION, { where: { showsCatalogue: true } }),
     });
-    const shown = views.flatMap((view) => catalogueTablesIn(installedFrom(view).definition));
+    const shown = await readShownTables(setting.catalogue, async () => setting.estate.graph);
     return new InstalledExecutor(setting, new Map(rows.map((row) => [row.id, installedFrom(row)])), shown);
   }
 
@@ -113,8 +112,10 @@ export class InstalledExecutor implements Executor {
             folderDirectory: (folder) => folderDirectoryOf(targets, key, folder, definitionOf),
           });
         }
-        if (body.kind === "sql")
-          await loadFromSql(load, body, copies.of([...catalogueTablesIn(definition), ...this.shownByViews]));
+        if (body.kind === "sql") {
+          const shown = body.statements.flatMap(({ text }) => this.shownTo(text));
+          await loadFromSql(load, body, copies.of([...catalogueTablesIn(definition), ...shown]));
+        }
         return {};
       });
     } finally {

@@ -1,6 +1,5 @@
 import { CatalogueCopies } from "../catalogue/copies";
-import { catalogueTablesIn, installedFrom } from "../catalogue/definitions";
-import { DEFINITION } from "../catalogue/heddle-tables";
+import { readShownTables } from "../catalogue/shown-tables";
 import { from, read } from "../catalogue/store";
 import { INSTALLATION } from "../catalogue/weaver-tables";
 import { newId } from "../catalogue/workers";
@@ -27,9 +26,9 @@ export async function query({ engine, signal }: Operation, typedItem: string, sq
   }
   if (engine.installedBy === "weaver") return engine.query(item, sql, [], signal);
 
-  const { views } = await read(engine.records, { views: from(DEFINITION, { where: { showsCatalogue: true } }) });
+  const shownTo = await readShownTables(engine.records, async () => (await engine.readEstate()).graph);
   const copies = new CatalogueCopies(engine.catalogue, { runId: newId(), effectiveAt: now() }).of([
-    ...views.flatMap((view) => catalogueTablesIn(installedFrom(view).definition)),
+    ...shownTo(sql),
     ...Array.from(sql.matchAll(CATALOGUE_TABLE), ([, name = ""]) => name),
   ]);
   return (await engine.targets("read")).query(item, sql, copies, signal);

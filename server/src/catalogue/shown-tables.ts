@@ -1,0 +1,36 @@
+// Which tables of `_` some SQL may reach through views. The Log is long, so it is copied only for SQL that may.
+import { statementsOf } from "../estate/definition";
+import type { InstalledGraph } from "../estate/estate";
+import { catalogueTablesIn, installedFrom } from "./definitions";
+import { DEFINITION } from "./heddle-tables";
+import { from, read, type Store } from "./store";
+
+export type ShownTables = (sql: string) => string[];
+
+/** The same however a name is quoted. */
+const plain = (text: string): string => text.toLowerCase().replace(/["'`[\]]/g, "");
+
+/**
+ * It goes by names in the text, as a `Dependencies` header may leave a view out of the graph. A name that turns out
+ * to be something else costs only a needless copy.
+ */
+export async function readShownTables(records: Store, graphOf: () => Promise<InstalledGraph>): Promise<ShownTables> {
+  const { showing } = await read(records, { showing: from(DEFINITION, { where: { showsCatalogue: true } }) });
+  if (showing.length === 0) return () => [];
+  const id = (await graphOf()).objects.filter(({ loadKind }) => !loadKind).map((object) => object.id);
+  const { rows } = await read(records, { rows: from(DEFINITION, { where: { id } }) });
+  const views = rows.map(installedFrom).map(({ definition }) => ({
+    name: plain(definition.key.object),
+    text: plain(definition.kind === "shortcut" ? definition.target.object : (statementsOf(definition)[0]?.text ?? "")),
+    tables: catalogueTablesIn(definition),
+  }));
+  const shown = [...new Set(views.flatMap(({ tables }) => tables))].map((table) => {
+    const names = new Set(views.filter(({ tables }) => tables.includes(table)).map(({ name }) => name));
+    for (const reached of names) for (const { name, text } of views) if (text.includes(reached)) names.add(name);
+    return { table, names: [...names] };
+  });
+  return (sql) => {
+    const text = plain(sql);
+    return shown.filter(({ names }) => names.some((name) => text.includes(name))).map(({ table }) => table);
+  };
+}
