@@ -12,7 +12,7 @@ const DLT = {
   packages: ["dlt[duckdb,parquet,sql-database]==1.31.0", "connectorx==0.4.6", "psycopg2-binary==2.9.13"],
 };
 
-/** dlt's other backends go through Python objects, and are several times slower. */
+/** dlt's other backends fetch each row as a Python object, and are left out. */
 const BACKENDS = { "dlt, ConnectorX": ["connectorx"], "dlt, ConnectorX streamed": ["connectorx", "arrow_stream"] };
 
 const checksumOf = (table: string): string =>
