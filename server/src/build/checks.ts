@@ -1,9 +1,10 @@
 // What a document must get right that shows only once its engine, or its columns, are known.
+
 import { type Column, statementsOf, type TableDefinition } from "../estate/definition";
-import { dottedName } from "../estate/identity";
+import { dottedName, sameName, sameObject } from "../estate/identity";
 import { HeddleError } from "../estate/problem";
-import { listed, nearest } from "../estate/wording";
-import { findColumn, isManagedName, sameName, sameObject } from "../load/columns";
+import { didYouMean, listed } from "../estate/wording";
+import { findColumn, isManagedName } from "../load/columns";
 import { REASON_COLUMN } from "../load/evidence";
 import type { LinkedDeclaration, SqlDialectName } from "../project/document";
 import { tableWrittenBy } from "../project/sql/statements";
@@ -124,11 +125,11 @@ export function checkNamedColumns(
   for (const [key, names] of Object.entries(namedColumns(definition))) {
     const unknown = names.find((name) => !findColumn(columns, name));
     if (unknown === undefined) continue;
-    const near = nearest(unknown, namesOf(columns));
+
     throw faultIn(declaration, key, {
       code: "unknown_column",
       message: `${key} names ${unknown}, which is not a column of ${dottedName(definition.key)}.`,
-      help: near ? `Did you mean ${near}?` : `It has ${listed(namesOf(columns), 12)}.`,
+      help: didYouMean(unknown, namesOf(columns), `It has ${listed(namesOf(columns), 12)}.`).help,
     });
   }
 }

@@ -2,8 +2,7 @@
 import { mkdirSync, rmSync } from "node:fs";
 import type { Definition, TableDefinition } from "../estate/definition";
 import { groupBy } from "../estate/group-by";
-import { itemId } from "../estate/identity";
-import { sameName } from "../load/columns";
+import { itemId, sameName } from "../estate/identity";
 import { createMarks, MARKS, type MarkKind, setMark } from "../load/marks";
 import type { Publication } from "../load/publication";
 import type { BuildStep } from "./step";

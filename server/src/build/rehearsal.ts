@@ -8,9 +8,9 @@ import {
   type TableDefinition,
 } from "../estate/definition";
 import { groupBy } from "../estate/group-by";
-import { dottedName, itemId, logicalId, type ObjectKey, type ObjectName } from "../estate/identity";
+import { dottedName, itemId, logicalId, type ObjectKey, type ObjectName, sameObject } from "../estate/identity";
 import { HeddleError, messageOf } from "../estate/problem";
-import { businessColumns, isShapedByData, physicalColumns, readsItself, sameObject } from "../load/columns";
+import { businessColumns, isShapedByData, physicalColumns, readsItself } from "../load/columns";
 import { folderDirectoryOf } from "../load/folder-path";
 import type { Body } from "../load/session";
 import type { LinkedDeclaration } from "../project/document";

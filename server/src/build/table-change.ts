@@ -1,8 +1,8 @@
 // How a table that has rows takes a new definition.
 import type { Column, TableDefinition } from "../estate/definition";
-import { dottedName } from "../estate/identity";
+import { dottedName, sameName } from "../estate/identity";
 import { counted, listed } from "../estate/wording";
-import { auditColumnsOf, findColumn, readsItself, sameName } from "../load/columns";
+import { auditColumnsOf, findColumn, readsItself } from "../load/columns";
 import { converted } from "../load/conform";
 import type { SchemaChange, Session } from "../load/session";
 import { anyOf, columnList, counting, countOf, countsOf, excerpt, keyList } from "../load/sql";

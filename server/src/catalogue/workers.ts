@@ -1,9 +1,10 @@
 // Who is at work on an estate, and what each holds. A worker that dies is noticed, and loses what it held.
+
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Instant, millisecondsBetween } from "../estate/instant";
-import { HeddleError } from "../estate/problem";
+import { codeOf, HeddleError } from "../estate/problem";
 import { now } from "../run/clock";
 import { BatchWriter } from "./batch-writer";
 import { LEASE, STEP, WORKER, type WorkerRow } from "./heddle-tables";
@@ -23,7 +24,7 @@ export function isRunning(processId: number): boolean {
   try {
     return process.kill(processId, 0);
   } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "EPERM";
+    return codeOf(error) === "EPERM";
   }
 }
 

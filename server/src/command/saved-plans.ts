@@ -1,9 +1,10 @@
 // A saved plan is a labelled definition in any `.load` file of a project.
+
 import { dirname, join } from "node:path";
 import { globSync } from "tinyglobby";
 import { groupBy } from "../estate/group-by";
 import { HeddleError, type Place, type Problem, placeIn, placeText } from "../estate/problem";
-import { listed, nearest } from "../estate/wording";
+import { didYouMean, listed } from "../estate/wording";
 import { findProjectRoot } from "../project/configuration";
 import { readText } from "../project/text";
 import type { Argument, LoadCommand, Parsed } from "./command";
@@ -78,11 +79,9 @@ export function savedPlan(label: string, { byLabel, unreadable }: SavedPlans): L
   if (labelled.length > 1) throw new HeddleError(duplicateLabel(label, labelled));
   if (!plan) {
     const labels = [...byLabel.keys()];
-    const suggestion = nearest(label, labels);
     const known = labels.length > 0 ? `Choose from ${listed(labels)}.` : `Write "${label}: load" in a .load file.`;
-    const help = suggestion ? `Did you mean ${suggestion}?` : known;
     const message = `No saved plan is labelled ${label}.`;
-    throw new HeddleError([{ code: "unknown_plan", message, help, suggestion }, ...unreadable]);
+    throw new HeddleError([{ code: "unknown_plan", message, ...didYouMean(label, labels, known) }, ...unreadable]);
   }
   const { command, problems } = plan.definition;
   if (command && problems.length === 0) return command;

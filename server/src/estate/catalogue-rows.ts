@@ -24,7 +24,6 @@ export interface StatusRows {
   readonly mirrorStatuses?: readonly rows.LoadStatusRow[];
 }
 
-/** Plain JSON, so that a remote estate can keep it on disk. */
 export interface CatalogueRows extends GraphRows, StatusRows {}
 
 export const NO_CATALOGUE_ROWS: CatalogueRows = {

@@ -1,8 +1,10 @@
 // The Load assessment: whether an object's rows are current, and why not. `health` and `--stale` both ask it.
+
 import { stronglyConnected } from "./digraph";
 import { derived, type Estate, type EstateObject, type InstalledGraph, isLoadable, objectAt } from "./estate";
 import type { Instant } from "./instant";
 import type { LoadStatusRow } from "./rows";
+import { hasFailed, isEstablished } from "./rows";
 
 export type Severity = "green" | "amber" | "red";
 
@@ -38,8 +40,7 @@ export function isHealthSubject(object: EstateObject): boolean {
 }
 
 function establishedAt(status: LoadStatusRow | undefined): Instant | null {
-  const result = status?.result;
-  return result === "Succeeded" || result === "Rejected" || result === "Skipped" ? (status?.completedAt ?? null) : null;
+  return isEstablished(status?.result) ? (status?.completedAt ?? null) : null;
 }
 
 /** The two ancestors that decide an object's freshness. */
@@ -115,7 +116,7 @@ function freshnessFindings(estate: Estate, subject: EstateObject, status: LoadSt
 function findingsOf(estate: Estate, subject: EstateObject, asOf: Instant): Finding[] {
   const status = estate.statuses[subject.index];
   if (!status || status.result === "Pending") return [amber("load_pending", "It is waiting for a load.")];
-  if (status.result === "Failed" || status.result === "Error" || status.result === "Blocked") {
+  if (hasFailed(status.result) || status.result === "Blocked") {
     const message =
       status.result === "Blocked" ? "Its last load was blocked by upstream work." : "Its last load failed.";
     return [{ code: "load_failed", severity: "red", message }];

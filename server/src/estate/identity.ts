@@ -59,6 +59,15 @@ export function parseItemId(text: string): ItemKey | undefined {
   return itemType && itemName && rest.length === 0 ? { itemType, itemName } : undefined;
 }
 
+/** Names match ignoring case, as files and most engines spell them freely. */
+export function sameName(left: string, right: string): boolean {
+  return left === right || left.toLowerCase() === right.toLowerCase();
+}
+
+export function sameObject(left: ObjectName, right: ObjectName): boolean {
+  return sameName(left.schema, right.schema) && sameName(left.object, right.object);
+}
+
 const SURROGATE = /[\ud800-\udfff]/;
 
 /** Orders by code point, as Weaver does. JavaScript's own `<` orders by UTF-16 unit, which differs past U+D7FF. */

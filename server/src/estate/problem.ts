@@ -26,6 +26,8 @@ export interface Problem {
   readonly executor?: "TDS" | "REST" | "OneLake" | "Livy";
 }
 
+export type Remedy = Pick<Problem, "help" | "suggestion">;
+
 /** A failure that Heddle understands. Anything else that is thrown is a defect or a surprise. */
 export class HeddleError extends Error {
   readonly problems: readonly [Problem, ...Problem[]];
@@ -42,6 +44,11 @@ export class HeddleError extends Error {
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** Such as `ENOSPC`. It is empty for an error that has none. */
+export function codeOf(error: unknown): string {
+  return error instanceof Error && "code" in error ? String(error.code) : "";
 }
 
 /** `Warehouse/Ops/Flight.Delay.sql:3:14` */

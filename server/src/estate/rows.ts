@@ -76,6 +76,16 @@ export interface BookmarkRow extends ObjectRow {
 
 export type StoredResult = "Pending" | "Skipped" | "Succeeded" | "Rejected" | "Failed" | "Error" | "Blocked";
 
+/** Whether the load left the object's rows current as of its end. */
+export function isEstablished(result: StoredResult | undefined): boolean {
+  return result === "Succeeded" || result === "Rejected" || result === "Skipped";
+}
+
+/** Whether the load itself failed, which a blocked one did not. */
+export function hasFailed(result: StoredResult | undefined): boolean {
+  return result === "Failed" || result === "Error";
+}
+
 export interface Times {
   readonly startedAt: Instant | null;
   readonly completedAt: Instant | null;

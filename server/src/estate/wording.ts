@@ -1,4 +1,5 @@
 import { distance } from "fastest-levenshtein";
+import type { Remedy } from "./problem";
 
 /** `1,234`. Written out because the first use of `Intl` costs a cold command 20 ms. */
 export function grouped(count: number): string {
@@ -41,3 +42,15 @@ export function nearest(typed: string, candidates: Iterable<string>): string | u
   }
   return best;
 }
+
+/** Offers what was probably meant, or else the `otherwise` help. */
+export function suggesting(suggestion: string | undefined, otherwise?: string): Remedy {
+  if (suggestion !== undefined) return { help: `Did you mean ${suggestion}?`, suggestion };
+  return otherwise === undefined ? {} : { help: otherwise };
+}
+
+export function didYouMean(typed: string, candidates: Iterable<string>, otherwise?: string): Remedy {
+  return suggesting(nearest(typed, candidates), otherwise);
+}
+
+export const HEALTH_WORDS = { green: "Green", amber: "Amber", red: "Red" } as const;

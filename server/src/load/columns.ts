@@ -1,7 +1,9 @@
 // A table's columns: an identity, then the business columns, then the three that audit each row.
+
 import { AUDIT_COLUMNS } from "../catalogue/weaver-tables";
 import { type Column, type Definition, statementsOf, type TableDefinition } from "../estate/definition";
-import type { ItemKey, ObjectName } from "../estate/identity";
+import type { ItemKey } from "../estate/identity";
+import { sameName, sameObject } from "../estate/identity";
 import type { Dialect } from "./dialect";
 
 const DELTA_AUDIT_COLUMNS = {
@@ -15,15 +17,6 @@ const MANAGED_NAME = /^row[ _](?:(?:insert|update|delete)[ _]datetime(?:[_:]\d+)
 
 export function auditColumnsOf({ itemType }: ItemKey): Record<keyof typeof AUDIT_COLUMNS, string> {
   return itemType === "Lakehouse" ? DELTA_AUDIT_COLUMNS : AUDIT_COLUMNS;
-}
-
-/** Column names match ignoring case, as files and most engines spell them freely. */
-export function sameName(left: string, right: string): boolean {
-  return left === right || left.toLowerCase() === right.toLowerCase();
-}
-
-export function sameObject(left: ObjectName, right: ObjectName): boolean {
-  return sameName(left.schema, right.schema) && sameName(left.object, right.object);
 }
 
 export function isManagedName(name: string): boolean {

@@ -14,9 +14,7 @@ import { answerViews } from "./views";
 import { LOAD_FAILURES } from "./views/failures";
 import { Workspace } from "./workspace";
 
-function featuresOf(_editor: Editor, _workspace: Workspace): Feature[] {
-  return [LOADS, DOCUMENTS, DOCUMENT_LENSES, LOAD_FAILURES];
-}
+const FEATURES: readonly Feature[] = [LOADS, DOCUMENTS, DOCUMENT_LENSES, LOAD_FAILURES];
 
 const POLL_MILLISECONDS = 200;
 
@@ -66,7 +64,7 @@ export function startServer(): void {
   connection.onInitialize((params) => {
     const editor = new Editor(connection, params);
     const workspace = new Workspace(editor);
-    const ask = askingAll(featuresOf(editor, workspace), editor.report);
+    const ask = askingAll(FEATURES, editor.report);
     answerRequests(connection, workspace, ask);
     answerViews(editor, workspace);
     new DiagnosticPublisher(editor, workspace, ask);

@@ -6,6 +6,7 @@ import type { Engine } from "../engines/engine";
 import { idOfRow } from "../estate/catalogue-rows";
 import type { Estate } from "../estate/estate";
 import { HeddleError } from "../estate/problem";
+import { isEstablished } from "../estate/rows";
 import { counted, listed } from "../estate/wording";
 import type { PlanMessage, PlanNode } from "../plan/plan";
 import { planLoad } from "../plan/plan-load";
@@ -102,7 +103,7 @@ function loadedSince({ runId, startedAt }: PastRun, nodes: readonly PlanNode[], 
   return nodes.flatMap(({ subject }) => {
     const status = subject && statuses[subject.index];
     if (!status?.completedAt || status.workflowId === runId || status.completedAt <= startedAt) return [];
-    return subject && ["Succeeded", "Rejected", "Skipped"].includes(status.result) ? [subject.id] : [];
+    return subject && isEstablished(status.result) ? [subject.id] : [];
   });
 }
 

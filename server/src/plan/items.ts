@@ -1,8 +1,9 @@
 // The items that a request names. They bound it: nothing outside them runs, and nothing is ordered through it.
+
 import { derived, type InstalledGraph } from "../estate/estate";
 import { compareText, dottedName, itemId, nameInItem } from "../estate/identity";
 import { targetOf } from "../estate/registry";
-import { listed, nearest } from "../estate/wording";
+import { listed, nearest, suggesting } from "../estate/wording";
 import { escapeName } from "./pattern";
 import { type PlanMessage, refusal } from "./plan";
 import type { RequestWord } from "./request";
@@ -49,12 +50,11 @@ function unknownItem(typed: string, graph: InstalledGraph, word: RequestWord): P
     const help = `Select it with --name '${escapeName(nameInItem(object.key))}'.`;
     return refusal("item_not_installed", `${typed} is an object, not an item.`, { help, word });
   }
-  const suggestion = itemMeant(typed, graph);
   const message = typed.includes("=")
     ? `'${typed}' names a target, but a load runs where the item is installed.`
     : `${typed} is not an installed item.`;
-  const help = suggestion ? `Did you mean ${suggestion}?` : `Build it, or choose from ${listed(everyItem(graph))}.`;
-  return refusal("item_not_installed", message, { help, suggestion, word });
+  const remedy = suggesting(itemMeant(typed, graph), `Build it, or choose from ${listed(everyItem(graph))}.`);
+  return refusal("item_not_installed", message, { ...remedy, word });
 }
 
 export function unknownItems(named: readonly string[], graph: InstalledGraph): PlanMessage[] {

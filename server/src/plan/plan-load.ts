@@ -1,8 +1,9 @@
 // A request, an estate and the time go in. A plan, or the reasons why there is none, comes out.
+
 import { smallestFirstOrder } from "../estate/digraph";
 import { type Estate, objectAt } from "../estate/estate";
 import type { Instant } from "../estate/instant";
-import { nearest } from "../estate/wording";
+import { nearest, suggesting } from "../estate/wording";
 import { idleAbortPatterns } from "./abort-on";
 import { emptiedTables, externalReads, staleMirrors, stalePrerequisites, unorderedRelatives } from "./advice";
 import { type Boundary, boundaryOf, unknownItems, unusableItems } from "./items";
@@ -105,8 +106,6 @@ function planStep(step: string, plan: Plan, wereAllStale: () => Planning): Plann
   if (dropped) return only(dropped.subject ? [] : [{ ...dropped, upstream: [] }]);
   const ids = nodes.flatMap(({ id, subject }) => (subject ? [subject.id, id] : [id]));
   const suggestion = ids.find((id) => id.endsWith(`/${step}`)) ?? nearest(step, ids);
-  const help = suggestion ? `Did you mean ${suggestion}?` : "A dry run without --step lists its nodes.";
-  return refused([
-    refusal("step_unknown", `The plan has no node ${step}.`, { help, suggestion, word: { field: "step" } }),
-  ]);
+  const remedy = suggesting(suggestion, "A dry run without --step lists its nodes.");
+  return refused([refusal("step_unknown", `The plan has no node ${step}.`, { ...remedy, word: { field: "step" } })]);
 }

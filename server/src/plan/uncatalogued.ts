@@ -1,6 +1,7 @@
 // With no catalogue there is no graph and no load state, so all that can run is a refresh of models named one by one.
+
 import type { InstalledGraph } from "../estate/estate";
-import { nearest } from "../estate/wording";
+import { didYouMean } from "../estate/wording";
 import { type PlanMessage, refusal } from "./plan";
 import type { LoadRequest } from "./request";
 
@@ -17,12 +18,9 @@ export function uncataloguedProblems(request: LoadRequest, graph: InstalledGraph
     ...request.items.flatMap((typed, index) => {
       const word = { field: "items", index } as const;
       if (graph.items.has(typed)) return [];
-      const suggestion = nearest(typed, graph.items.keys());
       if (!typed.startsWith("SemanticModel/")) return [needing(`Loading ${typed}`, { help: NAME_MODELS, word })];
       const message = `The workspace has no model for ${typed}, or has more than one of that name.`;
-      return [
-        refusal("model_not_found", message, { help: suggestion && `Did you mean ${suggestion}?`, suggestion, word }),
-      ];
+      return [refusal("model_not_found", message, { ...didYouMean(typed, graph.items.keys()), word })];
     }),
     ...request.names.map((_, index) => needing("--name", { help, word: { field: "names", index } })),
     ...FLAGS.filter((field) => request[field]).map((field) => needing(`--${field}`, { help, word: { field } })),

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { HeddleError, type Problem } from "../estate/problem";
-import { listed } from "../estate/wording";
+import { didYouMean, listed } from "../estate/wording";
 import { CONFIGURATION_KEYS, FABRIC_KEYS } from "./estate-keys";
 import type { EstateChoice, EstateSettings, Site } from "./estate-settings";
-import { didYouMean, FileReading } from "./file-reading";
+import { FileReading } from "./file-reading";
 import { readText } from "./text";
 import { expandFromEnvironment } from "./variables";
 import { readWorkspaceConfig, workspaceEstate } from "./workspace-config";

@@ -1,5 +1,5 @@
 // A definition with what surrounds it: its dependencies, its prose and its places.
-import { dottedName, type ObjectName } from "../estate/identity";
+import { dottedName, sameName, sameObject } from "../estate/identity";
 import type { Defined, HeadedDocument } from "./definition";
 import type { Declaration, Mention, Prose, Reference } from "./document";
 import type { Pointer } from "./header-values";
@@ -44,7 +44,7 @@ export function declare(document: HeadedDocument, defined: Defined): Declaration
 
 function dependenciesOf({ header, file, key, kind, format }: HeadedDocument, defined: Defined): Reference[] {
   const isOwn = ({ name }: Reference): boolean =>
-    name?.kind === (kind === "folder" ? "folder" : "relation") && sameName(name, key);
+    name?.kind === (kind === "folder" ? "folder" : "relation") && sameObject(name, key);
   const declared = header.values.Dependencies?.map(
     (entry): Reference => ({
       text: dottedName(entry.value),
@@ -68,13 +68,8 @@ function dependenciesOf({ header, file, key, kind, format }: HeadedDocument, def
   return [...distinct.values()];
 }
 
-/** No two objects of an item differ only by case, so ignoring it is never ambiguous. */
-function sameName(left: ObjectName, right: ObjectName): boolean {
-  return dottedName(left).toLowerCase() === dottedName(right).toLowerCase();
-}
-
 function isBuiltIn({ name }: Reference): boolean {
-  return name?.schema === BUILT_IN_SCHEMA && BUILT_IN_TABLES.some((object) => sameName(name, { ...name, object }));
+  return name?.schema === BUILT_IN_SCHEMA && BUILT_IN_TABLES.some((object) => sameName(name.object, object));
 }
 
 function meaningOf({ definition, essence }: Defined, references: readonly Reference[]): string {

@@ -1,8 +1,5 @@
-import type { Place, Problem, Span } from "../estate/problem";
-import { nearest } from "../estate/wording";
+import type { Place, Problem, Remedy, Span } from "../estate/problem";
 import { LIMITS } from "./limits";
-
-export type Remedy = Pick<Problem, "help" | "suggestion">;
 
 /** A problem that knows its span but not yet its file. A reader throws one to give up on a value. */
 export class Fault {
@@ -12,13 +9,6 @@ export class Fault {
     readonly message: string,
     readonly remedy: Remedy = {},
   ) {}
-}
-
-/** Offers the nearest candidate, or else the `otherwise` help. */
-export function didYouMean(typed: string, candidates: Iterable<string>, otherwise?: string): Remedy {
-  const suggestion = nearest(typed, candidates);
-  if (suggestion !== undefined) return { help: `Did you mean ${suggestion}?`, suggestion };
-  return otherwise === undefined ? {} : { help: otherwise };
 }
 
 /** One file while it is read: its text, and the problems found so far. */

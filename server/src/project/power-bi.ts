@@ -1,10 +1,11 @@
 // `PowerBI` and `PowerBI/Name` stand for the semantic models in a project's PowerBI folder, or in one folder of it.
+
 import { type Dirent, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Estate } from "../estate/estate";
 import { compareText } from "../estate/identity";
 import type { Instant } from "../estate/instant";
-import { nearest } from "../estate/wording";
+import { nearest, suggesting } from "../estate/wording";
 import { type PlanMessage, type Planning, refusal } from "../plan/plan";
 import { planLoad } from "../plan/plan-load";
 import type { LoadRequest } from "../plan/request";
@@ -49,9 +50,9 @@ export function planSelecting(request: LoadRequest, estate: Estate, now: Instant
   const problems = request.items.flatMap((item, index) => {
     if (items[index]?.length) return [];
     const suggestion = selectors.has(item) ? undefined : nearest(item, selectors.keys());
-    const help = suggestion ? `Did you mean ${suggestion}?` : "Name the folder that holds PowerBI with --source.";
+    const remedy = suggesting(suggestion, "Name the folder that holds PowerBI with --source.");
     const word = { field: "items", index } as const;
-    return [refusal("selector_empty", `${item} holds no semantic model in ${source}.`, { help, suggestion, word })];
+    return [refusal("selector_empty", `${item} holds no semantic model in ${source}.`, { ...remedy, word })];
   });
   if (problems.length > 0) return { outcome: "refused", problems };
 

@@ -2,8 +2,9 @@
 import type { ShortcutDefinition } from "../estate/definition";
 import { type ItemKey, itemId, type ObjectKey, parseItemId } from "../estate/identity";
 import type { Span } from "../estate/problem";
+import { didYouMean } from "../estate/wording";
 import type { Declaration } from "./document";
-import { didYouMean, Fault, type FileReading } from "./file-reading";
+import { Fault, type FileReading } from "./file-reading";
 import { type Spanned, spanned } from "./header-values";
 import { isValidName, keyIn, parseIdentity, parseObjectName, schemaFault } from "./names";
 import { codeOf, type LogicalLine, logicalLines, spanOfTokens, splitAtCommas } from "./python/lines";

@@ -1,7 +1,8 @@
 // What a header says of a table's columns, and the rules between those keys.
 import type { TableDefinition } from "../estate/definition";
 import type { Span } from "../estate/problem";
-import { didYouMean, type FileReading } from "./file-reading";
+import { didYouMean } from "../estate/wording";
+import type { FileReading } from "./file-reading";
 import type { Header } from "./header-keys";
 import { type Spanned, valuesOf } from "./header-values";
 

@@ -1,8 +1,8 @@
 // What to say of a name that nothing declares.
 import { dottedName, itemId, logicalId, type ObjectKey } from "../estate/identity";
-import type { Place, Problem } from "../estate/problem";
+import type { Place, Problem, Remedy } from "../estate/problem";
+import { didYouMean } from "../estate/wording";
 import type { Reference } from "./document";
-import { didYouMean, type Remedy } from "./file-reading";
 import { BUILT_IN_SCHEMA, BUILT_IN_TABLES } from "./names";
 import type { Entry, Namespace } from "./namespace";
 

@@ -1,10 +1,8 @@
 import type { Assessment, Severity } from "../estate/health";
 import { type Instant, isoText } from "../estate/instant";
-import { grouped } from "../estate/wording";
+import { grouped, HEALTH_WORDS } from "../estate/wording";
 import { SCHEMA_VERSION } from "./load-json";
 import { lines, type Paint, painted, printable, timeText, widthOf } from "./text";
-
-const WORDS: Record<Severity, string> = { green: "Green", amber: "Amber", red: "Red" };
 
 function totalsOf(assessments: readonly Assessment[]): Record<Severity, number> {
   const totals = { green: 0, amber: 0, red: 0 };
@@ -18,10 +16,10 @@ export function healthText(assessments: readonly Assessment[], paint: Paint): st
   const rows = assessments.map(({ subject, severity, findings, status }) => {
     const loaded = status?.completedAt ? `Loaded ${timeText(status.completedAt)}.` : "";
     const why = findings.map(({ message }) => message).join(" ") || loaded;
-    return `${painted(paint, WORDS[severity], 5)}  ${printable(`${subject.id.padEnd(width)}  ${why}`)}`;
+    return `${painted(paint, HEALTH_WORDS[severity], 5)}  ${printable(`${subject.id.padEnd(width)}  ${why}`)}`;
   });
   const totals = Object.entries(totalsOf(assessments)).map(
-    ([severity, count]) => `${grouped(count)} ${WORDS[severity as Severity]}`,
+    ([severity, count]) => `${grouped(count)} ${HEALTH_WORDS[severity as Severity]}`,
   );
   return lines([...rows, "", `${totals.join(", ")}.`]);
 }

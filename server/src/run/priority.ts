@@ -1,4 +1,5 @@
 import type { Estate } from "../estate/estate";
+import { hasFailed } from "../estate/rows";
 import type { Plan } from "../plan/plan";
 
 /** How long each node should take, in milliseconds. One that has never loaded is taken to be like the median. */
@@ -6,7 +7,7 @@ export function expectedDurations(plan: Plan, { statuses }: Estate): number[] {
   const recorded = plan.nodes.map(({ subject }) => {
     const status = subject && statuses[subject.index];
     // A failure says little about how long a success takes.
-    return status && status.result !== "Failed" && status.result !== "Error" ? status.durationMilliseconds : null;
+    return status && !hasFailed(status.result) ? status.durationMilliseconds : null;
   });
   const known = recorded.filter((duration) => duration !== null).sort((left, right) => left - right);
   const median = known[known.length >> 1] ?? 1;

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { HeddleError, messageOf, type Problem } from "../estate/problem";
+import { codeOf, HeddleError, messageOf, type Problem } from "../estate/problem";
 import { failureStopsRun } from "../plan/abort-on";
 import type { PlanNode } from "../plan/plan";
 import { now } from "./clock";
@@ -148,8 +148,8 @@ function failureOf(error: unknown, signal: AbortSignal): Pick<Outcome, "problem"
   if (error instanceof HeddleError) return { problem: error.problems[0], retryable: error.retryable };
   if (signal.aborted)
     return { problem: { code: "interrupted", message: "It was stopped while it ran." }, retryable: true };
-  const code = error instanceof Error && "code" in error ? error.code : undefined;
-  if (code !== "ENOSPC") return { problem: { code: "unexpected", message: messageOf(error) }, unexpected: true };
+  if (codeOf(error) !== "ENOSPC")
+    return { problem: { code: "unexpected", message: messageOf(error) }, unexpected: true };
   const help = "Free some disk space, then run the command again.";
   return { problem: { code: "disk_full", message: `${messageOf(error)}.`, help }, retryable: true };
 }

@@ -1,5 +1,5 @@
 // What a TDS failure means: whether anything was done, and whether trying again can help.
-import { HeddleError, messageOf, type Problem } from "../estate/problem";
+import { codeOf, HeddleError, messageOf, type Problem } from "../estate/problem";
 
 export type TdsFailure =
   /** The server rolled the transaction back because of another one. */
@@ -54,10 +54,6 @@ const SESSION_ENDED = new Set([20, 21]);
 
 /** Codes with which Node refuses a certificate. */
 const BAD_CERTIFICATE = /CERT|^UNABLE_TO_(VERIFY|GET)/;
-
-function codeOf(error: unknown): string {
-  return error instanceof Error && "code" in error ? String(error.code) : "";
-}
 
 function textOf(sent: readonly ServerMessage[]): string {
   return [...new Set(sent.map(({ message }) => message.replace(/(?<![.?!])$/, ".")))].join(" ");

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Column } from "../../estate/definition";
 import { dottedName, type ObjectName } from "../../estate/identity";
 import { HeddleError } from "../../estate/problem";
+import { findColumn } from "../../load/columns";
 import type { SchemaChange, Shape } from "../../load/session";
 import { quoteName, quoteText } from "../../sources/duckdb-text";
 import type { Connection } from "./connection";
@@ -134,7 +135,7 @@ function statementOf(change: SchemaChange, name: string): string {
     case "reshape": {
       // A rewrite keeps the columns in the order that a new table would have, which ALTER cannot.
       const values = change.to.map(({ name: column, type, value }) => {
-        const kept = change.from.some((old) => old.name.toLowerCase() === column.toLowerCase());
+        const kept = findColumn(change.from, column);
         return `cast(${value ?? (kept ? quoteName(column) : "null")} as ${type}) as ${quoteName(column)}`;
       });
       return `create or replace table ${name} as select ${values.join(", ")} from ${name}`;

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Column, Definition, Statement } from "../../estate/definition";
 import type { ItemKey, ObjectName } from "../../estate/identity";
+import { sameObject } from "../../estate/identity";
 import type { Problem } from "../../estate/problem";
-import { sameObject } from "../../load/columns";
 import { MARKS } from "../../load/marks";
 import type { Publication } from "../../load/publication";
 import type { Body, Relation, SchemaChange, Session, Shape } from "../../load/session";

@@ -1,12 +1,12 @@
 // A load by cursor: which rows it wants, and the position that they take it to.
 import { type CursorKind, compareCursors, kindOf, lookBack } from "../../estate/cursor";
 import type { Column, SourceBody } from "../../estate/definition";
+import { sameName } from "../../estate/identity";
 import { addMicroseconds, MICROSECONDS } from "../../estate/instant";
 import type { HeddleError } from "../../estate/problem";
 import type { Cursor } from "../../estate/source";
 import { quoteName, quoteText } from "../../sources/duckdb-text";
 import type { CursorWindow } from "../../sources/source";
-import { sameName } from "../columns";
 import type { Relation } from "../session";
 import { allOf, columnList, countsOf, excerpt } from "../sql";
 import type { TableLoad } from "../table-load";

@@ -1,12 +1,11 @@
 import { assessLoad, isHealthSubject } from "../../estate/health";
 import { itemId, logicalId, nameInItem } from "../../estate/identity";
-import { durationText } from "../../estate/wording";
+import { durationText, HEALTH_WORDS } from "../../estate/wording";
 import { cutoffInstant } from "../../plan/request";
 import type { Entry } from "../../project/namespace";
 import { keyNamed } from "../../project/yaml/keys";
 import { now } from "../../run/clock";
 import { type Explanation, touches } from "../feature";
-import { HEALTH_WORDS } from "../loads/hover";
 import { code, plain } from "../markdown";
 import type { OpenFile } from "../open-file";
 import type { OpenProject } from "../open-project";

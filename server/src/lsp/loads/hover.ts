@@ -2,7 +2,7 @@ import { OPTIONS, optionUsage } from "../../command/options";
 import { commandLine } from "../../command/write";
 import type { EstateObject } from "../../estate/estate";
 import { assessLoad } from "../../estate/health";
-import { counted, grouped } from "../../estate/wording";
+import { counted, grouped, HEALTH_WORDS } from "../../estate/wording";
 import { patternMatches } from "../../plan/names";
 import { cutoffInstant } from "../../plan/request";
 import { now } from "../../run/clock";
@@ -13,8 +13,6 @@ import { type AnalysedLoad, loadAt, valueAt } from "./analysis";
 import { wordsOfLoad } from "./code-lenses";
 import { OBJECTS_SHOWN } from "./dry-run";
 import { basisOf } from "./remarks";
-
-export const HEALTH_WORDS = { green: "Green", amber: "Amber", red: "Red" } as const;
 
 /** The first few objects, each with its health, and how many follow. */
 function objectList(objects: readonly EstateObject[], total: number, { view, command }: AnalysedLoad): string {

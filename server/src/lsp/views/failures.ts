@@ -1,8 +1,10 @@
 // A table's failure stays on its document as a diagnostic, until it loads or is rebuilt.
+
 import { readSteps } from "../../catalogue/history";
 import { derived, type Estate, type InstalledGraph, objectAt } from "../../estate/estate";
 import type { ObjectKey } from "../../estate/identity";
 import { type Problem, problemText } from "../../estate/problem";
+import { hasFailed } from "../../estate/rows";
 import type { Site } from "../../project/estate-settings";
 import { isFailure } from "../../run/outcome";
 import type { Feature } from "../feature";
@@ -20,9 +22,7 @@ const knownProblems = derived((_: InstalledGraph) => new Map<string, Problem>())
 /** What was only blocked is left out, so that the root failures stand alone. */
 const failedIn = derived(({ graph, statuses }: Estate) =>
   statuses.flatMap((status, index) =>
-    status?.result === "Failed" || status?.result === "Error"
-      ? [{ ...objectAt(graph, index), runId: status.workflowId }]
-      : [],
+    status && hasFailed(status.result) ? [{ ...objectAt(graph, index), runId: status.workflowId }] : [],
   ),
 );
 

@@ -1,7 +1,7 @@
 // A table of keys is the one statement of what a mapping may hold. It drives reading, completion and hover.
 import type { Span } from "../../estate/problem";
-import { listed } from "../../estate/wording";
-import { didYouMean, Fault, type FileReading } from "../file-reading";
+import { didYouMean, listed } from "../../estate/wording";
+import { Fault, type FileReading } from "../file-reading";
 import { isBlank, type YamlEntry, type YamlNode } from "./node";
 
 export interface ValueType<T> {

@@ -1,7 +1,7 @@
 // The kinds of value that headers and configuration share.
-import type { Span } from "../../estate/problem";
-import { grouped } from "../../estate/wording";
-import { didYouMean, Fault, type FileReading, type Remedy } from "../file-reading";
+import type { Remedy, Span } from "../../estate/problem";
+import { didYouMean, grouped } from "../../estate/wording";
+import { Fault, type FileReading } from "../file-reading";
 import { distinctEntries, type KeyTable, type Mapping, readKeys, type ValueType } from "./keys";
 import { isBlank, type YamlNode, type YamlText } from "./node";
 

@@ -1,7 +1,8 @@
 // Deletes or moves files whose contents are committed. Each step can be repeated after a crash.
+
 import { copyFile, mkdir, open, rename, unlink } from "node:fs/promises";
 import { dirname, join, parse } from "node:path";
-import { messageOf, type Problem } from "../../estate/problem";
+import { codeOf, messageOf, type Problem } from "../../estate/problem";
 import type { AfterLoad } from "../../estate/source";
 import { counted, listed } from "../../estate/wording";
 import { hashOf, isUnchanged } from "./fingerprint";
@@ -58,7 +59,7 @@ async function move(file: FoundFile, wanted: string): Promise<void> {
   try {
     await rename(file.path, destination);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "EXDEV") throw error;
+    if (codeOf(error) !== "EXDEV") throw error;
     const partial = join(dirname(destination), `.${parse(destination).base}.partial`);
     await copyFile(file.path, partial);
     await flush(partial);
