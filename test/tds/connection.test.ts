@@ -26,6 +26,12 @@ it("starts and resets a session on Fabric without XACT_ABORT, and still stops a 
 });
 
 describe("logging in", () => {
+  it("says why a server that has stopped could not be reached", async () => {
+    const { port, stop } = await serveTds();
+    stop();
+    await expect(connect(`127.0.0.1:${port}`)).rejects.toThrow(`: connect ECONNREFUSED 127.0.0.1:${port}.`);
+  });
+
   it("sends a SQL login and its database", async () => {
     const { server, logins } = await serveTds();
     await connect(server);

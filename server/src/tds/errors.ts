@@ -55,7 +55,7 @@ const SESSION_ENDED = new Set([20, 21]);
 /** Codes with which Node refuses a certificate. */
 const BAD_CERTIFICATE = /CERT|^UNABLE_TO_(VERIFY|GET)/;
 
-function textOf(sent: readonly ServerMessage[]): string {
+function textOf(sent: readonly Pick<ServerMessage, "message">[]): string {
   return [...new Set(sent.map(({ message }) => message.replace(/(?<![.?!])$/, ".")))].join(" ");
 }
 
@@ -89,9 +89,12 @@ export function loginError(error: unknown, sent: readonly ServerMessage[], serve
       "Check the account, that the database exists, and that the account may use it.",
     );
   }
+  // Each of a host's addresses fails by itself.
+  const causes: unknown[] = cause instanceof AggregateError ? cause.errors : [cause ?? error];
+  const reasons = sent.length > 0 ? sent : causes.map((each) => ({ message: messageOf(each) }));
   return new TdsError("unavailable", {
     code: "server_unavailable",
-    message: `Could not connect to ${server}: ${textOf(sent) || messageOf(cause ?? error)}`,
+    message: `Could not connect to ${server}: ${textOf(reasons)}`,
     help: "Check the server's name and port, and that a firewall lets you through.",
   });
 }

@@ -113,12 +113,13 @@ export async function serveTds({
   const hangUp = () => {
     for (const socket of sockets) socket.destroy();
   };
-  onTestFinished(() => {
+  const stop = () => {
     hangUp();
     server.close();
-  });
+  };
+  onTestFinished(stop);
   const { port } = server.address() as AddressInfo;
-  return { ...seen, port, server: `localhost:${port}`, hangUp };
+  return { ...seen, port, server: `localhost:${port}`, hangUp, stop };
 }
 
 /** TDS 7 wraps the TLS handshake in its own packets, and sends bare records after it. */
