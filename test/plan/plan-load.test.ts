@@ -177,12 +177,6 @@ describe("barriers", () => {
 
 describe("a refusal points at its word and offers a remedy", () => {
   it.each<[Partial<LoadRequest>, object]>([
-    [
-      { stale: true, reload: true },
-      { code: "options_conflict", word: { field: "reload" } },
-    ],
-    [{ asOf: { instant: NOW } }, { code: "options_conflict", word: { field: "asOf" }, addition: "--stale" }],
-    [{ concurrency: 0 }, { code: "invalid_concurrency", word: { field: "concurrency" } }],
     [{ abortOn: [".*", "("] }, { code: "invalid_pattern", word: { field: "abortOn", index: 1 } }],
     [{ names: [" "] }, { code: "invalid_pattern", word: { field: "names", index: 0 } }],
     [{ names: ["((.*)*)*!"] }, { code: "pattern_too_slow", word: { field: "names", index: 0 } }],

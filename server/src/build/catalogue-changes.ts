@@ -1,4 +1,5 @@
 // A build writes the catalogue twice: before it touches an object, and once it has finished with them all.
+
 import { catalogueTablesIn, UNDER_CONSTRUCTION } from "../catalogue/definitions";
 import { DEFINITION, type DefinitionRow } from "../catalogue/heddle-tables";
 import { installationRow, rowsOfDeclaration } from "../catalogue/project-rows";
@@ -10,6 +11,7 @@ import { itemId, parseItemId } from "../estate/identity";
 import { type Instant, NEVER_LOADED } from "../estate/instant";
 import { type InstallationRow, type LoadStatusRow, objectRow } from "../estate/rows";
 import type { LinkedDeclaration } from "../project/document";
+import { targetNameOf } from "../project/estate-settings";
 import type { BuildPlan } from "./plan-build";
 import type { BuildSetting } from "./survey";
 
@@ -86,7 +88,7 @@ export function changesAfter(
     .map((declaration) => declaredRow(declaration, plan));
   const installations = project.items
     .flatMap((id) => parseItemId(id) ?? [])
-    .map((item) => installationRow(item, site.settings.targets[itemId(item)] ?? item.itemName))
+    .map((item) => installationRow(item, targetNameOf(site.settings, item)))
     .filter((row) => !items.some((old) => itemId(old) === itemId(row) && old.targetName === row.targetName));
   const goneItems = items
     .filter((row) => !project.items.includes(itemId(row)))

@@ -1,10 +1,10 @@
 // The project's files beside what the last build read, so that only changed ones are read again.
+
 import { DOCUMENT, type DocumentRow } from "../catalogue/heddle-tables";
 import { type AnyChange, change, from, read, type Store } from "../catalogue/store";
-import { listDocumentPaths } from "../project/discover";
 import type { Document, Project } from "../project/document";
 import type { Site } from "../project/estate-settings";
-import { linkProject } from "../project/link";
+import { readProject } from "../project/link";
 import { readSavedDocument } from "../project/read-document";
 import { stampOf } from "./stamp";
 
@@ -19,10 +19,9 @@ export interface ProjectReading {
 
 export async function readChangedProject({ root, settings }: Site, records: Store): Promise<ProjectReading> {
   const stored = new Map((await read(records, { rows: from(DOCUMENT) })).rows.map((row) => [row.path, row]));
-  const listing = listDocumentPaths(root);
   const rows: DocumentRow[] = [];
   let isEdited = false;
-  const documents = listing.paths.map((path): Document => {
+  const project = readProject(root, settings.engine, (path): Document => {
     const stamp = stampOf(root, path);
     const known = stored.get(path);
     stored.delete(path);
@@ -32,9 +31,8 @@ export async function readChangedProject({ root, settings }: Site, records: Stor
     rows.push({ path, stamp, signature: document.signature, document: JSON.stringify(document) });
     return document;
   });
-  const linked = linkProject(documents, listing.items, settings.engine);
   return {
-    project: { ...linked, problems: [...listing.problems, ...linked.problems] },
+    project,
     rereadPaths: new Set(rows.map(({ path }) => path)),
     isEdited: isEdited || stored.size > 0,
     changes: [

@@ -1,9 +1,10 @@
 // An execution's life: one active for each plan, started by its first worker and finished by its last.
-import { createHash } from "node:crypto";
+
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Instant } from "../estate/instant";
 import type { Plan, PlanNode } from "../plan/plan";
 import type { LoadRequest } from "../plan/request";
+import { hashOf } from "../project/text";
 import { now } from "../run/clock";
 import { type Outcome, tally } from "../run/outcome";
 import { EXECUTION, LEASE, STEP, type StepRow, WORKER } from "./heddle-tables";
@@ -15,7 +16,7 @@ import { isAlive, livingWorkers, POLL_MILLISECONDS, type Worker } from "./worker
 /** What a request would do, whatever the order of its fields and however many nodes run at once. */
 export function requestDigest({ concurrency: _, ...request }: LoadRequest): string {
   const fields = Object.entries(request).filter(([, value]) => value !== undefined);
-  return createHash("sha256").update(JSON.stringify(fields.sort())).digest("hex").slice(0, 32);
+  return hashOf(JSON.stringify(fields.sort())).slice(0, 32);
 }
 
 /** A command with no label is a plan of its own. So is each step of a plan that an outside scheduler runs. */

@@ -1,9 +1,10 @@
 // The catalogue rows that stand for a project's declarations: those that Weaver would store for them.
+
 import { version } from "../../../package.json";
 import { type GraphRows, loadArtefact, NO_CATALOGUE_ROWS } from "../estate/catalogue-rows";
 import type { Definition, ShortcutDefinition } from "../estate/definition";
 import type { Estate } from "../estate/estate";
-import { type ItemKey, itemId, nameInItem, parseItemId, storedSchema } from "../estate/identity";
+import { type ItemKey, nameInItem, parseItemId, storedSchema } from "../estate/identity";
 import type { Instant } from "../estate/instant";
 import {
   type DependencyRow,
@@ -16,6 +17,7 @@ import {
 } from "../estate/rows";
 import type { LinkedDeclaration, Project } from "../project/document";
 import type { EstateSettings } from "../project/estate-settings";
+import { targetNameOf } from "../project/estate-settings";
 import { estateOf } from "./read-estate";
 
 export interface DeclarationRows {
@@ -112,7 +114,7 @@ export function previewEstate(
 ): Estate {
   const installations = [...project.items, ...modelIds]
     .flatMap((id) => parseItemId(id) ?? [])
-    .map((item) => installationRow(item, settings.targets[itemId(item)] ?? item.itemName));
+    .map((item) => installationRow(item, targetNameOf(settings, item)));
   const { models, registry } = rowsOfModels(installations);
   const declared = [...project.declarations.values()].map((declaration) => rowsOfDeclaration(declaration, null));
   const rows = {

@@ -1,6 +1,6 @@
 // A copy of a remote catalogue on this machine, so that a keystroke never touches the network and the editor works
 // offline. No run reads it.
-import { createHash } from "node:crypto";
+
 import { join } from "node:path";
 import { DEFINITION, DOCUMENT, EXECUTION, STEP } from "../catalogue/heddle-tables";
 import { SqliteStore } from "../catalogue/sqlite-store";
@@ -9,6 +9,7 @@ import * as weaver from "../catalogue/weaver-tables";
 import { type Instant, NOT_DELETED } from "../estate/instant";
 import type { LoadStatusRow, MirrorRow } from "../estate/rows";
 import type { Site } from "../project/estate-settings";
+import { hashOf } from "../project/text";
 import { now } from "../run/clock";
 import type { Engine } from "./engine";
 import { localDirectory, makeLocalDirectory } from "./local-directory";
@@ -57,7 +58,7 @@ export interface SnapshotFacts {
 export function snapshotStore(site: Site): SqliteStore {
   const { server, workspace, catalogue, mirror }: Partial<Record<string, unknown>> = { ...site.settings };
   const identity = JSON.stringify([server, workspace, catalogue, mirror, CATALOGUE, RECORDS, STEP, SNAPSHOT]);
-  const file = `snapshot-${createHash("sha256").update(identity).digest("hex").slice(0, 12)}.sqlite`;
+  const file = `snapshot-${hashOf(identity).slice(0, 12)}.sqlite`;
   return new SqliteStore(join(localDirectory(site), file), () => makeLocalDirectory(site));
 }
 

@@ -1,9 +1,10 @@
 // Works out what the survivors would change, without changing it.
+
 import type { Column } from "../estate/definition";
 import { auditColumnsOf } from "./columns";
 import type { Matching } from "./publication";
 import type { Sorting } from "./rejects";
-import { allOf, anyOf, columnList, counting, countOf, countsOf, equalOn, keyList } from "./sql";
+import { allOf, anyOf, columnList, counting, countOf, countsOf, equalOn, equalOrNullOn, keyList } from "./sql";
 import type { TargetTable } from "./target-table";
 
 export interface Changes {
@@ -40,14 +41,10 @@ export async function partialReplacement(
   const { session } = table;
   const { dialect } = session;
   const names = columnList(dialect, key);
-  const same = (column: Column, t: string, s: string): string => {
-    const name = dialect.quote(column.name);
-    return `(${equalOn(dialect, [column], t, s)} or (${t}.${name} is null and ${s}.${name} is null))`;
-  };
   const deletes: Matching = {
     query: `select ${names} from ${sorting.survivors} as _v group by ${names}, ${keyList(dialect, key)}`,
     key: key.map(({ name }) => name),
-    condition: (t, s) => allOf(key.map((column) => same(column, t, s))),
+    condition: (t, s) => equalOrNullOn(dialect, key, t, s),
   };
   const match = `select 1 from (${deletes.query}) as _s where ${deletes.condition("_t", "_s")}`;
   const deleted = await countOf(session, `${table.sqlName} as _t where exists (${match})`);

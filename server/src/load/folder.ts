@@ -6,6 +6,7 @@ import type { FolderDefinition } from "../estate/definition";
 import { HeddleError, type Problem } from "../estate/problem";
 import { counted, listed } from "../estate/wording";
 import type { Site } from "../project/estate-settings";
+import { relativeName } from "../project/paths";
 import { now } from "../run/clock";
 import { NO_ROWS, type NodeResult } from "../run/executor";
 import type { Host } from "../run/host";
@@ -19,7 +20,6 @@ import {
   folderFiles,
   globMatcher,
   HISTORY_DIRECTORY,
-  relativeName,
 } from "../sources/files/listing";
 import { type FolderChange, FolderPublication } from "./folder-publication";
 

@@ -26,6 +26,15 @@ export function equalOn(dialect: Dialect, columns: readonly Column[], left: stri
   return allOf(columns.map((column) => `${keyOf(dialect, column, left)} = ${keyOf(dialect, column, right)}`));
 }
 
+/** The same, but a null matches a null. */
+export function equalOrNullOn(dialect: Dialect, columns: readonly Column[], left: string, right: string): string {
+  const terms = columns.map((column) => {
+    const name = dialect.quote(column.name);
+    return `(${equalOn(dialect, [column], left, right)} or (${left}.${name} is null and ${right}.${name} is null))`;
+  });
+  return allOf(terms);
+}
+
 /** More would not fit a message, nor the 254 arguments of T-SQL's CONCAT. */
 const MOST_DESCRIBED_COLUMNS = 30;
 

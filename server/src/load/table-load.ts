@@ -26,10 +26,6 @@ export class TableLoad {
     return this.publishing.request.reload && this.#deliveries === 0;
   }
 
-  get counts(): RowCounts {
-    return this.#counts;
-  }
-
   async deliver(delivery: Omit<Delivery, "scope">, whole: boolean): Promise<Published> {
     const scope = this.reloading ? "reload" : whole ? "snapshot" : "increment";
     const published = await publish(this.table, { ...delivery, scope }, this.publishing);

@@ -1,4 +1,3 @@
-import { isAbsolute, relative, sep } from "node:path";
 import type { Location, Range } from "vscode-languageserver/node";
 import type { TextDocument } from "vscode-languageserver-textdocument";
 import { URI } from "vscode-uri";
@@ -38,12 +37,6 @@ export function pathOfUri(uri: string): string | undefined {
 
 export function uriOfPath(path: string): string {
   return URI.file(path).toString();
-}
-
-/** The way down from a folder to a path, with `/`, or undefined if the path is not in the folder. */
-export function pathWithin(folder: string, path: string): string | undefined {
-  const steps = relative(folder, path).split(sep);
-  return steps[0] === ".." || isAbsolute(steps.join(sep)) ? undefined : steps.join("/");
 }
 
 export function locationOf(root: string, { file, line = 1, column = 1, span }: Place): Location {

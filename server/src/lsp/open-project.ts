@@ -12,8 +12,8 @@ import {
   readConfiguration,
   WORKSPACE_CONFIG_FILE,
 } from "../project/configuration";
-
 import type { EstateChoice, Site } from "../project/estate-settings";
+import { namesEstate } from "../project/estate-settings";
 import type { CatalogueState } from "../protocol/projects";
 import type { Host } from "../run/host";
 import { stampOfFiles } from "./file-stamp";
@@ -85,8 +85,7 @@ export class OpenProject {
 
   /** Where a command would run: on the chosen estate, unless its own options say otherwise. May throw. */
   site(choice: EstateChoice = {}): Site {
-    const namesEstate = (choice.estate ?? choice.workspace ?? choice.workspaceConfig) !== undefined;
-    const estate = namesEstate ? choice.estate : this.chosenSettings()?.name;
+    const estate = namesEstate(choice) ? choice.estate : this.chosenSettings()?.name;
     const find = (): Site => locate(this.root, { ...choice, project: this.root, estate });
     // Nothing follows a file that only a command names, so it is read each time.
     return choice.workspaceConfig === undefined ? this.sites.get(JSON.stringify(choice), find) : find();

@@ -6,8 +6,9 @@ import { TextDocument } from "vscode-languageserver-textdocument";
 import { URI } from "vscode-uri";
 import { HeddleError } from "../estate/problem";
 import { CONFIGURATION_FILE, findProjectRoot, WORKSPACE_CONFIG_FILE } from "../project/configuration";
+import { pathWithin } from "../project/paths";
 import type { Editor } from "./editor";
-import { OpenFile, pathOfUri, pathWithin } from "./open-file";
+import { OpenFile, pathOfUri } from "./open-file";
 import { OpenProject } from "./open-project";
 import { noteActivity } from "./pacing";
 

@@ -6,8 +6,9 @@ import { type ItemKey, itemId, parseItemId } from "../estate/identity";
 import { HeddleError, type Problem, problemText } from "../estate/problem";
 import { listed } from "../estate/wording";
 import type { Site } from "../project/estate-settings";
+import { relativeName } from "../project/paths";
 import { expandVariables } from "../project/variables";
-import { matchFiles, relativeName } from "../sources/files/listing";
+import { matchFiles } from "../sources/files/listing";
 import { type Survey, surveyFiles } from "../sources/files/survey";
 
 export interface AddRequest {

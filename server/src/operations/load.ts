@@ -1,4 +1,5 @@
 // From a request to its report: plan, ask, then run.
+
 import { editedPaths, editedWarning, idsRunBy } from "../build/edited";
 import { checkFormat } from "../catalogue/format";
 import type { Estate } from "../estate/estate";
@@ -6,6 +7,7 @@ import type { Instant } from "../estate/instant";
 import { HeddleError, type Problem } from "../estate/problem";
 import { counted } from "../estate/wording";
 import { preflight } from "../load/preflight";
+import { reloadedTables } from "../plan/advice";
 import type { Plan } from "../plan/plan";
 import type { LoadRequest } from "../plan/request";
 import { planSelecting } from "../project/power-bi";
@@ -76,10 +78,9 @@ export async function load(operation: Operation, order: LoadOrder, listener: Loa
     const outcomes = completeOutcomes(plan, known, { status: "validated" });
     return { plan, outcomes, runId: null, startedAt, finishedAt: now(), interrupted: false };
   }
-  if (plan.request.reload && !isAgreed) {
-    const tables = plan.nodes.flatMap(({ subject }) => (subject?.type === "Table" ? [subject.id] : []));
-    if (tables.length > 0)
-      await operation.confirm(`--reload will empty ${counted(tables.length, "table")} and load from zero.`, tables);
+  const tables = reloadedTables(plan.nodes, plan.request);
+  if (tables.length > 0 && !isAgreed) {
+    await operation.confirm(`--reload will empty ${counted(tables.length, "table")} and load from zero.`, tables);
   }
   const { execute } = await import("./execute");
   return execute({ ...operation, estate, invalid, listener }, { ...run, plan, startedAt });

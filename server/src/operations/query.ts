@@ -5,7 +5,7 @@ import { INSTALLATION } from "../catalogue/weaver-tables";
 import { newId } from "../catalogue/workers";
 import { itemId } from "../estate/identity";
 import { HeddleError } from "../estate/problem";
-import { listed, nearest } from "../estate/wording";
+import { listed, nearest, suggesting } from "../estate/wording";
 import type { QueryResult } from "../load/session";
 import { now } from "../run/clock";
 import type { Operation } from "./operation";
@@ -21,7 +21,7 @@ export async function query({ engine, signal }: Operation, typedItem: string, sq
     const near = items.find(({ itemName }) => itemName === typedItem);
     const suggestion = near ? itemId(near) : nearest(typedItem, ids);
     const known = ids.length > 0 ? `There is ${listed(ids)}.` : "Run `heddle build` first.";
-    const help = suggestion ? `Did you mean ${suggestion}?` : known;
+    const { help } = suggesting(suggestion, known);
     throw new HeddleError({ code: "unknown_item", message: `${typedItem} is not an installed item.`, help });
   }
   if (engine.installedBy === "weaver") return engine.query(item, sql, [], signal);

@@ -36,8 +36,12 @@ export function unorderedRelatives(
   return [];
 }
 
-export function emptiedTables(nodes: readonly PlanNode[], { reload }: LoadRequest): PlanMessage[] {
-  const tables = reload ? nodes.flatMap(({ subject }) => (subject?.type === "Table" ? [subject.id] : [])) : [];
+export function reloadedTables(nodes: readonly PlanNode[], { reload }: LoadRequest): string[] {
+  return reload ? nodes.flatMap(({ subject }) => (subject?.type === "Table" ? [subject.id] : [])) : [];
+}
+
+export function emptiedTables(nodes: readonly PlanNode[], request: LoadRequest): PlanMessage[] {
+  const tables = reloadedTables(nodes, request);
   if (tables.length === 0) return [];
   return [
     {

@@ -1,10 +1,11 @@
 // A plan's nodes and the edges between them, before they are put in order.
 import { loadArtefact } from "../estate/catalogue-rows";
+import type { BarrierKind } from "../estate/estate";
 import { derived, type Estate, type EstateObject, type InstalledGraph, objectAt, type Read } from "../estate/estate";
 import { compareText, dottedName, itemId, nameInItem } from "../estate/identity";
 import { compareTargets } from "../estate/registry";
 import type { Lineage, Link } from "./lineage";
-import type { BarrierKind, BarrierNode, Crossing, LoadNode } from "./plan";
+import type { BarrierNode, Crossing, LoadNode } from "./plan";
 import type { Selection } from "./selection";
 
 type DraftLoad = LoadNode & { upstream: number[] };

@@ -13,9 +13,9 @@ import { type Plan, type PlanMessage, type PlanNode, type Planning, refusal } fr
 import {
   compilePatterns,
   cycleAmong,
-  optionProblems,
   reloadedFolders,
   unboundModels,
+  unknownMirrorState,
   unresolvedReads,
 } from "./refusals";
 import { cutoffInstant, type LoadRequest } from "./request";
@@ -25,6 +25,7 @@ import { uncataloguedProblems } from "./uncatalogued";
 const planned = (plan: Plan): Planning => ({ outcome: "planned", plan });
 const refused = (problems: readonly PlanMessage[]): Planning => ({ outcome: "refused", problems });
 
+/** Which options combine is the command's grammar, so `command/parse.ts` has checked that already. */
 export function planLoad(request: LoadRequest, estate: Estate, now: Instant): Planning {
   const { graph } = estate;
   const uncatalogued = estate.uncatalogued ? uncataloguedProblems(request, graph) : [];
@@ -32,7 +33,7 @@ export function planLoad(request: LoadRequest, estate: Estate, now: Instant): Pl
 
   const names = compilePatterns(request, "names");
   const misspelt = [...unknownItems(request.items, graph), ...names.problems];
-  const mistaken = [...optionProblems(request, estate), ...compilePatterns(request, "abortOn").problems];
+  const mistaken = [...unknownMirrorState(request, estate), ...compilePatterns(request, "abortOn").problems];
   if (misspelt.length > 0) return refused([...mistaken, ...misspelt]);
 
   const boundary = boundaryOf(request.items, graph);

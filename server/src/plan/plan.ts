@@ -3,8 +3,6 @@ import type { ItemKey } from "../estate/identity";
 import type { Problem } from "../estate/problem";
 import type { LoadRequest, RequestWord } from "./request";
 
-export type { BarrierKind };
-
 interface NodeBase {
   /** Such as `load:Warehouse/Ops/Flight.Delay`. */
   readonly id: string;

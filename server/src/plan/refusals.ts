@@ -13,26 +13,11 @@ import type { Selection } from "./selection";
 /** More of one kind would bury the first. */
 const MOST_REPORTED = 20;
 
-export function optionProblems({ stale, reload, asOf, concurrency }: LoadRequest, estate: Estate): PlanMessage[] {
-  const problems: PlanMessage[] = [];
-  if (stale && reload) {
-    const help = "--stale catches up and --reload starts again. Choose one.";
-    problems.push(refusal("options_conflict", "--reload cannot go with --stale.", { help, word: { field: "reload" } }));
-  }
-  if (asOf && !stale) {
-    const remedy = { help: "Add --stale.", addition: "--stale", word: { field: "asOf" } } as const;
-    problems.push(refusal("options_conflict", "--as-of applies only to --stale.", remedy));
-  }
-  if (concurrency !== undefined && !(Number.isInteger(concurrency) && concurrency > 0)) {
-    const remedy = { help: "Give a whole number, 1 or more.", word: { field: "concurrency" } } as const;
-    problems.push(refusal("invalid_concurrency", `--concurrency cannot be ${concurrency}.`, remedy));
-  }
-  if (stale && !estate.hasMirrorStatuses && estate.graph.objects.some((object) => object.mirrored)) {
-    const help = "Name it with mirror: in the workspace configuration.";
-    const message = "--stale needs the load state of the catalogue that this estate mirrors.";
-    problems.push(refusal("mirror_not_named", message, { help, word: { field: "stale" } }));
-  }
-  return problems;
+export function unknownMirrorState({ stale }: LoadRequest, { hasMirrorStatuses, graph }: Estate): PlanMessage[] {
+  if (!stale || hasMirrorStatuses || !graph.objects.some((object) => object.mirrored)) return [];
+  const help = "Name it with mirror: in the workspace configuration.";
+  const message = "--stale needs the load state of the catalogue that this estate mirrors.";
+  return [refusal("mirror_not_named", message, { help, word: { field: "stale" } })];
 }
 
 export function compilePatterns(

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
-import { dirname, join, relative, resolve, sep } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { HeddleError, type Problem } from "../estate/problem";
 import { didYouMean, listed } from "../estate/wording";
 import { CONFIGURATION_KEYS, FABRIC_KEYS } from "./estate-keys";
 import type { EstateChoice, EstateSettings, Site } from "./estate-settings";
 import { FileReading } from "./file-reading";
+import { relativeName } from "./paths";
 import { readText } from "./text";
 import { expandFromEnvironment } from "./variables";
 import { readWorkspaceConfig, workspaceEstate } from "./workspace-config";
@@ -92,7 +93,7 @@ export function locate(cwd: string, choice: EstateChoice): Site {
   const found = choice.project === undefined ? findProjectRoot(cwd) : resolve(cwd, choice.project);
   const root = found ?? resolve(cwd);
   if (choice.workspaceConfig !== undefined) {
-    const path = relative(root, resolve(cwd, choice.workspaceConfig)).split(sep).join("/");
+    const path = relativeName(root, resolve(cwd, choice.workspaceConfig));
     return { root, settings: chooseEstate(readFile(root, path, readWorkspace), choice) };
   }
   if (choice.workspace !== undefined && choice.estate === undefined) {

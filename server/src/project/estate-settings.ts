@@ -1,5 +1,7 @@
 // An estate as `heddle.yml` or `workspace-config.yml` describes it. `${NAME}` is kept unexpanded.
 
+import { type ItemKey, itemId } from "../estate/identity";
+
 /** How many nodes may run at once. The Warehouse limit is for each Warehouse. */
 export interface LaneLimits {
   readonly warehouse: number;
@@ -59,6 +61,11 @@ export interface FabricSettings extends CommonSettings {
 
 export type EstateSettings = DuckDbSettings | SqlServerSettings | SparkSettings | FabricSettings;
 
+/** An item's physical name. */
+export function targetNameOf({ targets }: Pick<EstateSettings, "targets">, item: ItemKey): string {
+  return targets[itemId(item)] ?? item.itemName;
+}
+
 /** The options with which a command says where it runs. Paths are absolute. */
 export interface EstateChoice {
   readonly project?: string;
@@ -67,6 +74,11 @@ export interface EstateChoice {
   readonly workspaceConfig?: string;
   readonly catalogue?: string;
   readonly environment?: string;
+}
+
+/** Whether the options name an estate, so that no default applies. */
+export function namesEstate({ estate, workspace, workspaceConfig }: EstateChoice): boolean {
+  return (estate ?? workspace ?? workspaceConfig) !== undefined;
 }
 
 /** A project's folder and the one estate that a command works on. */

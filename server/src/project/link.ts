@@ -6,10 +6,14 @@ import type { DeclarationOutline } from "./outline";
 import { readSavedDocument } from "./read-document";
 import { Resolver } from "./resolver";
 
-export function readProject(root: string, engine: EngineName): Project {
+/** `documentAt` may give a document that is already known, to spare reading it. */
+export function readProject(
+  root: string,
+  engine: EngineName,
+  documentAt = (path: string): Document => readSavedDocument(root, path, engine),
+): Project {
   const { paths, items, problems } = listDocumentPaths(root);
-  const documents = paths.map((path) => readSavedDocument(root, path, engine));
-  const project = linkProject(documents, items, engine);
+  const project = linkProject(paths.map(documentAt), items, engine);
   return { ...project, problems: [...problems, ...project.problems] };
 }
 

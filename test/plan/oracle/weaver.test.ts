@@ -1,7 +1,11 @@
 // Weaver itself, from PyPI, plans the same random estates. docs/coming-from-weaver.md lists the differences.
+
 import fc from "fast-check";
 import { beforeAll, expect, it } from "vitest";
 import { estateOf } from "../../../server/src/catalogue/read-estate";
+import { wordsOfArguments } from "../../../server/src/command/command";
+import { parseCommand } from "../../../server/src/command/parse";
+import { loadArguments } from "../../../server/src/command/write";
 import { NO_CATALOGUE_ROWS } from "../../../server/src/estate/catalogue-rows";
 import { assessLoads } from "../../../server/src/estate/health";
 import { itemId } from "../../../server/src/estate/identity";
@@ -19,7 +23,7 @@ const ESTATES = Number(process.env.HEDDLE_TEST_ESTATES ?? 500);
 
 /** Heddle's code for each of Weaver's refusals, by Weaver's words. */
 const REFUSALS = {
-  options_conflict: /cannot be used together/,
+  argument: /cannot be used together/,
   item_not_installed: /no installation|not installed in/,
   address_ambiguous: /one physical address/,
   model_not_built: /not certified/,
@@ -48,6 +52,12 @@ function asWeaverReports({ items, nodes, messages }: Plan) {
   };
 }
 
+/** Through the command line's grammar, which is what refuses options that do not combine. */
+function planAsTyped(request, estate) {
+  const { command, problems } = parseCommand(wordsOfArguments(loadArguments(request)));
+  return problems.length > 0 ? { outcome: "refused", problems } : planLoad(command.request, estate, NOW);
+}
+
 function askBoth(drawn: Omit<RandomCase, "parents">[]) {
   const cases = drawn.map(({ sketch, targets, requests }) => {
     const rows = { mirrorStatuses: [], ...catalogueOf(sketch, targets) };
@@ -64,7 +74,7 @@ function askBoth(drawn: Omit<RandomCase, "parents">[]) {
   const runs = cases.flatMap(({ sketch, estate, requests }, at) =>
     requests.map((request, run) => ({
       context: JSON.stringify({ request, sketch }),
-      heddle: planLoad(request, estate, NOW),
+      heddle: planAsTyped(request, estate),
       weaver: answers[at].runs[run],
     })),
   );

@@ -6,6 +6,7 @@ import { type ItemKey, itemId, type ObjectKey, parseItemId } from "../../estate/
 import type { Instant } from "../../estate/instant";
 import type { CatalogueCopy, QueryResult, Session, Targets } from "../../load/session";
 import type { Site } from "../../project/estate-settings";
+import { targetNameOf } from "../../project/estate-settings";
 import { now } from "../../run/clock";
 import { quoteName } from "../../sources/duckdb-text";
 import { localDirectory, makeLocalDirectory } from "../local-directory";
@@ -92,7 +93,7 @@ export class DuckDbTargets implements Targets {
   }
 
   #pathOf(item: ItemKey): string {
-    const name = this.site.settings.targets[itemId(item)] ?? item.itemName;
+    const name = targetNameOf(this.site.settings, item);
     return join(localDirectory(this.site), item.itemType, name);
   }
 

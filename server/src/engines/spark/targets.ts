@@ -5,6 +5,7 @@ import { HttpClient } from "../../http/client";
 import { HttpError } from "../../http/reply";
 import type { CatalogueCopy, QueryResult, Session, Targets } from "../../load/session";
 import type { SparkSettings } from "../../project/estate-settings";
+import { targetNameOf } from "../../project/estate-settings";
 import { expandVariables } from "../../project/variables";
 import type { Host } from "../../run/host";
 import PROGRAM from "./delta.py?raw";
@@ -79,6 +80,6 @@ export class SparkTargets implements Targets {
   }
 
   #targetOf(item: ItemKey): ItemKey {
-    return { itemType: item.itemType, itemName: this.settings.targets[itemId(item)] ?? item.itemName };
+    return { itemType: item.itemType, itemName: targetNameOf(this.settings, item) };
   }
 }

@@ -1,7 +1,8 @@
-import { type ItemKey, itemId } from "../../estate/identity";
+import type { ItemKey } from "../../estate/identity";
 import type { Instant } from "../../estate/instant";
 import type { CatalogueCopy, QueryResult, Session, Targets } from "../../load/session";
 import type { Site, SqlServerSettings } from "../../project/estate-settings";
+import { targetNameOf } from "../../project/estate-settings";
 import type { TdsPool } from "../../tds/pool";
 import type { Database } from "../duckdb/database";
 import { serverClock } from "../tds/clock";
@@ -57,7 +58,7 @@ export class SqlServerTargets implements Targets {
   }
 
   #databaseOf(item: ItemKey): string {
-    return this.site.settings.targets[itemId(item)] ?? item.itemName;
+    return targetNameOf(this.site.settings, item);
   }
 
   #showCatalogue(database: string): Promise<void> {

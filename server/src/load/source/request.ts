@@ -1,8 +1,10 @@
 // Whether a request's cursor and change-capture options suit the tables that it selects.
+
 import { compareCursors, kindOf } from "../../estate/cursor";
 import type { SourceBody } from "../../estate/definition";
 import { listed } from "../../estate/wording";
 import type { PlanMessage } from "../../plan/plan";
+import { refusal } from "../../plan/plan";
 import type { LoadRequest } from "../../plan/request";
 
 export interface SelectedTable {
@@ -30,24 +32,29 @@ export function sourceMessages(request: LoadRequest, selected: readonly Selected
 
 const idsOf = (tables: readonly SelectedTable[]): string => listed(tables.map(({ id }) => id));
 
-function refusal(field: keyof LoadRequest, code: string, message: string, help: string): PlanMessage {
-  return { severity: "error", word: { field }, code, message, help };
-}
-
 function* captureMessages(request: LoadRequest, selected: readonly SelectedTable[]): Generator<PlanMessage> {
   const captured = selected.filter(isCaptured);
   const others = selected.filter((table) => !isCaptured(table));
   if (request.reload && captured.length > 0) {
     const message = `--reload does not apply to change capture, which loads ${idsOf(captured)}.`;
-    yield refusal("reload", "reload_of_capture", message, "Use --resnapshot to copy such a table again.");
+    yield refusal("reload_of_capture", message, {
+      help: "Use --resnapshot to copy such a table again.",
+      word: { field: "reload" },
+    });
   }
   if (request.follow && others.length > 0) {
     const message = `--follow takes only tables with a postgres_cdc source, and not ${idsOf(others)}.`;
-    yield refusal("follow", "follow_without_capture", message, "Select the tables to follow with --name.");
+    yield refusal("follow_without_capture", message, {
+      help: "Select the tables to follow with --name.",
+      word: { field: "follow" },
+    });
   }
   if (request.resnapshot && captured.length === 0 && selected.length > 0) {
     const message = "--resnapshot is for a postgres_cdc source, and no selected table has one.";
-    yield refusal("resnapshot", "resnapshot_without_capture", message, "Use --reload to load a table from zero.");
+    yield refusal("resnapshot_without_capture", message, {
+      help: "Use --reload to load a table from zero.",
+      word: { field: "resnapshot" },
+    });
   }
 }
 
@@ -55,7 +62,10 @@ function* consumptionMessages({ reload }: LoadRequest, selected: readonly Select
   const consuming = selected.filter(({ body }) => body?.source.kind === "files" && body.source.afterLoad);
   if (!reload || consuming.length === 0) return;
   const message = `\`after load\` takes away the files of ${idsOf(consuming)}, so --reload could not bring the rows back.`;
-  yield refusal("reload", "files_consumed", message, "Select other tables, or load without --reload.");
+  yield refusal("files_consumed", message, {
+    help: "Select other tables, or load without --reload.",
+    word: { field: "reload" },
+  });
 }
 
 function* rangeMessages(request: LoadRequest, selected: readonly SelectedTable[]): Generator<PlanMessage> {
@@ -65,7 +75,7 @@ function* rangeMessages(request: LoadRequest, selected: readonly SelectedTable[]
   const ranged = selected.filter(({ body }) => body?.cursor);
   if (ranged.length === 0) {
     const message = "A cursor range is for a table with a Cursor, and no selected table has one.";
-    yield refusal(field, "range_without_cursor", message, "Select one, or leave the range out.");
+    yield refusal("range_without_cursor", message, { help: "Select one, or leave the range out.", word: { field } });
   }
   if (
     start !== undefined &&
@@ -74,7 +84,10 @@ function* rangeMessages(request: LoadRequest, selected: readonly SelectedTable[]
     compareCursors(kindOf(start), start, end) >= 0
   ) {
     const message = `No row is from ${start} and below ${end}.`;
-    yield refusal("endCursor", "range_empty", message, "Give --end-cursor the first value to leave out.");
+    yield refusal("range_empty", message, {
+      help: "Give --end-cursor the first value to leave out.",
+      word: { field: "endCursor" },
+    });
   }
   if (!reload) return;
   const kept = [start && `from ${start} (--start-cursor)`, end && `below ${end} (--end-cursor)`].filter(Boolean);

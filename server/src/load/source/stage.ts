@@ -3,7 +3,7 @@ import { quoteName } from "../../sources/duckdb-text";
 import { findColumn } from "../columns";
 import { conformClaims } from "../conform";
 import type { Relation, SourceBridge } from "../session";
-import { allOf, anyOf, columnList, countOf, equalOn } from "../sql";
+import { anyOf, columnList, countOf, equalOn, equalOrNullOn } from "../sql";
 import type { TargetTable } from "../target-table";
 
 /** A table as seen from the DuckDB connection in which its source's rows are prepared, whatever its own engine. */
@@ -59,11 +59,7 @@ export class Stage {
     const same =
       (await countOf(scratch, `${distinct} where ${nulls}`)) === 0
         ? equalOn(dialect, key, "_t", "_k")
-        : allOf(key.map((column) => sameOrNull(column)));
-    function sameOrNull(column: Column): string {
-      const name = dialect.quote(column.name);
-      return `(${equalOn(dialect, [column], "_t", "_k")} or (_t.${name} is null and _k.${name} is null))`;
-    }
+        : equalOrNullOn(dialect, key, "_t", "_k");
     const own = table.named(columns.map(({ name }) => name));
     const query = `select ${columnList(dialect, own, "_t")} from ${table.sqlName} as _t
       where exists (select 1 from ${wanted} as _k where ${same})`;

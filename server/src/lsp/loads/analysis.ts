@@ -6,8 +6,9 @@ import type { LoadDefinition } from "../../command/load-file";
 import { overlay, savedPlan } from "../../command/saved-plans";
 import { derived } from "../../estate/estate";
 import { HeddleError, type Problem } from "../../estate/problem";
+import { pathWithin } from "../../project/paths";
 import { touches } from "../feature";
-import { type OpenFile, pathWithin } from "../open-file";
+import type { OpenFile } from "../open-file";
 import type { EstateView, OpenProject } from "../open-project";
 import { type DryRun, dryRun, MOST_LOADS_IN_FILE } from "./dry-run";
 

@@ -1,12 +1,14 @@
 // What a command line from the client means in a project.
+
 import { type Command, type LoadCommand, type Parsed, wordsOfArguments } from "../../command/command";
 import { ESTATE_FLAGS } from "../../command/options";
 import { parseCommand } from "../../command/parse";
 import { overlay, readSavedPlans, type SavedPlans, savedPlan } from "../../command/saved-plans";
 import { commandLine } from "../../command/write";
 import { HeddleError } from "../../estate/problem";
+import { namesEstate } from "../../project/estate-settings";
+import { pathWithin } from "../../project/paths";
 import type { Destination } from "../../protocol/messages";
-import { pathWithin } from "../open-file";
 import type { OpenProject } from "../open-project";
 
 function sound<Understood extends Command>({ command, problems }: Parsed<Understood>): Understood {
@@ -40,10 +42,8 @@ export async function destinationOf(words: readonly string[], project: OpenProje
   const command = given.name === "load" ? withSavedPlan(given, () => readSavedPlans(project.root)) : given;
   const { settings } = project.site(command.choice);
 
-  const { estate, workspace, workspaceConfig } = command.choice;
   const options = command.arguments.filter(({ flag }) => flag && ESTATE_FLAGS.includes(flag));
-  const pinned =
-    (estate ?? workspace ?? workspaceConfig) ? options : [{ flag: "--estate", value: settings.name }, ...options];
+  const pinned = namesEstate(command.choice) ? options : [{ flag: "--estate", value: settings.name }, ...options];
   const missing = pinned.filter(({ flag }) => given.arguments.every((each) => each.flag !== flag));
   const spelled = (all: typeof pinned): string[] => all.map(({ flag, value }) => `${flag}=${value}`);
 

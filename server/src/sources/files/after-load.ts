@@ -5,9 +5,10 @@ import { dirname, join, parse } from "node:path";
 import { codeOf, messageOf, type Problem } from "../../estate/problem";
 import type { AfterLoad } from "../../estate/source";
 import { counted, listed } from "../../estate/wording";
+import { relativeName } from "../../project/paths";
 import { hashOf, isUnchanged } from "./fingerprint";
 import type { Inbox } from "./inbox";
-import { type FoundFile, findFile, relativeName } from "./listing";
+import { type FoundFile, findFile } from "./listing";
 
 /** The node's `after_load` in the JSON report. */
 export interface AfterLoadReport {

@@ -1,9 +1,10 @@
 import { resolve } from "node:path";
 import { HeddleError } from "../../estate/problem";
 import type { AfterLoad, FilesSource } from "../../estate/source";
+import { pathWithin } from "../../project/paths";
 import { expandVariables } from "../../project/variables";
 import type { Host } from "../../run/host";
-import { type FoundFile, isInside, matchFiles, splitGlob } from "./listing";
+import { type FoundFile, matchFiles, splitGlob } from "./listing";
 
 /** The files that a source has to offer now. */
 export interface Inbox {
@@ -34,6 +35,7 @@ export async function openInbox(root: string, source: FilesSource, host: Pick<Ho
     throw new HeddleError({ code: "invalid_source", message, help: "Name another directory." });
   }
   // A glob may reach into the directory of moved files, which are not to be loaded again.
-  const files = inbox.files.filter(({ path }) => !isInside(inbox.base, directory) || !isInside(directory, path));
+  const isReached = pathWithin(inbox.base, directory) !== undefined;
+  const files = inbox.files.filter(({ path }) => !isReached || pathWithin(directory, path) === undefined);
   return { ...inbox, files, afterLoad: { action: "move", directory } };
 }

@@ -1,9 +1,11 @@
 // Finds files. The walk is written here because glob libraries pass over a directory that they cannot read,
 // which a snapshot would take for deleted data.
+
 import { readdirSync, statSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, parse, resolve } from "node:path";
 import picomatch from "picomatch";
 import { compareText } from "../../estate/identity";
+import { relativeName } from "../../project/paths";
 
 export interface FoundFile {
   readonly path: string;
@@ -15,15 +17,6 @@ export interface FoundFile {
 }
 
 const WILDCARD = /[*?[{]/;
-
-export function relativeName(root: string, path: string): string {
-  return relative(root, path).replaceAll(sep, "/");
-}
-
-export function isInside(directory: string, path: string): boolean {
-  const name = relativeName(directory, path);
-  return !name.startsWith("../") && name !== ".." && !isAbsolute(name);
-}
 
 /** The file at `path` as it is now, if there is one. */
 export function findFile(path: string, name: string): FoundFile | undefined {

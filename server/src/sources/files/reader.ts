@@ -3,6 +3,7 @@ import type { Column } from "../../estate/definition";
 import { dottedName } from "../../estate/identity";
 import { HeddleError } from "../../estate/problem";
 import type { AfterLoad, FilesSource, FolderSource } from "../../estate/source";
+import { relativeName } from "../../project/paths";
 import type { NodeResult } from "../../run/executor";
 import type { ReadContext, SourceContext, SourceReader } from "../source";
 import { type AfterLoadReport, consumeFiles, filesLeft } from "./after-load";
@@ -10,7 +11,7 @@ import { describeFiles, publishFiles } from "./batch";
 import { assertUnchanged } from "./fingerprint";
 import { type Inbox, openInbox } from "./inbox";
 import { type Arrivals, arrivals, Ledger } from "./ledger";
-import { folderFiles, relativeName } from "./listing";
+import { folderFiles } from "./listing";
 
 export class FilesReader implements SourceReader {
   constructor(private readonly source: FilesSource | FolderSource) {}
