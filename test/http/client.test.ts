@@ -2,7 +2,6 @@ import { inspect } from "node:util";
 import { describe, expect, it, vi } from "vitest";
 import { z } from "zod";
 import { HttpClient } from "../../server/src/http/client";
-import { poll } from "../../server/src/http/poll";
 import { retryAfterMs, textOf } from "../../server/src/http/reply";
 import { serve } from "../support/http";
 
@@ -176,10 +175,4 @@ it("refuses pages that go round in a circle", async () => {
     for await (const _ of client(url).pages({}, () => ({ query: { after: "same" } })));
   };
   await expect(read()).rejects.toThrow(/page 2 leads back/);
-});
-
-it("gives up on a long operation at its deadline, as retryable", async () => {
-  const deadline = { afterMs: 10, problem: () => ({ code: "late", message: "Too late." }) };
-  const waiting = poll({ firstMs: 1, longestMs: 2, deadline }, async () => ({ waitMs: 3_600_000 }));
-  expect(await failure(waiting)).toMatchObject({ message: "Too late.", retryable: true });
 });

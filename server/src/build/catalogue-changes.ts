@@ -1,5 +1,4 @@
 // A build writes the catalogue twice: before it touches an object, and once it has finished with them all.
-
 import { catalogueTablesIn, UNDER_CONSTRUCTION } from "../catalogue/definitions";
 import { DEFINITION, type DefinitionRow } from "../catalogue/heddle-tables";
 import { installationRow, rowsOfDeclaration } from "../catalogue/project-rows";

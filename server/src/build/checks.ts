@@ -1,5 +1,4 @@
 // What a document must get right that shows only once its engine, or its columns, are known.
-
 import { type Column, statementsOf, type TableDefinition } from "../estate/definition";
 import { dottedName, sameName, sameObject } from "../estate/identity";
 import { HeddleError } from "../estate/problem";

@@ -1,5 +1,4 @@
 // The project's files beside what the last build read, so that only changed ones are read again.
-
 import { DOCUMENT, type DocumentRow } from "../catalogue/heddle-tables";
 import { type AnyChange, change, from, read, type Store } from "../catalogue/store";
 import type { Document, Project } from "../project/document";

@@ -1,4 +1,4 @@
-import type { AnyChange, AnyRow, AnyTable, Store } from "./store";
+import { type AnyChange, type AnyRow, type AnyTable, latestRows, type Store } from "./store";
 
 interface Entry {
   readonly changes: readonly AnyChange[];
@@ -99,10 +99,4 @@ function joins(earlier: AnyChange, later: AnyChange): boolean {
   if (earlier.action !== later.action || later.action === "update" || later.action === "claim") return false;
   const fieldsOf = (change: AnyChange): string => Object.keys(rowsOf(change)[0] ?? {}).join();
   return later.action !== "delete" || fieldsOf(earlier) === fieldsOf(later);
-}
-
-/** The last row for each key. A table with no key keeps them all. */
-export function latestRows({ key }: AnyTable, rows: readonly AnyRow[]): readonly AnyRow[] {
-  if (key.length === 0 || rows.length < 2) return rows;
-  return [...new Map(rows.map((row) => [key.map((field) => row[field]).join("\n"), row])).values()];
 }

@@ -1,5 +1,4 @@
 // An execution's life: one active for each plan, started by its first worker and finished by its last.
-
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Instant } from "../estate/instant";
 import type { Plan, PlanNode } from "../plan/plan";

@@ -1,12 +1,14 @@
 // Past and present runs, as any process may read them.
 import type { Instant } from "../estate/instant";
 import { HeddleError } from "../estate/problem";
-import type { Outcome } from "../run/outcome";
-import { tally } from "../run/outcome";
+import { type Outcome, tally } from "../run/outcome";
 import { EXECUTION, type ExecutionRow, STEP, WORKER, type WorkerRow } from "./heddle-tables";
 import { from, read, type Store } from "./store";
 import type { StoredNode, StoredPlan } from "./stored-plan";
 import { isAlive } from "./workers";
+
+/** How many of the latest runs a list of them shows. */
+export const RUNS_LISTED = 50;
 
 export interface PastRun extends Omit<ExecutionRow, "plan" | "totals"> {
   readonly plan: StoredPlan;

@@ -1,5 +1,4 @@
 // The catalogue rows that stand for a project's declarations: those that Weaver would store for them.
-
 import { version } from "../../../package.json";
 import { type GraphRows, loadArtefact, NO_CATALOGUE_ROWS } from "../estate/catalogue-rows";
 import type { Definition, ShortcutDefinition } from "../estate/definition";
@@ -16,8 +15,7 @@ import {
   type ShortcutRow,
 } from "../estate/rows";
 import type { LinkedDeclaration, Project } from "../project/document";
-import type { EstateSettings } from "../project/estate-settings";
-import { targetNameOf } from "../project/estate-settings";
+import { type EstateSettings, targetNameOf } from "../project/estate-settings";
 import { estateOf } from "./read-estate";
 
 export interface DeclarationRows {

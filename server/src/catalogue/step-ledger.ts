@@ -14,7 +14,7 @@ import { livingWorkers, type Worker } from "./workers";
 const REMOTE_LINGER_MILLISECONDS = 3000;
 
 /** Reads the outcomes of a run's steps as they appear, each once. */
-export class StepNews {
+class StepNews {
   readonly #known = new Set<number>();
 
   constructor(

@@ -84,3 +84,9 @@ export async function read<Results>(
   const named = Object.fromEntries(Object.keys(queries).map((name, at) => [name, answers[at]]));
   return named as { [Name in keyof Results]: Results[Name][] };
 }
+
+/** The last row for each key. A table with no key keeps them all. */
+export function latestRows({ key }: AnyTable, rows: readonly AnyRow[]): readonly AnyRow[] {
+  if (key.length === 0 || rows.length < 2) return rows;
+  return [...new Map(rows.map((row) => [key.map((field) => row[field]).join("\n"), row])).values()];
+}

@@ -1,5 +1,4 @@
 // Who is at work on an estate, and what each holds. A worker that dies is noticed, and loses what it held.
-
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";

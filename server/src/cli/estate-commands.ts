@@ -10,8 +10,6 @@ import { EXIT } from "../run/outcome";
 import type { Terminal } from "./terminal";
 import type { User } from "./user";
 
-const RUNS_LISTED = 50;
-
 export type EstateCommand = Extract<Command, { name: "load" | "build" | "health" | "history" | "query" | "export" }>;
 
 /** The command with its saved plan filled in. A plan may name its own estate, so this comes before one is chosen. */
@@ -106,7 +104,7 @@ async function printReport(
     }
     case "history": {
       const { runJson, runsJson, runsText, runText } = await import("../report/history-report");
-      const { findRun, readRuns, readSteps } = await import("../catalogue/history");
+      const { findRun, RUNS_LISTED, readRuns, readSteps } = await import("../catalogue/history");
       if (command.run === undefined) {
         const runs = await readRuns(engine.records, { count: RUNS_LISTED });
         return print(

@@ -1,5 +1,4 @@
 // A saved plan is a labelled definition in any `.load` file of a project.
-
 import { dirname, join } from "node:path";
 import { globSync } from "tinyglobby";
 import { groupBy } from "../estate/group-by";

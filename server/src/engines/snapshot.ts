@@ -1,6 +1,5 @@
 // A copy of a remote catalogue on this machine, so that a keystroke never touches the network and the editor works
 // offline. No run reads it.
-
 import { join } from "node:path";
 import { DEFINITION, DOCUMENT, EXECUTION, STEP } from "../catalogue/heddle-tables";
 import { SqliteStore } from "../catalogue/sqlite-store";

@@ -1,10 +1,8 @@
 // The Load assessment: whether an object's rows are current, and why not. `health` and `--stale` both ask it.
-
 import { stronglyConnected } from "./digraph";
 import { derived, type Estate, type EstateObject, type InstalledGraph, isLoadable, objectAt } from "./estate";
 import type { Instant } from "./instant";
-import type { LoadStatusRow } from "./rows";
-import { hasFailed, isEstablished } from "./rows";
+import { hasFailed, isEstablished, type LoadStatusRow } from "./rows";
 
 export type Severity = "green" | "amber" | "red";
 

@@ -1,5 +1,4 @@
 // Works out what the survivors would change, without changing it.
-
 import type { Column } from "../estate/definition";
 import { auditColumnsOf } from "./columns";
 import type { Matching } from "./publication";

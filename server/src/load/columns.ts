@@ -1,9 +1,7 @@
 // A table's columns: an identity, then the business columns, then the three that audit each row.
-
 import { AUDIT_COLUMNS } from "../catalogue/weaver-tables";
 import { type Column, type Definition, statementsOf, type TableDefinition } from "../estate/definition";
-import type { ItemKey } from "../estate/identity";
-import { sameName, sameObject } from "../estate/identity";
+import { type ItemKey, sameName, sameObject } from "../estate/identity";
 import type { Dialect } from "./dialect";
 
 const DELTA_AUDIT_COLUMNS = {

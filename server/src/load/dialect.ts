@@ -1,6 +1,10 @@
 import type { Instant } from "../estate/instant";
 import type { SqlDialectName } from "../project/document";
 
+/** Regular expressions for text that spells a number. A leading zero makes a code instead. */
+export const WHOLE = "(0|[1-9]\\d*)";
+export const NUMBER = `[+-]?(${WHOLE}(\\.\\d*)?|\\.\\d+|([1-9]\\d*\\.?\\d*|0?\\.\\d+)[eE][+-]?\\d+)`;
+
 export interface Conversion {
   /** The converted value. It never raises an error, and is meaningless where `fits` is false. */
   readonly value: string;

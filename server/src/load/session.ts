@@ -8,8 +8,6 @@ import type { Cell, Scratch } from "../sources/source";
 import type { Dialect } from "./dialect";
 import type { Publication } from "./publication";
 
-export type { CatalogueCopy };
-
 /** Rows that can be selected from. */
 export interface Relation {
   /** What follows FROM: a table's name, or a query in brackets. */

@@ -1,6 +1,6 @@
+import type { CatalogueCopy } from "../catalogue/copies";
 import type { SqlBody } from "../estate/definition";
 import { columnsToAdd, conform, conformClaims } from "./conform";
-import type { CatalogueCopy } from "./session";
 import type { TableLoad } from "./table-load";
 
 /** Loads a table from its authored SQL. */

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import pLimit from "p-limit";
 import { openEngine } from "../engines/open";
 import { takeSnapshot } from "../engines/snapshot";
 import type { Estate } from "../estate/estate";
@@ -12,8 +13,7 @@ import {
   readConfiguration,
   WORKSPACE_CONFIG_FILE,
 } from "../project/configuration";
-import type { EstateChoice, Site } from "../project/estate-settings";
-import { namesEstate } from "../project/estate-settings";
+import { type EstateChoice, namesEstate, type Site } from "../project/estate-settings";
 import type { CatalogueState } from "../protocol/projects";
 import type { Host } from "../run/host";
 import { stampOfFiles } from "./file-stamp";
@@ -57,7 +57,7 @@ export class OpenProject {
   private readonly sites = new Recent<Site>(MOST_CATALOGUES);
   private readonly catalogues = new Recent<FollowedCatalogue>(MOST_CATALOGUES);
   private copyFailure: { readonly estate: string; readonly reason: string } | undefined;
-  private copying: Promise<void> = Promise.resolve();
+  private readonly inTurn = pLimit(1);
 
   constructor(
     readonly root: string,
@@ -138,9 +138,7 @@ export class OpenProject {
 
   /** Copies the chosen estate's catalogue, if that is remote and the folder is trusted, and catches up. */
   async refresh(): Promise<void> {
-    const copy = (): Promise<void> => this.copyCatalogue();
-    this.copying = this.copying.then(copy, copy);
-    await this.copying.finally(() => this.catchUp({ atOnce: true }));
+    await this.inTurn(() => this.copyCatalogue()).finally(() => this.catchUp({ atOnce: true }));
   }
 
   private async copyCatalogue(): Promise<void> {

@@ -37,18 +37,22 @@ function quickFixes(remark: Remark, file: OpenFile): CodeAction[] {
   }));
 }
 
+type Handler<Params, Result> = (params: Params, token: CancellationToken) => Promise<Result | null>;
+
 export function answerRequests(connection: Connection, workspace: Workspace, ask: AskFeatures): void {
   /** A request that a later keystroke has cancelled costs nothing. */
   const aboutFile =
     <Params extends { textDocument: TextDocumentIdentifier }, Result>(
       answer: (file: OpenFile, params: Params) => Promise<Result>,
-    ) =>
-    async (params: Params, token: CancellationToken): Promise<Result | null> => {
+    ): Handler<Params, Result> =>
+    async (params, token) => {
       noteActivity();
       const file = await workspace.file(params.textDocument.uri);
       return file && !token.isCancellationRequested ? answer(file, params) : null;
     };
-  const atCursor = <Result>(answer: (file: OpenFile, offset: number) => Promise<Result>) =>
+  const atCursor = <Result>(
+    answer: (file: OpenFile, offset: number) => Promise<Result>,
+  ): Handler<TextDocumentPositionParams, Result> =>
     aboutFile((file, { position }: TextDocumentPositionParams) => answer(file, file.document.offsetAt(position)));
 
   connection.onCodeLens(aboutFile((file) => ask((feature) => feature.codeLenses?.(file))));

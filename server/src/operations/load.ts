@@ -1,5 +1,4 @@
 // From a request to its report: plan, ask, then run.
-
 import { editedPaths, editedWarning, idsRunBy } from "../build/edited";
 import { checkFormat } from "../catalogue/format";
 import type { Estate } from "../estate/estate";

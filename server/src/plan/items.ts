@@ -1,5 +1,4 @@
 // The items that a request names. They bound it: nothing outside them runs, and nothing is ordered through it.
-
 import { derived, type InstalledGraph } from "../estate/estate";
 import { compareText, dottedName, itemId, nameInItem } from "../estate/identity";
 import { targetOf } from "../estate/registry";

@@ -1,7 +1,14 @@
 // A plan's nodes and the edges between them, before they are put in order.
 import { loadArtefact } from "../estate/catalogue-rows";
-import type { BarrierKind } from "../estate/estate";
-import { derived, type Estate, type EstateObject, type InstalledGraph, objectAt, type Read } from "../estate/estate";
+import {
+  type BarrierKind,
+  derived,
+  type Estate,
+  type EstateObject,
+  type InstalledGraph,
+  objectAt,
+  type Read,
+} from "../estate/estate";
 import { compareText, dottedName, itemId, nameInItem } from "../estate/identity";
 import { compareTargets } from "../estate/registry";
 import type { Lineage, Link } from "./lineage";

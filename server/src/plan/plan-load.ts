@@ -1,5 +1,4 @@
 // A request, an estate and the time go in. A plan, or the reasons why there is none, comes out.
-
 import { smallestFirstOrder } from "../estate/digraph";
 import { type Estate, objectAt } from "../estate/estate";
 import type { Instant } from "../estate/instant";

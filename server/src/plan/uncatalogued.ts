@@ -1,5 +1,4 @@
 // With no catalogue there is no graph and no load state, so all that can run is a refresh of models named one by one.
-
 import type { InstalledGraph } from "../estate/estate";
 import { didYouMean } from "../estate/wording";
 import { type PlanMessage, refusal } from "./plan";

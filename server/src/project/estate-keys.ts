@@ -1,9 +1,9 @@
 // What `heddle.yml` may hold.
 import { parseItemId } from "../estate/identity";
 import type { Span } from "../estate/problem";
-import type { EstateSettings, LaneLimits } from "./estate-settings";
+import type { CatalogueServer, CommonSettings, EstateSettings, LaneLimits } from "./estate-settings";
 import { Fault, type FileReading } from "./file-reading";
-import { type KeyTable, key, readKeys, required, type ValueType } from "./yaml/keys";
+import { type KeyTable, key, type Mapping, readKeys, required, type ValueType } from "./yaml/keys";
 import { entryOf, type YamlNode } from "./yaml/node";
 import {
   boolean,
@@ -23,7 +23,7 @@ export const DEFAULT_LANES: LaneLimits = { warehouse: 4, spark: 4 };
 /** A name that is safe as a file's name, and as a Fabric item's. */
 const PHYSICAL_NAME = /^(?!\.+$)[^/\\:*?"<>|]+$/;
 export const physicalName = matching(PHYSICAL_NAME, 'a bare name, without / \\ : * ? " < > or |');
-export const fabricCatalogue = matching(/^Warehouse\/[^/]+$/, "the form Warehouse/Name");
+const fabricCatalogue = matching(/^Warehouse\/[^/]+$/, "the form Warehouse/Name");
 
 /** Item ID -> physical name. */
 export function targetsOf(target: ValueType<string>): ValueType<Record<string, string>> {
@@ -116,8 +116,9 @@ function readEstate(node: YamlNode, name: string, file: FileReading): EstateSett
   const chosen = engine.read(written.value, "engine", file);
   const what = `a ${chosen} estate`;
   const owner: Span = written.value;
-  const read = <Table extends KeyTable>(table: Table) => readKeys(node, table, what, file, ANY_ENGINE_KEYS);
-  const common = ({ values }: ReturnType<typeof read<typeof COMMON_KEYS>>) => ({
+  const read = <Table extends KeyTable>(table: Table): Mapping<Table> =>
+    readKeys(node, table, what, file, ANY_ENGINE_KEYS);
+  const common = ({ values }: Mapping<typeof COMMON_KEYS>): CommonSettings => ({
     name,
     protected: values.protected ?? false,
     targets: values.targets ?? {},
@@ -127,7 +128,7 @@ function readEstate(node: YamlNode, name: string, file: FileReading): EstateSett
       spark: values["spark concurrency"] ?? DEFAULT_LANES.spark,
     },
   });
-  const serverOf = (keys: ReturnType<typeof read<typeof SERVER_KEYS>>, what: string) => {
+  const serverOf = (keys: Mapping<typeof SERVER_KEYS>, what: string): CatalogueServer | undefined => {
     const { user, password, domain, ca } = keys.values;
     const server = required(keys, "server", owner, what, file);
     const catalogue = required(keys, "catalogue", owner, what, file);

@@ -1,5 +1,4 @@
 // An estate as `heddle.yml` or `workspace-config.yml` describes it. `${NAME}` is kept unexpanded.
-
 import { type ItemKey, itemId } from "../estate/identity";
 
 /** How many nodes may run at once. The Warehouse limit is for each Warehouse. */
@@ -8,7 +7,7 @@ export interface LaneLimits {
   readonly spark: number;
 }
 
-interface CommonSettings {
+export interface CommonSettings {
   readonly name: string;
   readonly protected: boolean;
   /** Item ID -> physical name. An item that is left out keeps its own name. */
@@ -35,10 +34,13 @@ export interface SqlServerLogin {
   readonly trustServerCertificate: boolean;
 }
 
-export interface SqlServerSettings extends CommonSettings, SqlServerLogin {
-  readonly engine: "sqlserver";
+export interface CatalogueServer extends SqlServerLogin {
   /** A database. */
   readonly catalogue: string;
+}
+
+export interface SqlServerSettings extends CommonSettings, CatalogueServer {
+  readonly engine: "sqlserver";
 }
 
 export interface SparkSettings extends CommonSettings {
@@ -47,7 +49,7 @@ export interface SparkSettings extends CommonSettings {
   readonly headers: Readonly<Record<string, string>>;
   readonly sparkSettings: Readonly<Record<string, string>>;
   /** The SQL Server database that holds the catalogue. Left out, the catalogue is local. */
-  readonly catalogueServer?: SqlServerLogin & { readonly catalogue: string };
+  readonly catalogueServer?: CatalogueServer;
 }
 
 export interface FabricSettings extends CommonSettings {

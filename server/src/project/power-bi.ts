@@ -1,5 +1,4 @@
 // `PowerBI` and `PowerBI/Name` stand for the semantic models in a project's PowerBI folder, or in one folder of it.
-
 import { type Dirent, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Estate } from "../estate/estate";

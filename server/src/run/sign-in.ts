@@ -1,5 +1,6 @@
 // Microsoft Entra tokens for Fabric, Azure SQL and OneLake.
 import type { AccessToken, TokenCredential } from "@azure/identity";
+import pLimit from "p-limit";
 import { HeddleError, messageOf } from "../estate/problem";
 import type { Host } from "./host";
 
@@ -30,7 +31,7 @@ export function signIn(host: Host): Tokens {
 function commandLineSignIn(host: Host): Tokens {
   const held = new Map<string, AccessToken>();
   let credential: TokenCredential | undefined;
-  let queue: Promise<unknown> = Promise.resolve();
+  const inTurn = pLimit(1);
 
   const fresh = (scope: string): string | undefined => {
     const token = held.get(scope);
@@ -52,9 +53,7 @@ function commandLineSignIn(host: Host): Tokens {
     const token = fresh(scope);
     if (token) return token;
     // One at a time, so that several nodes which start together open one browser window.
-    const turn = queue.then(() => fresh(scope) ?? renew(scope));
-    queue = turn.catch(() => {});
-    return turn;
+    return inTurn(() => fresh(scope) ?? renew(scope));
   };
 }
 

@@ -1,5 +1,4 @@
 // Weaver itself, from PyPI, plans the same random estates. docs/coming-from-weaver.md lists the differences.
-
 import fc from "fast-check";
 import { beforeAll, expect, it } from "vitest";
 import { estateOf } from "../../../server/src/catalogue/read-estate";

@@ -1,6 +1,6 @@
-import { latestRows } from "../../catalogue/batch-writer";
-import type { AnyRow, AnyTable, StoredType } from "../../catalogue/store";
-import type { CatalogueCopy } from "../../load/session";
+import pLimit from "p-limit";
+import type { CatalogueCopy } from "../../catalogue/copies";
+import { type AnyRow, type AnyTable, latestRows, type StoredType } from "../../catalogue/store";
 import { quoteName, quoteText } from "../../sources/duckdb-text";
 import type { Connection } from "./connection";
 
@@ -20,18 +20,16 @@ const ROWS_AT_ONCE = 10_000;
 export class CatalogueSchema {
   /** How much of each journal is in. A load has other journals than the build before it, so it copies afresh. */
   readonly #copied = new WeakMap<CatalogueCopy["journal"], number>();
-  #lastTurn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
 
   constructor(private readonly connection: Connection) {}
 
   /** Nodes that run side by side take turns, as they share the copies. */
   bringUpToDate(copies: readonly CatalogueCopy[]): Promise<unknown> {
     if (copies.length === 0) return Promise.resolve();
-    const turn = this.#lastTurn.then(async () => {
+    return this.#inTurn(async () => {
       for (const copy of copies) await this.#copy(copy);
     });
-    this.#lastTurn = turn.catch(() => {});
-    return turn;
   }
 
   async #copy({ table, stored, journal }: CatalogueCopy): Promise<void> {

@@ -1,5 +1,5 @@
 // Exact conversions. DuckDB's own casts round `2.6` to 3, read `007` and `0x1F` as numbers, and drop a zone.
-import type { Conversion } from "../../load/dialect";
+import { type Conversion, NUMBER, WHOLE } from "../../load/dialect";
 import { FINE_TIMESTAMP, quoteText } from "../../sources/duckdb-text";
 
 const INTEGER = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM)$/;
@@ -22,10 +22,6 @@ const FRACTION_DIGITS: Record<string, number> = {
   "TIME WITH TIME ZONE": 6,
 };
 
-/** A leading zero makes a code, not a number. */
-const WHOLE = "(0|[1-9]\\d*)";
-const PLAIN = `[+-]?(${WHOLE}(\\.\\d*)?|\\.\\d+)`;
-const SCIENTIFIC = "[+-]?([1-9]\\d*\\.?\\d*|0?\\.\\d+)[eE][+-]?\\d+";
 /** A shorter year could be a day. */
 const STARTS_WITH_YEAR = "(-?\\d{4,}[-/. ].*|(?i:-?infinity))";
 /** A whole element, such as `007`, that starts with a zero. */
@@ -91,14 +87,14 @@ function exactness(text: string, value: string, type: string): string | undefine
   const printed = `cast(${value} as VARCHAR)`;
   const sameDigits = `${significantDigits(text)} = ${significantDigits(printed)}`;
   if (INTEGER.test(type)) return matches(text, `[+-]?${WHOLE}(\\.0*)?`);
-  if (DECIMAL.test(type)) return `${matches(text, `(${PLAIN}|${SCIENTIFIC})`)} and ${sameDigits}`;
+  if (DECIMAL.test(type)) return `${matches(text, NUMBER)} and ${sameDigits}`;
 
   const float = FLOATS[type];
   if (float) {
     const digits = significantDigits(text);
     const full = significantDigits(`printf('%.${float.unique - 1}e', ${value})`);
     const short = `length(${digits}) <= ${float.safe} and (${value} <> 0 or ${digits} = '')`;
-    const number = `${matches(text, `(${PLAIN}|${SCIENTIFIC})`)} and ((${short}) or ${sameDigits} or ${digits} = ${full})`;
+    const number = `${matches(text, NUMBER)} and ((${short}) or ${sameDigits} or ${digits} = ${full})`;
     return `case when isfinite(${value}) then ${number} else ${matches(text, "(?i:[+-]?(inf|infinity|nan))")} end`;
   }
   if (type === "DATE") {

@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Column } from "../../estate/definition";
 import { dottedName, type ObjectName } from "../../estate/identity";
 import { HeddleError } from "../../estate/problem";
 import { findColumn } from "../../load/columns";
 import type { SchemaChange, Shape } from "../../load/session";
+import { poll } from "../../run/poll";
 import { quoteName, quoteText } from "../../sources/duckdb-text";
 import type { Connection } from "./connection";
 
@@ -160,14 +160,10 @@ export async function createFile(connection: Connection, file: string, objects: 
 }
 
 async function patiently(attach: () => Promise<void>): Promise<void> {
-  const giveUpAt = Date.now() + LOCK_PATIENCE_MILLISECONDS;
-  for (;;) {
-    try {
-      return await attach();
-    } catch (error) {
-      const held = error instanceof HeddleError && error.problems[0].code === "data_file_held";
-      if (!held || Date.now() > giveUpAt) throw error;
-      await sleep(100);
-    }
-  }
+  const tolerates = (error: unknown, forMs: number): boolean =>
+    error instanceof HeddleError && error.problems[0].code === "data_file_held" && forMs < LOCK_PATIENCE_MILLISECONDS;
+  await poll({ firstMs: 100, longestMs: 100, tolerates }, async () => {
+    await attach();
+    return { done: true };
+  });
 }

@@ -6,8 +6,8 @@ import {
   StatementType,
 } from "@duckdb/node-api";
 import { exactNumber } from "../../estate/exact-number";
-import { HeddleError } from "../../estate/problem";
 import type { QueryResult } from "../../load/session";
+import { notReadOnly } from "../not-read-only";
 import type { Connection } from "./connection";
 
 /** EXPLAIN ANALYZE runs what it explains. */
@@ -38,13 +38,7 @@ export async function readOnlyQuery(connection: Connection, sql: string): Promis
         return undefined;
     }
   });
-  if (!result) {
-    throw new HeddleError({
-      code: "query_not_read_only",
-      message: "`heddle query` runs one query, which may only read.",
-      help: "To change a table, change its document and load it.",
-    });
-  }
+  if (!result) throw notReadOnly();
   const names = result.deduplicatedColumnNames();
   async function* rows(): AsyncGenerator<(Json | null)[][]> {
     for (;;) {

@@ -1,12 +1,12 @@
 import { join } from "node:path";
+import type { CatalogueCopy } from "../../catalogue/copies";
 import { from, read, type Store } from "../../catalogue/store";
 import { SHORTCUT } from "../../catalogue/weaver-tables";
 import { groupBy } from "../../estate/group-by";
 import { type ItemKey, itemId, type ObjectKey, parseItemId } from "../../estate/identity";
 import type { Instant } from "../../estate/instant";
-import type { CatalogueCopy, QueryResult, Session, Targets } from "../../load/session";
-import type { Site } from "../../project/estate-settings";
-import { targetNameOf } from "../../project/estate-settings";
+import type { QueryResult, Session, Targets } from "../../load/session";
+import { type Site, targetNameOf } from "../../project/estate-settings";
 import { now } from "../../run/clock";
 import { quoteName } from "../../sources/duckdb-text";
 import { localDirectory, makeLocalDirectory } from "../local-directory";

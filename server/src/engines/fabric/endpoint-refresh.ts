@@ -3,9 +3,9 @@ import { z } from "zod";
 import { dottedName, itemId } from "../../estate/identity";
 import { HeddleError, type Problem } from "../../estate/problem";
 import { listed } from "../../estate/wording";
-import { poll } from "../../http/poll";
 import type { BarrierNode } from "../../plan/plan";
 import { NO_ROWS, type NodeResult } from "../../run/executor";
+import { poll } from "../../run/poll";
 import { serviceError } from "./services";
 import type { Workspace } from "./workspace";
 

@@ -1,9 +1,9 @@
 // Refreshes a semantic model through Power BI's enhanced refresh, the only kind that can be watched and cancelled.
 import { z } from "zod";
 import { HeddleError, type Problem } from "../../estate/problem";
-import { poll } from "../../http/poll";
 import { HttpError, hasStatus, parsedJson } from "../../http/reply";
 import { NO_ROWS, type NodeResult } from "../../run/executor";
+import { poll } from "../../run/poll";
 import { bindDataSources, type Model } from "./model-connections";
 import type { FabricServices } from "./services";
 

@@ -3,9 +3,9 @@ import { type ZodType, z } from "zod";
 import { HeddleError } from "../../estate/problem";
 import { durationText } from "../../estate/wording";
 import { HttpClient, type HttpRequest } from "../../http/client";
-import { type Polling, poll } from "../../http/poll";
 import { type HttpReply, jsonOf, mayPass, parsedJson, retryAfterMs } from "../../http/reply";
 import type { Patience } from "../../http/retry";
+import { type Polling, poll } from "../../run/poll";
 import { SCOPES, type Tokens } from "../../run/sign-in";
 
 export interface ServiceSettings {

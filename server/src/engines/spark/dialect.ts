@@ -1,5 +1,5 @@
 // Spark SQL, for the table contract. Spark's own casts cut `2.6` to 2, read `007` as 7, and drop a time of day.
-import type { Conversion, Dialect } from "../../load/dialect";
+import { type Conversion, type Dialect, NUMBER, WHOLE } from "../../load/dialect";
 
 export const quote = (name: string): string => `\`${name.replaceAll("`", "``")}\``;
 export const text = (value: string): string => `'${value.replace(/[\\']/g, "\\$&")}'`;
@@ -8,11 +8,8 @@ export const INTEGER = /^(TINY|SMALL|BIG)?INT$/;
 export const DECIMAL = /^DECIMAL\(/;
 /** The significant digits that always survive a binary float. */
 export const FLOAT_DIGITS: Readonly<Record<string, number>> = { FLOAT: 6, DOUBLE: 15 };
-export const NESTED = /^(ARRAY|MAP|STRUCT)</;
+const NESTED = /^(ARRAY|MAP|STRUCT)</;
 
-/** A leading zero makes a code, not a number. */
-const WHOLE = "(0|[1-9]\\d*)";
-const NUMBER = `[+-]?(${WHOLE}(\\.\\d*)?|\\.\\d+|([1-9]\\d*\\.?\\d*|0?\\.\\d+)[eE][+-]?\\d+)`;
 const DAY = "\\d{4}-\\d\\d?-\\d\\d?";
 
 const MICROSECONDS = "'yyyy-MM-dd HH:mm:ss.SSSSSS'";

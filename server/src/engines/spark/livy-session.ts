@@ -4,8 +4,8 @@ import { z } from "zod";
 import { HeddleError, messageOf } from "../../estate/problem";
 import { durationText } from "../../estate/wording";
 import type { HttpClient } from "../../http/client";
-import { poll } from "../../http/poll";
 import { HttpError, hasStatus, mayPass } from "../../http/reply";
+import { poll } from "../../run/poll";
 
 export interface LivyEndpoint {
   readonly http: HttpClient;

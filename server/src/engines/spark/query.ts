@@ -1,9 +1,10 @@
+import type { CatalogueCopy } from "../../catalogue/copies";
 import { exactNumber } from "../../estate/exact-number";
 import type { ObjectName } from "../../estate/identity";
-import { HeddleError } from "../../estate/problem";
-import type { CatalogueCopy, QueryResult } from "../../load/session";
+import type { QueryResult } from "../../load/session";
 import { readStatements } from "../../project/sql/statements";
 import type { Cell } from "../../sources/source";
+import { notReadOnly } from "../not-read-only";
 import { DECIMAL, FLOAT_DIGITS, INTEGER } from "./dialect";
 import { withPhysicalNames } from "./names";
 import type { Scope } from "./scope";
@@ -19,13 +20,7 @@ export async function readOnlyQuery(
   nameOf: (name: ObjectName) => string,
 ): Promise<QueryResult> {
   const [statement, another] = readStatements(sql, "spark");
-  if (another || statement?.role === "setup") {
-    throw new HeddleError({
-      code: "query_not_read_only",
-      message: "`heddle query` runs one query, which may only read.",
-      help: "To change a table, change its document and load it.",
-    });
-  }
+  if (another || statement?.role === "setup") throw notReadOnly();
   const standIns = await standInsFor({ catalogue, standIns: [] });
   await scope.run(standIns.statements);
   // Text that could not be split goes as it is, for Spark to say what is wrong with it.

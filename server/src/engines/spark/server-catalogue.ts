@@ -1,6 +1,6 @@
 import type { Store } from "../../catalogue/store";
 import type { Instant } from "../../estate/instant";
-import type { SparkSettings } from "../../project/estate-settings";
+import type { CatalogueServer } from "../../project/estate-settings";
 import { expandVariables } from "../../project/variables";
 import type { Host } from "../../run/host";
 import { TdsPool } from "../../tds/pool";
@@ -12,7 +12,7 @@ import { TdsStore } from "../tds/store";
 /** A catalogue that several machines share, and with it the one clock that they all stamp rows by. */
 export async function serverCatalogue(
   root: string,
-  settings: NonNullable<SparkSettings["catalogueServer"]>,
+  settings: CatalogueServer,
   host: Host,
 ): Promise<{ store: Store; clock: () => Promise<Instant> }> {
   const login = await loginOf(root, settings, host);

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { Column, Definition, Statement } from "../../estate/definition";
-import type { ItemKey, ObjectName } from "../../estate/identity";
-import { sameObject } from "../../estate/identity";
+import { type ItemKey, type ObjectName, sameObject } from "../../estate/identity";
 import type { Problem } from "../../estate/problem";
 import { MARKS } from "../../load/marks";
 import type { Publication } from "../../load/publication";

@@ -1,9 +1,9 @@
 // Temporary views that authored SQL reads in place of the real thing: the catalogue's tables, and empty tables.
-import { latestRows } from "../../catalogue/batch-writer";
-import type { AnyRow, StoredType } from "../../catalogue/store";
+import type { CatalogueCopy } from "../../catalogue/copies";
+import { type AnyRow, latestRows, type StoredType } from "../../catalogue/store";
 import { dottedName, type ObjectName } from "../../estate/identity";
 import { HeddleError } from "../../estate/problem";
-import type { Body, CatalogueCopy } from "../../load/session";
+import type { Body } from "../../load/session";
 import { quote, text } from "./dialect";
 
 const TYPES: Partial<Record<StoredType, string>> = { instant: "TIMESTAMP", integer: "BIGINT", flag: "BOOLEAN" };

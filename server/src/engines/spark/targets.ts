@@ -1,11 +1,11 @@
+import type { CatalogueCopy } from "../../catalogue/copies";
 import { type ItemKey, itemId } from "../../estate/identity";
 import type { Instant } from "../../estate/instant";
 import { HeddleError } from "../../estate/problem";
 import { HttpClient } from "../../http/client";
 import { HttpError } from "../../http/reply";
-import type { CatalogueCopy, QueryResult, Session, Targets } from "../../load/session";
-import type { SparkSettings } from "../../project/estate-settings";
-import { targetNameOf } from "../../project/estate-settings";
+import type { QueryResult, Session, Targets } from "../../load/session";
+import { type SparkSettings, targetNameOf } from "../../project/estate-settings";
 import { expandVariables } from "../../project/variables";
 import type { Host } from "../../run/host";
 import PROGRAM from "./delta.py?raw";

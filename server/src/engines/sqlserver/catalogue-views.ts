@@ -1,8 +1,7 @@
 // Schema `_` for authored SQL. Where the catalogue is another database, each of its tables is a view onto it.
-import { RUN } from "../../catalogue/copies";
+import { type CatalogueCopy, RUN } from "../../catalogue/copies";
 import { WEAVER_TABLES } from "../../catalogue/format";
 import { HeddleError } from "../../estate/problem";
-import type { CatalogueCopy } from "../../load/session";
 import type { TdsConnection } from "../../tds/connection";
 import { createSchema, identifier, qualified, textLiteral } from "../../tds/text";
 import type { Platform } from "../tds/platform";

@@ -1,8 +1,8 @@
+import type { CatalogueCopy } from "../../catalogue/copies";
 import type { ItemKey } from "../../estate/identity";
 import type { Instant } from "../../estate/instant";
-import type { CatalogueCopy, QueryResult, Session, Targets } from "../../load/session";
-import type { Site, SqlServerSettings } from "../../project/estate-settings";
-import { targetNameOf } from "../../project/estate-settings";
+import type { QueryResult, Session, Targets } from "../../load/session";
+import { type Site, type SqlServerSettings, targetNameOf } from "../../project/estate-settings";
 import type { TdsPool } from "../../tds/pool";
 import type { Database } from "../duckdb/database";
 import { serverClock } from "../tds/clock";

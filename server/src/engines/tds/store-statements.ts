@@ -110,7 +110,7 @@ function literal(type: StoredType, value: StoredValue, platform: Platform): stri
 }
 
 /** Rows as a table named `r`. */
-export function rowsTable(
+function rowsTable(
   table: Table<AnyRow>,
   fields: readonly string[],
   rows: readonly Partial<AnyRow>[],

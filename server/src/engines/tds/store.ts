@@ -1,5 +1,13 @@
 // A catalogue in a T-SQL database.
-import type { AnyChange, AnyRow, Selection, Store, StoredValue, Table } from "../../catalogue/store";
+import {
+  type AnyChange,
+  type AnyRow,
+  latestRows,
+  type Selection,
+  type Store,
+  type StoredValue,
+  type Table,
+} from "../../catalogue/store";
 import { HeddleError } from "../../estate/problem";
 import { now } from "../../run/clock";
 import type { TdsConnection, TdsValue } from "../../tds/connection";
@@ -145,8 +153,7 @@ function piecesOf(change: AnyChange): AnyChange[] {
   if (change.action === "insert") return slices(change.rows).map((rows) => ({ ...change, rows }));
   // One statement cannot write a key twice. The last upsert of a key stands, and the first claim.
   const inOrder = change.action === "upsert" ? change.rows : change.rows.toReversed();
-  const byKey = new Map(inOrder.map((row) => [JSON.stringify(change.table.key.map((field) => row[field])), row]));
-  return slices([...byKey.values()]).map((rows) => ({ ...change, rows }));
+  return slices(latestRows(change.table, inOrder)).map((rows) => ({ ...change, rows }));
 }
 
 function slices<Row>(rows: readonly Row[]): Row[][] {

@@ -1,5 +1,4 @@
 // A table's failure stays on its document as a diagnostic, until it loads or is rebuilt.
-
 import { readSteps } from "../../catalogue/history";
 import { derived, type Estate, type InstalledGraph, objectAt } from "../../estate/estate";
 import type { ObjectKey } from "../../estate/identity";

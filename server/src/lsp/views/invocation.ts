@@ -1,5 +1,4 @@
 // What a command line from the client means in a project.
-
 import { type Command, type LoadCommand, type Parsed, wordsOfArguments } from "../../command/command";
 import { ESTATE_FLAGS } from "../../command/options";
 import { parseCommand } from "../../command/parse";

@@ -1,5 +1,5 @@
 // Recorded runs as the Runs view and the timeline show them.
-import { type PastRun, type PastStep, readRuns, readSteps } from "../../catalogue/history";
+import { type PastRun, type PastStep, RUNS_LISTED, readRuns, readSteps } from "../../catalogue/history";
 import { commandLine, loadArguments } from "../../command/write";
 import { HeddleError, problemText } from "../../estate/problem";
 import { grouped } from "../../estate/wording";
@@ -9,8 +9,6 @@ import type { RowCounts } from "../../run/executor";
 import { isDone, isFailure } from "../../run/outcome";
 import { withCatalogue } from "../followed-catalogue";
 import { screenTime } from "./times";
-
-const RUNS_LISTED = 50;
 
 export async function latestRuns(site: Site): Promise<RunSummary[]> {
   const runs = await withCatalogue(site, (store) => readRuns(store, { count: RUNS_LISTED }));

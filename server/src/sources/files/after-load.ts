@@ -1,5 +1,4 @@
 // Deletes or moves files whose contents are committed. Each step can be repeated after a crash.
-
 import { copyFile, mkdir, open, rename, unlink } from "node:fs/promises";
 import { dirname, join, parse } from "node:path";
 import { codeOf, messageOf, type Problem } from "../../estate/problem";

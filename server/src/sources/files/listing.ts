@@ -1,6 +1,5 @@
 // Finds files. The walk is written here because glob libraries pass over a directory that they cannot read,
 // which a snapshot would take for deleted data.
-
 import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, parse, resolve } from "node:path";
 import picomatch from "picomatch";

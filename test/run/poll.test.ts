@@ -1,0 +1,8 @@
+import { expect, it } from "vitest";
+import { poll } from "../../server/src/run/poll";
+
+it("gives up on a long operation at its deadline, as retryable", async () => {
+  const deadline = { afterMs: 10, problem: () => ({ code: "late", message: "Too late." }) };
+  const waiting = poll({ firstMs: 1, longestMs: 2, deadline }, async () => ({ waitMs: 3_600_000 }));
+  await expect(waiting).rejects.toMatchObject({ message: "Too late.", retryable: true });
+});
