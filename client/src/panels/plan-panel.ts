@@ -21,6 +21,7 @@ export class PlanPanel implements Disposable {
   private readonly subscriptions: Disposable;
   private invocation: Invocation | undefined;
   private drawn: PlanGraph | undefined;
+  private lastUnderCursor = "";
   private lights: Record<string, StepStatus> = {};
   private followTimer: NodeJS.Timeout | undefined;
   private lightsTimer: NodeJS.Timeout | undefined;
@@ -52,23 +53,27 @@ export class PlanPanel implements Disposable {
 
   /** Without a command line, draws the one under the cursor, or else everything. */
   async show(invocation?: Invocation): Promise<void> {
-    const chosen = invocation ?? (await this.loadUnderCursor(window.activeTextEditor));
-    this.invocation = chosen ?? { root: this.projects.required().root, arguments: ["load"] };
+    clearTimeout(this.followTimer);
+    const found = await this.loadUnderCursor(window.activeTextEditor);
+    this.lastUnderCursor = JSON.stringify(found);
+    this.invocation = invocation ?? found ?? { root: this.projects.required().root, arguments: ["load"] };
     this.drawn = undefined;
     this.panel.open("Plan");
     await this.draw();
   }
 
   private followSoon(): void {
-    if (!this.panel.isOpen) return;
     clearTimeout(this.followTimer);
-    const editor = window.activeTextEditor;
-    this.followTimer = setTimeout(async () => {
-      const found = await this.loadUnderCursor(editor);
-      if (!found || JSON.stringify(found) === JSON.stringify(this.invocation)) return;
-      this.invocation = found;
-      await this.draw();
-    }, SETTLE_MILLISECONDS);
+    if (this.panel.isOpen) this.followTimer = setTimeout(() => this.follow(), SETTLE_MILLISECONDS);
+  }
+
+  /** A plan that was asked for by a click stays until the cursor comes to another load, or its load is edited. */
+  private async follow(): Promise<void> {
+    const found = await this.loadUnderCursor(window.activeTextEditor);
+    if (!found || JSON.stringify(found) === this.lastUnderCursor) return;
+    this.lastUnderCursor = JSON.stringify(found);
+    this.invocation = found;
+    await this.draw();
   }
 
   private async loadUnderCursor(editor: TextEditor | undefined): Promise<Invocation | null> {
