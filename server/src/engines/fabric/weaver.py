@@ -7,23 +7,27 @@ it is asked to, so one node is run through it, and Heddle records that node with
 import re
 import threading
 from datetime import datetime, timezone
+from typing import TYPE_CHECKING, Any, Callable
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
 
 NEVER_LOADED = datetime(1900, 1, 1, tzinfo=timezone.utc)
 
 
 class Program:
-    def __init__(self, spark):
+    def __init__(self, spark: "SparkSession") -> None:
         self._spark = spark
         self._opening = threading.Lock()
         self._weaver = None
         self._readable = set()
 
-    def load(self, place, item, name, policy):
+    def load(self, place: dict, item: str, name: str, policy: dict) -> dict:
         with self._opening:
             self._weaver = self._weaver or open_weaver(self._spark, place)
         return self._weaver(item, name, policy)
 
-    def open_files(self, paths):
+    def open_files(self, paths: list) -> None:
         """Reads a row of each file. A count would prove nothing, as Delta can answer it from statistics."""
         for path in paths:
             if path not in self._readable:
@@ -31,7 +35,7 @@ class Program:
                 self._readable.add(path)
 
 
-def open_weaver(spark, place):
+def open_weaver(spark: "SparkSession", place: dict) -> Callable[..., dict]:
     """Reads the catalogue once, and gives a function that loads one object."""
     environment = f"Environment {place['environment']}"
     try:
@@ -56,16 +60,16 @@ def open_weaver(spark, place):
     class RunCatalogue(Catalogue):
         """The catalogue as it was read, with the bookmarks that this run has moved since."""
 
-        def dag(self):
+        def dag(self) -> Any:
             return graph
 
-        def bookmark(self, identity):
+        def bookmark(self, identity: Any) -> datetime:
             return moved_bookmarks.get(identity) or super().bookmark(identity)
 
     class SideBySide(NotebookSession):
         """Gives each load its own settings and temporary views. Weaver's own way to do that needs Spark 4."""
 
-        def spark(self, workspace=None):
+        def spark(self, workspace: Any = None) -> "SparkSession":
             return type(spark)(spark.sparkContext, spark._jsparkSession.cloneSession())
 
     workspace = Workspace(**place)
@@ -74,7 +78,7 @@ def open_weaver(spark, place):
     graph = read.dag()
     state = RunState(catalogue=RunCatalogue.from_mapping(read.to_mapping(), writer=read.writer, session=session))
 
-    def dispatch(node, **options):
+    def dispatch(node: Any, **options: Any) -> Any:
         if options["reload"]:
             moved_bookmarks[node.logical_id] = NEVER_LOADED
         result = dispatch_primitive(node, **options)
@@ -82,7 +86,7 @@ def open_weaver(spark, place):
             moved_bookmarks[node.logical_id] = result.bookmark_datetime
         return result
 
-    def load(item, name, policy):
+    def load(item: str, name: str, policy: dict) -> dict:
         request = RunRequest.load([WeaverItemId.parse(item)], names=[re.escape(name)], **policy)
         runner = Runner(state, request, workspace=workspace)
         (node,) = runner.run(session=session, dispatch=dispatch, lanes=Lanes()).nodes

@@ -3,8 +3,12 @@
 import json
 import re
 from itertools import islice
+from typing import TYPE_CHECKING, Any, Optional
 
 from pyspark.sql import types
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
 
 SETTINGS = {
     # Without it, a bad cast gives null and an overflow wraps round, in silence.
@@ -24,11 +28,11 @@ WRITER, WRITE_NUMBER = "spark.databricks.delta.write.txnAppId", "spark.databrick
 LAST_COMMIT = "spark.databricks.delta.lastCommitVersionInSession"
 
 
-def quoted(name):
+def quoted(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
 
 
-def type_text(data_type):
+def type_text(data_type: "types.DataType") -> str:
     """A type as SQL spells it. Spark's own text leaves the names of fields unquoted."""
     if isinstance(data_type, types.ArrayType):
         return f"ARRAY<{type_text(data_type.elementType)}>"
@@ -39,15 +43,15 @@ def type_text(data_type):
     return data_type.simpleString().upper()
 
 
-def columns_of(schema):
+def columns_of(schema: "types.StructType") -> list:
     return [{"name": field.name, "type": type_text(field.dataType)} for field in schema]
 
 
-def is_conflict(error):
+def is_conflict(error: Exception) -> Optional[re.Match]:
     return re.search(r"Concurrent\w+Exception|DELTA_CONCURRENT", str(error))
 
 
-def with_distinct_names(frame):
+def with_distinct_names(frame: "DataFrame") -> "DataFrame":
     """`select *` over a join repeats names. Later ones get `_1`, `_2` and so on."""
     names, taken = [], set()
     for name in frame.columns:
@@ -60,10 +64,10 @@ def with_distinct_names(frame):
     return frame if names == frame.columns else frame.toDF(*names)
 
 
-def as_text(frame):
+def as_text(frame: "DataFrame") -> "DataFrame":
     """Spark prints every value, so that none is rounded on its way through Python or JSON."""
 
-    def printed(name, data_type):
+    def printed(name: str, data_type: "types.DataType") -> str:
         if isinstance(data_type, types.BinaryType):
             return f"hex({name})"
         if isinstance(data_type, (types.ArrayType, types.MapType, types.StructType)):
@@ -76,50 +80,50 @@ def as_text(frame):
 
 
 class Scope:
-    def __init__(self, spark):
+    def __init__(self, spark: "SparkSession") -> None:
         self.spark = spark.newSession()
         self._stored = []
         self._versions_seen = {}
         self._reading = iter(())
         self._settle()
 
-    def _settle(self):
+    def _settle(self) -> None:
         for name, value in SETTINGS.items():
             self.spark.conf.set(name, value)
 
-    def run(self, statements):
+    def run(self, statements: list) -> None:
         for statement in statements:
             self.spark.sql(statement)
 
-    def forget_settings(self):
+    def forget_settings(self) -> None:
         self.spark.sql("reset")
         self._settle()
 
-    def rows(self, query):
+    def rows(self, query: str) -> list:
         return [list(row) for row in as_text(self.spark.sql(query)).collect()]
 
-    def describe(self, query):
+    def describe(self, query: str) -> list:
         return columns_of(self.spark.sql(query).schema)
 
-    def store(self, query, name):
+    def store(self, query: str, name: str) -> list:
         # A cache that is lost is computed again, perhaps to other rows than were checked. A checkpoint fails instead.
         frame = with_distinct_names(self.spark.sql(query)).localCheckpoint()
         self._stored.append(frame)
         frame.createOrReplaceTempView(name)
         return columns_of(frame.schema)
 
-    def discard(self):
+    def discard(self) -> None:
         while self._stored:
             self._stored.pop()._jdf.queryExecution().logical().rdd().unpersist(False)
 
-    def resolve_type(self, declared):
+    def resolve_type(self, declared: str) -> str:
         self._parser().parseDataType(declared)
         return self.describe(f"select cast(null as {declared}\n)")[0]["type"]
 
-    def shapes(self, names):
+    def shapes(self, names: list) -> list:
         return [name and self._shape(name) for name in names]
 
-    def _shape(self, name):
+    def _shape(self, name: str) -> Optional[dict]:
         recorded = self._recorded(name)
         if recorded is None:
             return None
@@ -132,17 +136,17 @@ class Scope:
             self._versions_seen.setdefault(name, self._version(recorded))
         return {"kind": "table", "columns": columns_of(schema)}
 
-    def _recorded(self, name):
+    def _recorded(self, name: str) -> Any:
         catalog = self.spark._jsparkSession.sessionState().catalog()
         table = self._parser().parseTableIdentifier(name)
         exists = catalog.databaseExists(table.database().get()) and catalog.tableExists(table)
         return catalog.getTableMetadata(table) if exists else None
 
-    def _version(self, recorded):
+    def _version(self, recorded: Any) -> int:
         log = self.spark._jvm.org.apache.spark.sql.delta.DeltaLog.forTable(self.spark._jsparkSession, recorded)
         return log.unsafeVolatileSnapshot().version()
 
-    def commit(self, name, statement):
+    def commit(self, name: str, statement: str) -> None:
         """Changes a table, unless another load has changed it since this scope first looked at it.
 
         Spark carries on with the statement of a Heddle that was killed, and two loads that each found a row missing
@@ -167,7 +171,7 @@ class Scope:
         if settings.get(LAST_COMMIT, None) is None and self._version(self._recorded(name)) > seen:
             raise overtaken
 
-    def commit_beside_others(self, statement):
+    def commit_beside_others(self, statement: str) -> None:
         """For a table that loads share. Delta refuses a commit that another overtook, having changed nothing."""
         for attempts_left in reversed(range(COMMIT_ATTEMPTS)):
             try:
@@ -176,36 +180,36 @@ class Scope:
                 if not (attempts_left and is_conflict(error)):
                     raise
 
-    def open_query(self, query):
+    def open_query(self, query: str) -> list:
         # Spark runs a command as soon as it is given one, so its parser must first agree that this is none.
         self._parser().parseQuery(query)
         frame = with_distinct_names(self.spark.sql(query))
         self._reading = as_text(frame).toLocalIterator()
         return columns_of(frame.schema)
 
-    def read_query(self, count):
+    def read_query(self, count: int) -> list:
         return [list(row) for row in islice(self._reading, count)]
 
-    def _parser(self):
+    def _parser(self) -> Any:
         return self.spark._jsparkSession.sessionState().sqlParser()
 
 
 class Program:
-    def __init__(self, spark):
+    def __init__(self, spark: "SparkSession") -> None:
         self._spark = spark
         self._scopes = {}
 
-    def within(self, scope, action, **named):
+    def within(self, scope: str, action: str, **named: Any) -> Any:
         if scope not in self._scopes:
             self._check_spark()
             self._scopes[scope] = Scope(self._spark)
         return getattr(self._scopes[scope], action)(**named)
 
-    def close(self, scope):
+    def close(self, scope: str) -> None:
         if scope in self._scopes:
             self._scopes.pop(scope).discard()
 
-    def _check_spark(self):
+    def _check_spark(self) -> None:
         setting = self._spark.conf.get
         if "delta" not in setting("spark.sql.extensions", "").lower():
             remedy = "Set spark.sql.extensions and spark.sql.catalog.spark_catalog for Delta under `spark settings`."

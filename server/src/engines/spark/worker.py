@@ -9,18 +9,22 @@ import base64
 import json
 import sys
 import threading
+from typing import TYPE_CHECKING, Any, Optional
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
 
 
 class Problem(Exception):
     """A failure with a code and a remedy of its own."""
 
-    def __init__(self, code, message, remedy=None):
+    def __init__(self, code: str, message: str, remedy: Optional[str] = None) -> None:
         super().__init__(message)
         self.code = code
         self.remedy = remedy
 
 
-def described(error):
+def described(error: BaseException) -> dict:
     if isinstance(error, Problem):
         return {"code": error.code, "message": str(error), "help": error.remedy}
     cause = getattr(error, "java_exception", None) or getattr(error, "_origin", None)
@@ -35,7 +39,7 @@ def described(error):
 
 
 class Worker:
-    def __init__(self, spark, program):
+    def __init__(self, spark: "SparkSession", program: Any) -> None:
         self._context = spark.sparkContext
         self._program = program
         self._last_started = 0
@@ -43,7 +47,7 @@ class Worker:
         self._ended = {}
         self._changed = threading.Condition()
 
-    def exchange(self, marker, encoded):
+    def exchange(self, marker: str, encoded: str) -> None:
         request = json.loads(base64.b64decode(encoded))
         with self._changed:
             for number in request["forget"]:
@@ -56,20 +60,20 @@ class Worker:
         # Authored code may print at any moment, so the answer is one write, on a line of its own.
         sys.stdout.write(f"\n{marker}{ended}\n")
 
-    def _start(self, call):
+    def _start(self, call: dict) -> None:
         if call["number"] > self._last_started:
             self._last_started = call["number"]
             self._running.add(call["number"])
             threading.Thread(target=self._run, args=(call,), daemon=True).start()
 
-    def _cancel(self, numbers):
+    def _cancel(self, numbers: set) -> None:
         # Under Apache Livy a Python thread has no JVM thread of its own, so a job can miss its group.
         if numbers and numbers == self._running:
             self._context.cancelAllJobs()
         for number in numbers:
             self._context.cancelJobGroup(f"heddle-{number}")
 
-    def _run(self, call):
+    def _run(self, call: dict) -> None:
         number = call["number"]
         ending = {"error": {"code": "spark", "message": "Spark's driver stopped answering."}}
         try:
