@@ -32,9 +32,9 @@ export function eventually<Result>(check: () => Result | Promise<Result>) {
  */
 export async function languageServer(
   folder: string,
-  { options = {}, env = {}, capabilities = CAPABILITIES, shared = false } = {},
+  { options = {}, env = {}, capabilities = CAPABILITIES, shared = false, words = [] } = {},
 ) {
-  const child = spawn(process.execPath, [HEDDLE, "lsp", "--stdio"], {
+  const child = spawn(process.execPath, [HEDDLE, "lsp", "--stdio", ...words], {
     env: { ...process.env, ...env },
     stdio: ["pipe", "pipe", "inherit"],
   });

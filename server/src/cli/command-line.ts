@@ -14,7 +14,7 @@ const MOST_PROBLEMS_PRINTED = 50;
 export async function runCommandLine(argv: readonly string[]): Promise<number> {
   const { command, problems } = parseCommand(wordsOfArguments(argv), process.cwd());
   if (command.name === "lsp" && problems.length === 0) {
-    (await import("../lsp/server")).startServer();
+    (await import("../lsp/server")).startServer(command.choice);
     return EXIT.ok;
   }
   const terminal = { out: new Output(process.stdout), err: new Output(process.stderr) };

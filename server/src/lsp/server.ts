@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { createConnection, DidChangeWatchedFilesNotification, TextDocumentSyncKind } from "vscode-languageserver/node";
 import { version } from "../../../package.json";
+import type { EstateChoice } from "../project/estate-settings";
 import { DiagnosticPublisher } from "./diagnostics";
 import { DOCUMENTS } from "./documents";
 import { Editor } from "./editor";
@@ -29,10 +30,11 @@ async function followProjects(editor: Editor, workspace: Workspace): Promise<nev
   }
 }
 
-function followFolders({ connection, params }: Editor, workspace: Workspace): void {
+function followFolders({ connection, params }: Editor, workspace: Workspace, project: string | undefined): void {
   const folders = new Set(
     params.workspaceFolders?.map(({ uri }) => uri) ?? [params.rootUri ?? uriOfPath(process.cwd())],
   );
+  if (project !== undefined) folders.add(uriOfPath(project));
   workspace.setFolders([...folders]);
   if (!params.capabilities.workspace?.workspaceFolders) return;
   connection.workspace.onDidChangeWorkspaceFolders(({ added, removed }) => {
@@ -57,13 +59,13 @@ function followFiles({ connection, watchesFiles, report }: Editor, workspace: Wo
 }
 
 /** Serves standard input and output. The process ends when the editor says so, or goes away. */
-export function startServer(): void {
+export function startServer({ project, estate }: EstateChoice): void {
   // V8 lets its heap grow to several times what is live, which a process that stays open all day should not.
   setFlagsFromString("--heap-growing-percent=20 --semi-space-growth-factor=1");
   const connection = createConnection(process.stdin, process.stdout);
   connection.onInitialize((params) => {
     const editor = new Editor(connection, params);
-    const workspace = new Workspace(editor);
+    const workspace = new Workspace(editor, estate);
     const ask = askingAll(FEATURES, editor.report);
     answerRequests(connection, workspace, ask);
     answerViews(editor, workspace);
@@ -77,7 +79,7 @@ export function startServer(): void {
       return null;
     });
     connection.onInitialized(() => {
-      followFolders(editor, workspace);
+      followFolders(editor, workspace, project);
       followFiles(editor, workspace);
       void followProjects(editor, workspace);
       setInterval(() => workspace.changed(), CLOCK_MILLISECONDS);

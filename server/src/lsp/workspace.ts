@@ -31,7 +31,11 @@ export class Workspace {
   private folders: readonly string[] = [];
   private searching: Promise<void> = Promise.resolve();
 
-  constructor(private readonly editor: Editor) {
+  /** `estate` is where a project starts, unless the editor remembers another for it. */
+  constructor(
+    private readonly editor: Editor,
+    private readonly estate: string | undefined,
+  ) {
     this.documents.listen(editor.connection);
     this.documents.onDidChangeContent(({ document: { uri } }) => {
       noteActivity();
@@ -144,7 +148,7 @@ export class Workspace {
     const { trusted = true, estates = {} } = this.editor.options;
     const project = new OpenProject(root, {
       host: trusted && isInWorkspace ? this.editor.hostFor(root) : null,
-      chosenEstate: Object.entries(estates).find(([each]) => URI.file(each).fsPath === root)?.[1],
+      chosenEstate: Object.entries(estates).find(([each]) => URI.file(each).fsPath === root)?.[1] ?? this.estate,
       areFilesWatched: this.editor.watchesFiles,
       openTexts: () => this.openTextsIn(root),
       onChange: () => this.projectChanged(root),

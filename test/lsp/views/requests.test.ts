@@ -72,3 +72,21 @@ it("keeps answering while heddle.yml is broken", async () => {
   expect(await server.request("heddle/runs", { root })).toEqual([]);
   expect(await server.request("heddle/planGraph", { root, arguments: ["load"] })).toMatchObject({ valid: false });
 });
+
+it("draws the models that a Power BI selector stands for, from the project's own folder alone", async () => {
+  const root = scratchDirectory({ "workspace-config.yml": "workspace: Airline\n", "PowerBI/Ops/Gates.tmdl": "" });
+  const server = await languageServer(root, { options: { trusted: false } });
+  const graph = (...words) => server.request("heddle/planGraph", { root, arguments: ["load", ...words] });
+  expect(await graph("PowerBI/Ops")).toMatchObject({ valid: true, nodes: [{ objectId: "SemanticModel/Gates" }] });
+  expect(await graph("PowerBI/Ops", "--source", "..")).toMatchObject({
+    valid: false,
+    summary: expect.stringContaining("outside the project"),
+  });
+});
+
+it("starts on the project and the estate that the server's own options name", async () => {
+  const root = scratchDirectory(FILES);
+  const words = ["--project", root, "--estate", "test"];
+  const server = await languageServer(scratchDirectory(), { options: { trusted: false }, words });
+  expect(await server.request("heddle/projects", {})).toMatchObject([{ root, estate: { name: "test" } }]);
+});

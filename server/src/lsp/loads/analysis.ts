@@ -39,7 +39,7 @@ function projectOf({ choice }: LoadCommand, file: OpenFile): OpenProject | undef
 }
 
 /** A keystroke reads only the project's own files: any other path may be a device, or a share on the network. */
-function readsOutside({ choice, source }: LoadCommand, { root }: OpenProject): boolean {
+export function readsOutside({ choice, source }: LoadCommand, { root }: OpenProject): boolean {
   return [choice.workspaceConfig, source].some((path) => path && pathWithin(root, resolve(root, path)) === undefined);
 }
 

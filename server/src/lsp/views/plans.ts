@@ -1,13 +1,15 @@
 // The dry run of a command line, for the plan graph and the Run Load picker.
+
 import { commandLine } from "../../command/write";
 import { itemId } from "../../estate/identity";
 import { HeddleError, problemText } from "../../estate/problem";
 import type { Plan } from "../../plan/plan";
-import { planLoad } from "../../plan/plan-load";
 import { summaryOf } from "../../plan/summary";
+import { planSelecting } from "../../project/power-bi";
 import type { LoadPreview } from "../../protocol/messages";
 import type { PlanGraph } from "../../protocol/plan-graph";
 import { now } from "../../run/clock";
+import { readsOutside } from "../loads/analysis";
 import type { EstateView, OpenProject } from "../open-project";
 import { graphNodes, nodeName } from "./graph-nodes";
 import { loadOf } from "./invocation";
@@ -25,10 +27,12 @@ async function attempt(words: readonly string[], project: OpenProject): Promise<
   try {
     const command = loadOf(words, project);
     if (command.resume) return { valid: false, text, estate, summary: "A past run decides what a resume runs." };
+    if (readsOutside(command, project))
+      return { valid: false, text, estate, summary: "Only a dry run reads a path outside the project." };
     const installed = await project.view(command.choice);
     const view = command.build ? project.preview(installed) : installed;
     estate = view.site.settings.name;
-    const planning = planLoad(command.request, view.estate, now());
+    const planning = planSelecting(command.request, view.estate, now(), command.source ?? project.root);
     if (planning.outcome === "refused") throw new HeddleError(planning.problems);
     const { plan } = planning;
     return { valid: true, text, estate, summary: summaryOf(plan), planned: { plan, view } };
