@@ -1,4 +1,5 @@
 import type { DuckDBConnection, DuckDBMaterializedResult } from "@duckdb/node-api";
+import { textDecoder } from "@duckdb/node-api/lib/vectors/dataAccessors.js";
 import type { Column } from "../../estate/definition";
 import { EXIT } from "../../run/outcome";
 import type { Cell } from "../../sources/source";
@@ -6,6 +7,10 @@ import { duckDbError } from "./errors";
 
 /** An interrupt that arrives before its query has begun is lost, so it is repeated. */
 const INTERRUPT_EVERY_MILLISECONDS = 20;
+
+// The driver reads every string with this decoder, which would take a leading U+FEFF for a byte-order mark and drop it.
+const exactDecoder = new TextDecoder("utf-8", { ignoreBOM: true });
+textDecoder.decode = exactDecoder.decode.bind(exactDecoder);
 
 let queriesUnderWay = 0;
 
