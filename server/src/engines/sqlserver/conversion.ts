@@ -12,7 +12,12 @@ const kindOf = ({ family }: SqlType): string => KINDS[family] ?? family;
 export const areOfOneKind = (left: string, right: string): boolean =>
   kindOf(parseType(left)) === kindOf(parseType(right));
 
-const tryCast = (value: string, type: string): string => `try_cast(${value} as ${type})`;
+function tryCast(value: string, type: string): string {
+  // Babelfish gives null for any text if the type names its precision. With none named it is the finest.
+  return type.startsWith("datetimeoffset(")
+    ? `cast(try_cast(${value} as datetimeoffset) as ${type})`
+    : `try_cast(${value} as ${type})`;
+}
 
 export function conversion(value: string, from: string, to: string, platform: Platform): Conversion | undefined {
   if (from === to) return undefined;
