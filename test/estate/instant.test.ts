@@ -34,6 +34,10 @@ describe("an instant", () => {
 it.each([
   ["90s", 9e7],
   ["1d12h", 1296e8],
+  ["1 minute", 6e7],
+  ["1 day 12 hours", 1296e8],
+  ["1 month", undefined],
+  ["1M", undefined],
   ["12", undefined],
   ["9999999d", undefined],
 ])("reads the duration %s", (text, microseconds) => {

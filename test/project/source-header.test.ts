@@ -18,6 +18,7 @@ it.each([
   [`${DATABASE}\nCursor: id`, true],
   [`${DATABASE}\nReplace key: day`, true],
   ["Source: { postgres_cdc: app, table: t }\nPrimary key: id", true],
+  ["Source: { http: '${API}', rate limit: 10 per second }\nCursor: at\nLookback: 1 minute", true],
   [DATABASE, false],
 ])("knows whether %j is incremental", (keys, incremental) => {
   expect(read(`Table ID: Raw.Orders\n${keys}\n`).declarations[0].definition.incremental).toBe(incremental);
@@ -27,6 +28,7 @@ it.each([
   ["Source: { postgres: 'postgres://me:secret@host/db', table: t }", "invalid_value: 'postgres://me:secret@host/db'"],
   ["Source: { sqlserver: app }", "invalid_value: { sqlserver: app }"],
   ["Source: { postgres: app, table: t, retries: 2 }", "misplaced_key: retries"],
+  ["Source: { postgres: app, table: t, cursor: at }", "misplaced_key: cursor"],
   ["Source: { command: python3 extract.py }", "invalid_value: python3 extract.py"],
   ["Source: { http: '${API}', paging: { token: next } }", "invalid_value: { token: next }"],
   ["Source: { http: '${API}', rate limit: 0/s }", "invalid_value: 0/s"],

@@ -55,21 +55,25 @@ export function parseInstant(text: string): { instant: Instant; zoned: boolean }
   return { instant, zoned: zone !== undefined };
 }
 
-const UNITS: Record<string, number> = {
-  ms: 1000,
-  s: MICROSECONDS.second,
-  m: MICROSECONDS.minute,
-  h: MICROSECONDS.hour,
-  d: MICROSECONDS.day,
-  w: MICROSECONDS.week,
-};
+const UNITS: readonly [names: RegExp, microseconds: number][] = [
+  [/^(ms|[Mm]illiseconds?)$/, 1000],
+  [/^(s|secs?|[Ss]econds?)$/, MICROSECONDS.second],
+  [/^(m|mins?|[Mm]inutes?)$/, MICROSECONDS.minute],
+  [/^(h|hrs?|[Hh]ours?)$/, MICROSECONDS.hour],
+  [/^(d|[Dd]ays?)$/, MICROSECONDS.day],
+  [/^(w|[Ww]eeks?)$/, MICROSECONDS.week],
+];
 
 const LONGEST_DURATION = 100 * 365 * MICROSECONDS.day;
 
-/** Reads `90s`, `12h` or `1d12h` as microseconds, up to a hundred years. */
+/** Reads `90s`, `1d12h` or `5 minutes` as microseconds, up to a hundred years. */
 export function parseDuration(text: string): number | undefined {
-  if (!/^(?:\d+(?:\.\d+)?(?:ms|[smhdw]))+$/.test(text)) return undefined;
+  if (!/^(?:\d+(?:\.\d+)? ?[a-z]+ ?)+$/i.test(text)) return undefined;
   let total = 0;
-  for (const [, amount, unit = ""] of text.matchAll(/([\d.]+)([a-z]+)/g)) total += Number(amount) * (UNITS[unit] ?? 0);
+  for (const [, amount, unit = ""] of text.matchAll(/([\d.]+) ?([a-z]+)/gi)) {
+    const [, microseconds] = UNITS.find(([names]) => names.test(unit)) ?? [];
+    if (!microseconds) return undefined;
+    total += Number(amount) * microseconds;
+  }
   return total <= LONGEST_DURATION ? Math.round(total) : undefined;
 }

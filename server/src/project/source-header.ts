@@ -97,6 +97,13 @@ const source: ValueType<Source | undefined> = {
   block: "map",
   keys: (present) => kindsAmong((name) => present.has(name))[0]?.[1].keys ?? KIND_KEYS,
   read(node, _, file) {
+    for (const name of Object.keys(SOURCE_OPTION_KEYS)) {
+      const misplaced = entryOf(node, name) ?? entryOf(node, name.toLowerCase());
+      if (!misplaced) continue;
+      throw new Fault(misplaced.key, "misplaced_key", `${name} stands beside Source, not under it.`, {
+        help: `Start a line with "${name}:", with no indent.`,
+      });
+    }
     const [chosen, ...others] = kindsAmong((name) => entryOf(node, name) !== undefined);
     if (chosen && others.length === 0)
       return chosen[1].read(node, `${chosen[0] === "http" ? "an" : "a"} ${chosen[0]} source`, file, ANY_SOURCE_KEYS);

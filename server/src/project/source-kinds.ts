@@ -1,7 +1,7 @@
 // The keys under `Source` for databases, APIs and programs.
 import { MICROSECONDS, parseDuration } from "../estate/instant";
 import type { DatabaseSource, Paging, RateLimit, Source } from "../estate/source";
-import type { FileReading } from "./file-reading";
+import type { Fault, FileReading } from "./file-reading";
 import { type KeyTable, key, type Mapping, readKeys, required, type ValueType } from "./yaml/keys";
 import type { YamlNode } from "./yaml/node";
 import { integer, invalidValue, listOf, mapOf, matching, oneOf, recordOf, refined, scalar, text } from "./yaml/values";
@@ -66,7 +66,14 @@ const paging: ValueType<Paging> = {
   choices: plainPaging.choices,
   keys: () => PAGING_KEYS,
   read(node, name, file) {
-    if (node.kind === "text") return { style: plainPaging.read(node, name, file) };
+    const misspelt = (): Fault =>
+      invalidValue(node, `${name} takes link header, none, or the keys of one way to page.`, {
+        help: "Write { next url: PATH }, { token: PATH, parameter: NAME }, { page: NAME } or { offset: NAME }.",
+      });
+    if (node.kind === "text") {
+      if (!plainPaging.choices?.includes(node.text)) throw misspelt();
+      return { style: plainPaging.read(node, name, file) };
+    }
     const { values, entries } = readKeys(node, PAGING_KEYS, name, file);
     const { "next url": next, token, parameter, page, "first page": first = 1, offset } = values;
     const only = (...names: string[]): boolean => Object.keys(entries).every((given) => names.includes(given));
@@ -74,14 +81,13 @@ const paging: ValueType<Paging> = {
     if (token && parameter && only("token", "parameter")) return { style: "token", path: token, parameter };
     if (page && only("page", "first page")) return { style: "page", parameter: page, first };
     if (offset && only("offset")) return { style: "offset", parameter: offset };
-    throw invalidValue(node, `${name} takes one of: next url, token with parameter, page, or offset.`);
+    throw misspelt();
   },
 };
 
 const rateLimit = refined(text, (written, node, name): RateLimit => {
-  const [, requests, count = "", unit = ""] =
-    /^(\d+) ?\/ ?(\d*)(s|m|h|sec|min|second|minute|hour)$/.exec(written) ?? [];
-  const period = parseDuration(`${count || 1}${unit.charAt(0)}`);
+  const [, requests, length = ""] = /^(\d+)(?: requests?)?(?: ?\/ ?| per )(.+)$/.exec(written) ?? [];
+  const period = parseDuration(/^\d/.test(length) ? length : `1${length}`);
   if (period && Number(requests) > 0) return { text: written, microsecondsApart: period / Number(requests) };
   throw invalidValue(node, `${name} takes requests in a length of time, such as 10/s, 600/m or 50/10s.`);
 });
