@@ -96,9 +96,18 @@ describe("a page", () => {
     ['{"data": []}', { rows: [] }, /is not a list/],
     ['{"data": [1]}', {}, /not a JSON object/],
     ['{"data": [], "has_more": true}', {}, /has_more says that there are more pages/],
+    ['{"data": [], "has_more": true, "to": null}', { paging: { style: "token", path: ["to"] } }, /has_more says/],
+    ['{"data": [], "page": 1, "total_pages": 3}', {}, /total_pages says/],
+    ['{"data": [], "meta": {"total": 40}}', {}, /meta.total says/],
+    ['{"data": null, "errors": [{"message": "busy"}]}', { paging: { style: "page" } }, /has errors and no rows/],
     ['{"data": [], "links": {"next": "/2"}}', { paging: { style: "next url", path: ["next"] } }, /links.next says/],
   ])("refuses %s rather than take it for the last", (body, source, fault) => {
     expect(() => afterFirst(body, source)).toThrow(fault);
+  });
+
+  it("is the last when nothing in it says otherwise", () => {
+    const body = '{"data": [], "errors": [], "has_more": false, "total_pages": 1, "total": 0}';
+    expect(afterFirst(body, {})).toBeUndefined();
   });
 
   it("keeps every digit of a token", () => {

@@ -1,14 +1,17 @@
 // One page of an API: its rows, and the way to the next. Anything unexpected is an error, as a page that was taken
 // for the last would cut a snapshot short.
-import { isLosslessNumber, parse } from "lossless-json";
+import { isLosslessNumber, parse, stringify } from "lossless-json";
 import { HeddleError, messageOf } from "../../estate/problem";
 import type { HttpSource } from "../../estate/source";
 import { listed } from "../../estate/wording";
 import type { HttpRequest } from "../../http/client";
 import { type HttpReply, textOf } from "../../http/reply";
 
-/** Keys with which APIs commonly say that there is more. */
-const MORE = /^(@odata\.)?(next_?(page|link|url|cursor|offset|(page_?)?token)?|has_?(more|next(_?page)?))$/i;
+/** Keys with which APIs commonly say that there is more, or how much there is in all. */
+const MORE = /^has_?(more|next(_?page)?)$/i;
+const NEXT = /^(@odata\.)?next_?(page|link|url|cursor|offset|(page_?)?token)?$/i;
+const PAGES = /^((total|num|nb)_?pages|last_?page|page_?count|pages)$/i;
+const ROWS = /^(@odata\.count|count|total(_?(count|rows|results|items|records|entries|elements|size))?)$/i;
 const ENVELOPES = /^_?(links|meta(data)?|paging|pagination|page_?info|response_metadata)$/i;
 
 function isObject(value: unknown): value is Record<string, unknown> {
@@ -28,6 +31,13 @@ function valueAt(json: unknown, path: readonly string[]): unknown {
 
 const isSet = (value: unknown): boolean => value !== undefined && value !== null && value !== false && value !== "";
 
+const isEmpty = (value: unknown): boolean => /^(\[]|{}|0)$/.test(`${stringify(value)}`);
+
+const isAbove = (value: unknown, read: number): boolean =>
+  isLosslessNumber(value) && /^\d+$/.test(`${value}`) && Number(value) > read;
+
+const entriesOf = (value: unknown): [string, unknown][] => (isObject(value) ? Object.entries(value) : []);
+
 /** The `next` target of a `Link` header. https://www.rfc-editor.org/rfc/rfc8288#section-3 */
 export function nextLink(header = ""): string | undefined {
   for (const [, target, parameters = ""] of header.matchAll(/<([^<>]*)>((?:"(?:[^"\\]|\\.)*"|[^"<])*)/g)) {
@@ -36,6 +46,12 @@ export function nextLink(header = ""): string | undefined {
     if (relations?.toLowerCase().split(/\s+/).includes("next")) return target;
   }
   return undefined;
+}
+
+/** The pages and rows so far, with this page's. */
+interface Read {
+  readonly pages: number;
+  readonly rows: number;
 }
 
 export class Page {
@@ -56,6 +72,15 @@ export class Page {
       );
     }
     const found = valueAt(this.json, source.rows);
+    const failure = entriesOf(this.json).find(
+      ([key, value]) => /^errors?$/i.test(key) && isSet(value) && !isEmpty(value),
+    );
+    if (failure && (found === null || isEmpty(found))) {
+      throw this.fault(
+        `the reply has ${failure[0]} and no rows`,
+        "Send the request yourself to see what the API says.",
+      );
+    }
     // Some servers write an empty list as null.
     const rows = found === null ? [] : found;
     if (!Array.isArray(rows)) throw this.noRows();
@@ -63,8 +88,13 @@ export class Page {
     this.rows = rows;
   }
 
-  /** `read` counts the pages and rows so far, with this page's. */
-  next(first: HttpRequest, read: { pages: number; rows: number }): HttpRequest | undefined {
+  next(first: HttpRequest, read: Read): HttpRequest | undefined {
+    const request = this.byPaging(first, read);
+    if (!request && this.source.paging?.style !== "none") this.refuseUnfollowed(read);
+    return request;
+  }
+
+  private byPaging(first: HttpRequest, read: Read): HttpRequest | undefined {
     const { paging } = this.source;
     const asking = (name: string, value: unknown): HttpRequest => ({ query: { ...first.query, [name]: `${value}` } });
     switch (paging?.style) {
@@ -75,22 +105,18 @@ export class Page {
       case "offset":
         return this.rows.length > 0 ? asking(paging.parameter, read.rows) : undefined;
       case "token": {
-        const token = this.pointer(paging.path, read.pages);
+        const token = this.pointer(paging.path);
         return token === undefined ? undefined : asking(paging.parameter, token);
       }
       case "next url":
-        return this.following(this.pointer(paging.path, read.pages));
-      default: {
-        const link = nextLink(this.reply.headers.link);
-        if (link === undefined && read.pages === 1) this.refuseUnfollowed();
-        return this.following(link);
-      }
+        return this.following(this.pointer(paging.path));
+      default:
+        return this.following(nextLink(this.reply.headers.link));
     }
   }
 
-  private pointer(path: readonly string[], pages: number): string | undefined {
+  private pointer(path: readonly string[]): string | undefined {
     const value = valueAt(this.json, path);
-    if (value === undefined && pages === 1) this.refuseUnfollowed();
     if (!isSet(value)) return undefined;
     if (typeof value === "string" || isLosslessNumber(value)) return `${value}`;
     throw this.fault(`${path.join(".")} is neither text nor a number`, "Point `paging` at the value itself.");
@@ -102,16 +128,25 @@ export class Page {
     throw this.fault("its link to the next page is not a URL", "If it is a token, use `token` under `paging`.");
   }
 
-  /** The first page is about to be taken for the only one, so `paging` may be missing or misspelt. */
-  private refuseUnfollowed(): void {
-    const entries = (value: unknown): [string, unknown][] => (isObject(value) ? Object.entries(value) : []);
-    const [sign] = entries(this.json)
+  /** This page is about to be taken for the last. If it is the first too, `paging` may be missing or misspelt. */
+  private refuseUnfollowed({ pages, rows }: Read): void {
+    const { paging } = this.source;
+    const followed = paging && "path" in paging ? valueAt(this.json, paging.path) : undefined;
+    const counts = paging?.style === "page" || paging?.style === "offset";
+    const unproven = pages === 1 && followed === undefined && !counts;
+    const saysMore = (key: string, value: unknown): boolean => {
+      if (MORE.test(key)) return value === true || (unproven && isSet(value) && !isEmpty(value));
+      if (!unproven) return false;
+      if (PAGES.test(key)) return isAbove(value, 1);
+      return ROWS.test(key) ? isAbove(value, rows) : NEXT.test(key) && isSet(value);
+    };
+    const [sign] = entriesOf(this.json)
       .flatMap(([key, value]) =>
         ENVELOPES.test(key)
-          ? entries(value).map(([inner, each]) => ({ path: `${key}.${inner}`, key: inner, value: each }))
+          ? entriesOf(value).map(([inner, each]) => ({ path: `${key}.${inner}`, key: inner, value: each }))
           : [{ path: key, key, value }],
       )
-      .filter(({ key, value }) => MORE.test(key) && isSet(value));
+      .filter(({ key, value }) => saysMore(key, value));
     if (!sign) return;
     const help = "Say how to reach them under `paging`, or write `paging: none` to read only the first.";
     throw this.fault(`${sign.path} says that there are more pages`, help);
