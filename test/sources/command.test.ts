@@ -40,6 +40,16 @@ it("names the line of output that is wrong, and holds a snapshot to its gates", 
   expect((await table.load("--build")).rows.rows_deleted).toBe(1);
 });
 
+it("adds a column beyond its Schema, widens it, and keeps it through a build", async () => {
+  const table = await commandTable({ Schema: { id: "int" }, Cursor: "id" });
+  table.give({ id: 1, n: 7, word: "\uFEFFa" });
+  expect((await table.load()).messages).toMatchObject([{ code: "column_added" }, { code: "column_added" }]);
+  table.edit({ Schema: { id: "int", more: "int" } });
+  table.give({ id: 2, n: 0.5 });
+  expect((await table.load("--build")).messages).toMatchObject([{ code: "column_widened" }]);
+  expect(await table.rows("id, cast(n * 10 as int), word")).toEqual(["1 70 \uFEFFa", "2 5 null"]);
+});
+
 it("is never run by build, and says when it cannot start", async () => {
   const table = await sourceTable({ Source: { command: ["./absent"] } }, { build: false });
   expect((await table.run("build")).stderr).toMatch(/Build never runs a command.*Schema/s);

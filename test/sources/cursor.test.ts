@@ -80,6 +80,24 @@ describe("a cursor", () => {
     expect(await table.inserted([...rows, { id: 3, at: "2020-01-02" }])).toBe(1);
   });
 
+  it("gives a key its latest version among stamps that are far ahead, and says that they are", async () => {
+    const table = await commandTable(stamped("date", { "Primary key": "id" }));
+    await table.inserted([{ id: 1, at: "2999-01-02" }]);
+    table.give({ id: 1, at: "2999-01-01" });
+    expect(await table.load()).toMatchObject({ rows: { rows_updated: 0 }, messages: [{ code: "cursor_ahead" }] });
+  });
+
+  it("knows rows with no key after they gain a column, and under another cursor", async () => {
+    const table = await commandTable({ Schema: { id: "int", n: "int" }, Cursor: "id" });
+    const rows = [1, 2, 2, 2].map((id, at) => ({ id, n: id, late: at }));
+    await table.inserted([{ id: 1, n: 1 }]);
+    await table.inserted([rows[0], rows[2]]);
+    await table.inserted(rows);
+    table.edit({ Cursor: "n" });
+    await table.load("--build");
+    expect((await table.rows("id, late")).sort()).toEqual(["1 null", "2 1", "2 2", "2 3"]);
+  });
+
   it("refuses text that has no sure order, and takes codes of one length", async () => {
     const table = await commandTable(stamped(TEXT));
     const rows = (...values: string[]) => values.map((at) => ({ id: 1, at }));
@@ -133,6 +151,13 @@ describe("a Replace key", () => {
     expect([replaced_keys.values.length, replaced_keys.truncated]).toEqual([1000, true]);
     table.give({ id: 5000, day: 1000 });
     expect((await table.load()).rows).toMatchObject({ rows_inserted: 1, rows_deleted: 2 });
+  });
+
+  it("fills a new column by a backfill", async () => {
+    const table = await commandTable({ Schema, "Replace key": "day", Cursor: "id" });
+    await table.inserted([{ id: 1, day: 1 }]);
+    await table.inserted([{ id: 1, day: 1, late: "a" }], "--start-cursor", "1");
+    expect(await table.rows("late")).toEqual(["a"]);
   });
 
   it("does not cut a group down to the rows that a cursor reads again", async () => {

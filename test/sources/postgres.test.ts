@@ -185,6 +185,16 @@ describeOnPostgres("a postgres source", UNUSUAL_SERVER, (tableOn) => {
     expect(await table.rows()).toEqual(range(1, 100));
   });
 
+  it("takes a column that the source has just gained as its cursor, and appends no row twice", async () => {
+    const table = await tableOn("create table t as select 1 as id", { Source, Cursor: "id" });
+    await table.load();
+    await table.sql("alter table t add version int default 7");
+    table.edit({ Cursor: "version" });
+    expect(await table.failure(["--build"])).toMatch(/rows from before the column version.*--reload/s);
+    await table.load("--reload", "--yes");
+    expect(await table.rows("id, version")).toEqual(["1 7"]);
+  });
+
   it("replaces a whole group when one of its rows is new", async () => {
     const table = await tableOn(
       "create table t (id int, day int); insert into t values (1, 1), (2, 1), (3, null), (4, 2)",

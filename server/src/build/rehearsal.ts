@@ -3,6 +3,8 @@ import { catalogueTablesIn } from "../catalogue/definitions";
 import {
   type Column,
   type Definition,
+  declares,
+  gainsColumns,
   type SourceBody,
   statementsOf,
   type TableDefinition,
@@ -10,7 +12,7 @@ import {
 import { groupBy } from "../estate/group-by";
 import { dottedName, itemId, logicalId, type ObjectKey, type ObjectName, sameObject } from "../estate/identity";
 import { HeddleError, messageOf } from "../estate/problem";
-import { businessColumns, isShapedByData, physicalColumns, readsItself } from "../load/columns";
+import { businessColumns, findColumn, isShapedByData, physicalColumns, readsItself } from "../load/columns";
 import { folderDirectoryOf } from "../load/folder-path";
 import type { Body } from "../load/session";
 import type { LinkedDeclaration } from "../project/document";
@@ -72,7 +74,10 @@ export class Rehearsal {
     const { body, key } = definition;
     let columns = definition.declaredColumns && businessColumns(this.columnsOf(key) ?? [], definition);
     if (body.kind === "source") {
-      columns ??= businessColumns(await this.#describeSource(declaration, definition, body), definition);
+      const given = columns
+        ? [...columns, ...this.#gainedColumns(declaration, definition)]
+        : await this.#describeSource(declaration, definition, body);
+      columns = businessColumns(given, definition);
     } else if (statementsOf(definition).length > 0 && !(columns && this.#isShapedByData(definition))) {
       if (!columns && readsItself(definition)) await this.#guessOwnShape(declaration, definition);
       const [rows = [], deletes] = await this.#describeBody(declaration);
@@ -175,6 +180,14 @@ export class Rehearsal {
     }
   }
 
+  /** The columns that loads have added beyond the `Schema`. */
+  #gainedColumns({ id }: LinkedDeclaration, definition: TableDefinition): Column[] {
+    const before = this.survey.setting.installed.get(id)?.definition;
+    if (before?.kind !== "table" || !before.declaredColumns || !gainsColumns(definition)) return [];
+    const held = businessColumns(this.survey.shapeOf(definition.key)?.columns ?? [], before);
+    return held.filter(({ name }) => !declares(before, name) && !declares(definition, name));
+  }
+
   /** A table that is already there keeps its shape while its source is the same, or cannot be read. */
   async #describeSource(
     declaration: LinkedDeclaration,
@@ -189,7 +202,10 @@ export class Rehearsal {
       before?.kind === "table" && shape?.kind === "table" ? businessColumns(shape.columns, before) : undefined;
     const sourceBefore =
       before?.kind === "table" && !before.declaredColumns && before.body.kind === "source" && before.body.source;
-    if (kept && JSON.stringify(sourceBefore) === JSON.stringify(body.source)) return kept;
+    const settled = kept && JSON.stringify(sourceBefore) === JSON.stringify(body.source) ? kept : [];
+    // A key or a cursor may name a column that the source has gained since the last load.
+    const isSettled = (name: string): boolean => findColumn(settled, name) !== undefined;
+    if (settled.length > 0 && Object.values(namedColumns(definition)).flat().every(isSettled)) return settled;
 
     const bridge = await survey.sessionOf(definition.key).openBridge?.();
     if (!bridge) return [];
@@ -206,7 +222,8 @@ export class Rehearsal {
         folderDirectory: (folder) =>
           folderDirectoryOf(targets, definition.key, folder, (id) => project.declarations.get(id)?.definition),
       });
-      return columns.map(({ name, type }) => ({ name, type: bridge.columnType(type) }));
+      const added = columns.filter(({ name }) => !isSettled(name));
+      return [...settled, ...added.map(({ name, type }) => ({ name, type: bridge.columnType(type) }))];
     } catch (error) {
       if (!(error instanceof HeddleError)) throw error;
       const [problem] = error.problems;

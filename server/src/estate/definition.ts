@@ -99,6 +99,16 @@ export interface ShortcutDefinition {
 
 export type Definition = TableDefinition | ViewDefinition | FolderDefinition | ShortcutDefinition;
 
+/** A `Schema` fixes a table's columns, unless the author had no choice but to write one, as for a `command`. */
+export function gainsColumns({ declaredColumns, body }: TableDefinition): boolean {
+  return !declaredColumns || (body.kind === "source" && body.source.kind === "command");
+}
+
+/** Whether the table's `Schema` names the column, whose type then never changes by itself. */
+export function declares({ declaredColumns }: TableDefinition, column: string): boolean {
+  return declaredColumns?.some(({ name }) => name.toLowerCase() === column.toLowerCase()) ?? false;
+}
+
 /** The authored SQL of a definition, in the order in which it runs. */
 export function statementsOf(definition: Definition): readonly Statement[] {
   if (definition.kind === "view") return [definition.query];

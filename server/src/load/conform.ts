@@ -1,5 +1,5 @@
 // Gives staged rows a table's column names and types, without changing a value.
-import type { Column } from "../estate/definition";
+import { type Column, gainsColumns } from "../estate/definition";
 import { listed } from "../estate/wording";
 import { businessColumns, findColumn, isShapedByData } from "./columns";
 import type { Dialect } from "./dialect";
@@ -14,7 +14,7 @@ export interface Misfit {
 }
 
 /**
- * The staged columns that the table lacks, which it may gain unless its `Schema` is declared.
+ * The staged columns that the table lacks, which it may gain unless its `Schema` fixes them.
  * Throws if a column of the table is not staged.
  */
 export function columnsToAdd(table: TargetTable, staged: readonly Column[]): Column[] {
@@ -34,7 +34,7 @@ export function columnsToAdd(table: TargetTable, staged: readonly Column[]): Col
       help,
     );
   }
-  if (extra.length > 0 && definition.declaredColumns) {
+  if (extra.length > 0 && !gainsColumns(definition)) {
     const message = `The ${giver} of ${table.name} gives ${names(extra)}, which its Schema does not have.`;
     throw table.error("column_undeclared", message, "Add it to the Schema and run `heddle build`.");
   }

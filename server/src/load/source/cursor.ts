@@ -8,7 +8,7 @@ import type { Cursor } from "../../estate/source";
 import { quoteName, quoteText } from "../../sources/duckdb-text";
 import type { CursorWindow } from "../../sources/source";
 import type { Relation } from "../session";
-import { allOf, columnList, countsOf, excerpt } from "../sql";
+import { allOf, anyOf, columnList, counting, countsOf, excerpt } from "../sql";
 import type { TableLoad } from "../table-load";
 import { type CursorOrder, SPELLINGS, textOrder, typedOrder } from "./cursor-order";
 import type { CursorPosition } from "./position";
@@ -42,6 +42,8 @@ export class CursorLoad {
   private position: CursorPosition;
   /** Where the load would start with no range and no lookback. */
   private readonly resumesAt: string | undefined;
+  /** Whether the table may hold rows that were loaded by another cursor, or by none. */
+  private inherits: boolean;
 
   constructor(
     private readonly load: TableLoad,
@@ -52,8 +54,10 @@ export class CursorLoad {
   ) {
     const { reload, startCursor, endCursor } = load.publishing.request;
     const { name: column, type } = this.column;
-    const afresh = { column, knownBy: stage.columns.map(({ name }) => name) };
-    this.position = !reload && stored && sameName(stored.column, column) ? stored : afresh;
+    const kept = reload ? undefined : stored;
+    this.inherits = !kept || !sameName(kept.column, column);
+    const knownBy = kept?.knownBy ?? stage.columns.map(({ name }) => name);
+    this.position = { column, knownBy, value: this.inherits ? undefined : kept?.value };
     this.resumesAt = this.position.value ?? cursor.start;
     this.isRange = (startCursor ?? endCursor) !== undefined;
     const order = typedOrder(type);
@@ -139,16 +143,52 @@ export class CursorLoad {
     rank: (alias: string) => string,
     within: (alias: string) => string,
   ): Promise<string> {
-    const { stage, load, body, column, position } = this;
+    const { stage, load, body, column } = this;
     if (load.reloading) return rows;
-    const knownBy = stage.columns.filter(({ name }) => position.knownBy.some((each) => sameName(each, name)));
-    if (body.replaceKey) return changedGroups(stage, rows, stage.named(body.replaceKey), knownBy, column, within);
     const key = stage.inScratch(load.table.primaryKey);
-    if (key.length === 0) return withoutHeld(stage, rows, column, knownBy);
+    if (body.replaceKey) {
+      // A backfill is how a column that was added late gets its values.
+      const knownBy = this.isRange ? stage.columns : this.knownBy;
+      return changedGroups(stage, rows, stage.named(body.replaceKey), knownBy, column, within);
+    }
+    if (key.length === 0) {
+      if (this.inherits) await this.inherit();
+      return withoutHeld(stage, rows, column, this.knownBy);
+    }
     if (key.some(({ name }) => name === column.name)) return rows;
-    const passed = this.isRange || position.value === undefined ? undefined : order.literal(position.value);
-    if (!this.isRange && passed === undefined) return rows;
-    return withoutOutdated(stage, rows, key, column, rank, passed);
+    if (this.isRange) return withoutOutdated(stage, rows, key, column, rank, "true");
+    const { value } = this.position;
+    const doubts = [
+      ...(value === undefined ? [] : [`${rank("_r")} <= ${order.literal(value)}`]),
+      ...(order.kind === "time" ? [`${rank("_r")} > ${await this.tomorrow(order)}`] : []),
+    ];
+    return doubts.length === 0 ? rows : withoutOutdated(stage, rows, key, column, rank, anyOf(doubts));
+  }
+
+  private get knownBy(): Column[] {
+    return this.stage.columns.filter(({ name }) => this.position.knownBy.some((each) => sameName(each, name)));
+  }
+
+  /** Every row is about to be read again, and one cannot be known by a column that came after it. */
+  private async inherit(): Promise<void> {
+    const { session, sqlName, name: table } = this.load.table;
+    const { dialect } = session;
+    const columns = this.knownBy.map(({ name }) => name);
+    const counts = columns.map((name) => counting(dialect, `${dialect.quote(name)} is not null`));
+    const [held, ...filled] = await countsOf(session, `select ${[counting(dialect), ...counts]} from ${sqlName}`);
+    const knownBy = held ? columns.filter((_, at) => filled[at]) : this.stage.columns.map(({ name }) => name);
+    if (!knownBy.includes(this.column.name)) {
+      throw this.error(
+        `${table} has no Primary key and holds rows from before the column ${this.column.name}, which would come twice.`,
+        "Load it with --reload.",
+      );
+    }
+    this.position = { ...this.position, knownBy };
+    this.inherits = false;
+  }
+
+  private async tomorrow(order: CursorOrder): Promise<string> {
+    return order.literal(addMicroseconds(await this.load.publishing.now(), MICROSECONDS.day));
   }
 
   /**
@@ -162,15 +202,25 @@ export class CursorLoad {
       resumesAt !== undefined && compareCursors(order.kind, start, resumesAt) <= 0;
     if (startCursor !== undefined && !reload && !joins(startCursor)) return position.value;
 
-    const tomorrow = addMicroseconds(await load.publishing.now(), MICROSECONDS.day);
-    const credible =
-      order.kind === "time" ? `between ${order.literal("0001-01-01")} and ${order.literal(tomorrow)}` : "is not null";
+    const tomorrow = order.kind === "time" ? await this.tomorrow(order) : undefined;
+    if (tomorrow) await this.noteAhead(`${rows} as _r where ${rank} > ${tomorrow}`);
+    const credible = tomorrow ? `between ${order.literal("0001-01-01")} and ${tomorrow}` : "is not null";
     const [latest = []] = await stage.scratch.rows(`
       select ${WRITTEN_CURSOR}, cast(${quoteName(position.column)} as varchar) from ${rows} as _r
       where ${rank} ${credible} order by ${rank} desc, 1 limit 1`);
     const value = latest.find((text) => text !== null && (order.kind === "code" || kindOf(text) === order.kind));
     const isLater = value && (position.value === undefined || compareCursors(order.kind, value, position.value) > 0);
     return isLater ? value : position.value;
+  }
+
+  private async noteAhead(rows: string): Promise<void> {
+    const { notes } = this.load;
+    const code = "cursor_ahead";
+    if (notes.some((note) => note.code === code)) return;
+    const [[stamp] = []] = await this.stage.scratch.rows(`select max(${WRITTEN_CURSOR}) from ${rows}`);
+    if (!stamp) return;
+    const message = `The cursor ${this.column.name} has values more than a day ahead, such as ${stamp}. Their rows are loaded, and read again each time, but do not move the position.`;
+    notes.push({ code, message });
   }
 
   /** Text whose alphabetical order might not be its real one, such as `v9` and `v10`, would silently lose rows. */

@@ -3,7 +3,7 @@
 import type { Column } from "../../estate/definition";
 import { quoteName } from "../../sources/duckdb-text";
 import type { Relation } from "../session";
-import { allOf, countOf } from "../sql";
+import { allOf, anyOf, countOf } from "../sql";
 import type { Stage } from "./stage";
 
 const namesOf = (columns: readonly Column[]): string => columns.map(({ name }) => quoteName(name)).join(", ");
@@ -18,36 +18,49 @@ export function sameOn(columns: readonly Column[], left: string, right: string):
   );
 }
 
-/** With no key, a row is known by its values and its count: of three equal rows, one is new if the table has two. */
+/** Of three rows that are equal in these columns, one is left if `others` has two. */
+function without(rows: string, others: string, columns: readonly Column[], order: readonly Column[] = []): string {
+  const over = `partition by ${namesOf(columns)}${order.length > 0 ? ` order by ${namesOf(order)}` : ""}`;
+  const numbered = (from: string): string => `(select *, row_number() over (${over}) as _heddle_copy from ${from})`;
+  return `(select _n.* exclude (_heddle_copy) from ${numbered(rows)} as _n
+    anti join ${numbered(others)} as _h on ${sameOn(columns, "_n", "_h")} and _n._heddle_copy = _h._heddle_copy)`;
+}
+
+/** A held row stands for its equal. One from before a column was added stands for a row that differs only there. */
+function unmatched(stage: Stage, rows: string, held: string, knownBy: readonly Column[]): string {
+  const { columns } = stage;
+  const unequal = without(rows, held, columns);
+  const added = columns.filter(({ name }) => !knownBy.some((each) => each.name === name));
+  if (added.length === 0) return unequal;
+  const lacking = anyOf(added.map(({ name }) => `${quoteName(name)} is null`));
+  return without(unequal, `${without(held, rows, columns)} where ${lacking}`, knownBy, added);
+}
+
+/** With no key, a row is known by its values and its count. */
 export async function withoutHeld(
   stage: Stage,
   rows: string,
   cursor: Column,
   knownBy: readonly Column[],
 ): Promise<string> {
-  const columns = including(knownBy, [cursor]);
-  const held = await stage.heldRows(keysOf(rows, [cursor]), columns);
+  const held = await stage.heldRows(keysOf(rows, [cursor]), stage.columns);
   if ((await countOf(stage.scratch, held)) === 0) return rows;
-  const numbered = (from: string): string =>
-    `(select *, row_number() over (partition by ${namesOf(columns)}) as _heddle_copy from ${from})`;
   const tied = `exists (select 1 from ${held} as _h where ${sameOn([cursor], "_r", "_h")})`;
   return stage.scratch.store(`
     select * from ${rows} as _r where not ${tied}
     union all
-    select _n.* exclude (_heddle_copy) from ${numbered(`${rows} as _r where ${tied}`)} as _n
-    anti join ${numbered(held)} as _h on ${sameOn(columns, "_n", "_h")} and _n._heddle_copy = _h._heddle_copy`);
+    select * from ${unmatched(stage, `${rows} as _r where ${tied}`, held, including(knownBy, [cursor]))}`);
 }
 
-/** An old version of a row must not overwrite a later one. Only a row at or before `passed` can be old. */
+/** An old version of a row must not overwrite a later one. Only a row that meets `doubtful`, as `_r`, can be old. */
 export async function withoutOutdated(
   stage: Stage,
   rows: string,
   key: readonly Column[],
   cursor: Column,
   rank: (alias: string) => string,
-  passed: string | undefined,
+  doubtful: string,
 ): Promise<string> {
-  const doubtful = passed === undefined ? "true" : `${rank("_r")} <= ${passed}`;
   const held = await stage.heldRows(keysOf(`(select * from ${rows} as _r where ${doubtful})`, key), [...key, cursor]);
   if ((await countOf(stage.scratch, held)) === 0) return rows;
   const later = `select 1 from ${held} as _h where ${sameOn(key, "_r", "_h")} and ${rank("_h")} > ${rank("_r")}`;
@@ -69,9 +82,9 @@ export async function changedGroups(
   within: (alias: string) => string,
 ): Promise<string> {
   const columns = including(knownBy, [...key, cursor]);
-  const held = await stage.heldRows(keysOf(rows, key), columns);
+  const held = await stage.heldRows(keysOf(rows, key), stage.columns);
   const from = (source: string): string => `select ${namesOf(columns)} from ${source}`;
-  const gained = `${from(rows)} except all ${from(held)}`;
+  const gained = from(unmatched(stage, rows, held, columns));
   const lost = `${from(`${held} as _h where ${within("_h")}`)} except all ${from(rows)}`;
   return stage.scratch.store(`
     select * from ${rows} as _r

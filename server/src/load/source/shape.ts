@@ -1,5 +1,5 @@
-// A table with no `Schema` follows its source: it gains columns, and widens them where nothing is lost.
-import type { Column } from "../../estate/definition";
+// A table follows its source where no `Schema` binds it: it gains columns, and widens them where nothing is lost.
+import { type Column, declares } from "../../estate/definition";
 import type { Batch } from "../../sources/source";
 import { findColumn } from "../columns";
 import { columnsToAdd, conform, converted } from "../conform";
@@ -34,7 +34,7 @@ export async function typedRows(
       return rows;
     }
     const narrow = findColumn(columns, rows.column.name) ?? rows.column;
-    const arriving = table.definition.declaredColumns ? undefined : await batch.inferType?.(narrow.name);
+    const arriving = declares(table.definition, narrow.name) ? undefined : await batch.inferType?.(narrow.name);
     const wide = await wider(load, stage, narrow, arriving);
     if (!wide) throw load.misfitError({ ...rows, column: narrow }, await batch.locate?.(narrow.name, rows.value));
     columns = columns.map((column) => (column === narrow ? wide : column));
@@ -48,7 +48,7 @@ async function wider(
   column: Column,
   arriving = "",
 ): Promise<Column | undefined> {
-  const type = table.definition.declaredColumns ? undefined : widened(bridge.scratchType(column.type), arriving);
+  const type = declares(table.definition, column.name) ? undefined : widened(bridge.scratchType(column.type), arriving);
   const wide = type && { name: column.name, type: bridge.columnType(type) };
   if (!wide || wide.type === column.type) return undefined;
   const held = findColumn(table.columns, column.name);

@@ -1,5 +1,5 @@
 // Files as a table's shape, and as one batch for the table contract.
-import type { Column } from "../../estate/definition";
+import { type Column, declares, gainsColumns } from "../../estate/definition";
 import { HeddleError, type Problem } from "../../estate/problem";
 import type { FileFormat } from "../../estate/source";
 import { quoteName } from "../duckdb-text";
@@ -114,11 +114,12 @@ async function batchColumns(reading: FileReading, { columns, definition, positio
   const keysOf = (some: readonly Column[]): Set<string> => new Set(some.map(({ name }) => columnKey(name)));
   const [inFiles, inTable] = [keysOf(reading.columns), keysOf(columns)];
   // No JSON record need have a given key. Only a declared name that a first load never meets is taken for a slip.
-  const optional = reading.sparse && (position !== null || !definition.declaredColumns || inFiles.size === 0);
+  const isOptional = (name: string): boolean =>
+    reading.sparse && (position !== null || !declares(definition, name) || inFiles.size === 0);
   const added = reading.columns.filter(({ name }) => !inTable.has(columnKey(name)));
   return [
-    ...columns.filter(({ name }) => optional || inFiles.has(columnKey(name))),
-    ...(definition.declaredColumns || added.length === 0 ? added : await reading.infer(added)),
+    ...columns.filter(({ name }) => isOptional(name) || inFiles.has(columnKey(name))),
+    ...(!gainsColumns(definition) || added.length === 0 ? added : await reading.infer(added)),
   ];
 }
 
