@@ -1,24 +1,12 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { globSync } from "tinyglobby";
 import { expect, it } from "vitest";
 
-/** Innermost first. A folder may import itself and the folders of earlier layers. */
-const LAYERS = [
-  ["estate"],
-  ["plan"],
-  ["project", "http", "tds"],
-  ["command"],
-  ["run"],
-  ["protocol", "catalogue", "sources"],
-  ["load"],
-  ["build"],
-  ["engines"],
-  ["report"],
-  ["operations"],
-  ["lsp"],
-  ["cli"],
-];
+const page = readFileSync("docs/architecture.md", "utf8");
+
+/** The rows of the page's table, innermost first. A folder may import itself and the folders of earlier rows. */
+const LAYERS = [...page.matchAll(/^\| ((?:`\w+\/`,? )+)/gm)].map(([, cell]) => cell.match(/\w+/g));
 
 const folderOf = (file: string) => (file.startsWith("client/") ? "client" : (file.split("/")[2] ?? ""));
 const layerOf = (file: string) => LAYERS.findIndex((layer) => layer.includes(folderOf(file)));
@@ -33,6 +21,12 @@ const imports = globSync(["server/src/**/*.ts", "client/**/*.{ts,tsx}"]).flatMap
 
 it("gives every folder of the server a layer", () => {
   expect(globSync("server/src/**/*.ts").filter((file) => layerOf(file) === -1)).toEqual([]);
+});
+
+it("describes only files and folders that exist", () => {
+  const named = [...page.matchAll(/`((?:[a-z]+\/)+(?:[\w.-]+\.ts)?)`/g)].map(([, path]) => path);
+  expect(named).toContain("plan/plan-load.ts");
+  expect(named.filter((path) => !existsSync(path) && !existsSync(`server/src/${path}`))).toEqual([]);
 });
 
 it("points every import in the server inward", () => {

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { scratchDirectory } from "../support/files";
-import { scratchProject, startHeddle } from "../support/heddle";
+import { scratchDirectory, writeFiles } from "../support/files";
+import { scratchProject, startHeddle, statusesOf } from "../support/heddle";
 
 describe("heddle init", () => {
   it("writes a project that builds and loads at once", async () => {
@@ -38,6 +38,16 @@ it("does what docs/getting-started.md says", async () => {
   }
   expect(printed).toContain(/```text\n([^`]+)```/.exec(page)[1]);
   expect(page).toContain(readFileSync(join(cwd, "Warehouse/Shop/Raw.Returns.yml"), "utf8"));
+
+  const orders = readFileSync(join(cwd, "data/orders.csv"), "utf8");
+  const heddle = (...words) => startHeddle(cwd, words).ended;
+  writeFiles(cwd, { "data/orders.csv": `${orders}${orders.split("\n").at(-2)}\n` });
+  const failed = statusesOf((await heddle("load", "--json")).report);
+  expect(failed).toMatchObject({ "Raw.Orders": "failed", "Sales.Product": "blocked" });
+  const rejects = await heddle("query", "--item", "Warehouse/Shop", "select * from Raw.Orders_Reject");
+  expect(rejects.stdout).toContain("duplicate_primary_key");
+  writeFiles(cwd, { "data/orders.csv": orders });
+  expect((await heddle("load", "--resume")).code).toBe(0);
 });
 
 describe("heddle add", () => {

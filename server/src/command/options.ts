@@ -143,6 +143,7 @@ const TABLE = {
     field: "maxDurationMicroseconds",
   },
   "--resnapshot": { summary: "Copy a change-capture table again in full.", commands: load, field: "resnapshot" },
+  "--encoding": { value: "NAME", summary: "How the files are encoded, such as windows-1252.", commands: ["add"] },
   "--progress": {
     value: "MODE",
     valueIsOptional: true,
@@ -157,14 +158,13 @@ const TABLE = {
     commands: load,
   },
   "--events-file": { value: "PATH", summary: "Write the events to a file.", commands: load },
-  "--source": { value: "PATH", summary: "The project folder that holds Power BI models.", commands: load },
-  "--encoding": { value: "NAME", summary: "How the files are encoded, such as windows-1252.", commands: ["add"] },
   "--yes": { short: "-y", summary: "Agree to whatever would be asked.", commands: ["build", "load"] },
   "--non-interactive": { summary: "Never prompt, or open a browser to sign in.", commands: connecting },
   "--workspace": { value: "NAME", summary: "Work on this Fabric workspace.", commands: connecting },
   "--workspace-config": { value: "PATH", summary: "Read this Weaver workspace configuration.", commands: connecting },
   "--catalogue": { value: "ITEM", summary: "The Fabric Warehouse that holds the catalogue.", commands: connecting },
   "--environment": { value: "NAME", summary: "The Fabric Environment that runs Python.", commands: connecting },
+  "--source": { value: "PATH", summary: "The project folder that holds Power BI models.", commands: load },
   "--stdio": { summary: "Talk over standard input and output.", commands: ["lsp"] },
   "--clientProcessId": { value: "PID", summary: "Stop when this process ends.", commands: ["lsp"] },
   "--project": {
