@@ -1,9 +1,9 @@
 // What a document must get right that shows only once its engine, or its columns, are known.
-import { type Column, statementsOf, type TableDefinition } from "../estate/definition";
+import { type Column, isManagedName, statementsOf, type TableDefinition } from "../estate/definition";
 import { dottedName, sameName, sameObject } from "../estate/identity";
 import { HeddleError } from "../estate/problem";
 import { didYouMean, listed } from "../estate/wording";
-import { findColumn, isManagedName } from "../load/columns";
+import { findColumn } from "../load/columns";
 import { REASON_COLUMN } from "../load/evidence";
 import type { LinkedDeclaration, SqlDialectName } from "../project/document";
 import { tableWrittenBy } from "../project/sql/statements";

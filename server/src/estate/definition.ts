@@ -114,3 +114,11 @@ export function statementsOf(definition: Definition): readonly Statement[] {
   if (definition.kind === "view") return [definition.query];
   return definition.kind === "table" && definition.body.kind === "sql" ? definition.body.statements : [];
 }
+
+/** In either spelling, and with the suffix that an engine gives a name which `select *` over a join repeats. */
+const MANAGED_NAME = /^row[ _](?:(?:insert|update|delete)[ _]datetime(?:[_:]\d+)?|signature)$/i;
+
+/** Whether a column is one that every load fills. */
+export function isManagedName(name: string): boolean {
+  return MANAGED_NAME.test(name);
+}

@@ -19,3 +19,8 @@ export function groupBy<Member, Key>(
 export function groupsOf<Member>(members: Iterable<Member>, keyOf: (member: Member) => unknown): Group<Member>[] {
   return [...groupBy(members, keyOf).values()];
 }
+
+/** Runs of at most `size` members, none of them empty. */
+export function slicesOf<Member>(members: readonly Member[], size: number): Member[][] {
+  return Array.from({ length: Math.ceil(members.length / size) }, (_, at) => members.slice(at * size, (at + 1) * size));
+}

@@ -68,6 +68,11 @@ export function sameObject(left: ObjectName, right: ObjectName): boolean {
   return sameName(left.schema, right.schema) && sameName(left.object, right.object);
 }
 
+/** A map's key that is one for all the spellings of an object. */
+export function foldedName(name: ObjectName): string {
+  return dottedName(name).toLowerCase();
+}
+
 const SURROGATE = /[\ud800-\udfff]/;
 
 /** Orders by code point, as Weaver does. JavaScript's own `<` orders by UTF-16 unit, which differs past U+D7FF. */

@@ -54,3 +54,9 @@ export function didYouMean(typed: string, candidates: Iterable<string>, otherwis
 }
 
 export const HEALTH_WORDS = { green: "Green", amber: "Amber", red: "Red" } as const;
+
+/** The longest secret goes first, as a shorter one inside it would leave the rest showing. */
+export function withoutSecrets(text: string, secrets: Iterable<string>): string {
+  const longestFirst = [...secrets].sort((left, right) => right.length - left.length);
+  return longestFirst.reduce((masked, secret) => masked.replaceAll(secret, "***"), text);
+}

@@ -2,7 +2,7 @@ import { unescape as percentDecoded } from "node:querystring";
 import type { OptionsInit, RequestError, Response } from "got";
 import type { ZodType } from "zod";
 import { HeddleError } from "../estate/problem";
-import { counted } from "../estate/wording";
+import { counted, withoutSecrets } from "../estate/wording";
 import { type FailureFacts, HttpError, type HttpReply, jsonOf, retryAfterMs, textOf } from "./reply";
 import { DEFAULT_PATIENCE, failureKind, nextWaitMs, type Patience } from "./retry";
 
@@ -217,8 +217,7 @@ export class HttpClient {
 
   #masked(text: string): string {
     const spellings = [...this.#secrets].flatMap((secret) => [secret, encodeURIComponent(secret), encodeURI(secret)]);
-    spellings.sort((left, right) => right.length - left.length);
-    return spellings.reduce((masked, secret) => masked.replaceAll(secret, "***"), text);
+    return withoutSecrets(text, spellings);
   }
 }
 

@@ -1,6 +1,6 @@
 // A table's columns: an identity, then the business columns, then the three that audit each row.
 import { AUDIT_COLUMNS } from "../catalogue/weaver-tables";
-import { type Column, type Definition, statementsOf, type TableDefinition } from "../estate/definition";
+import { type Column, type Definition, isManagedName, statementsOf, type TableDefinition } from "../estate/definition";
 import { type ItemKey, sameName, sameObject } from "../estate/identity";
 import type { Dialect } from "./dialect";
 
@@ -10,15 +10,8 @@ const DELTA_AUDIT_COLUMNS = {
   deleted: "row_delete_datetime",
 };
 
-/** In either spelling, and with the suffix that an engine gives a name which `select *` over a join repeats. */
-const MANAGED_NAME = /^row[ _](?:(?:insert|update|delete)[ _]datetime(?:[_:]\d+)?|signature)$/i;
-
 export function auditColumnsOf({ itemType }: ItemKey): Record<keyof typeof AUDIT_COLUMNS, string> {
   return itemType === "Lakehouse" ? DELTA_AUDIT_COLUMNS : AUDIT_COLUMNS;
-}
-
-export function isManagedName(name: string): boolean {
-  return MANAGED_NAME.test(name);
 }
 
 export function findColumn<Found extends Column>(columns: readonly Found[], name: string): Found | undefined {

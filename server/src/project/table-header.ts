@@ -1,5 +1,5 @@
 // What a header says of a table's columns, and the rules between those keys.
-import type { TableDefinition } from "../estate/definition";
+import { isManagedName, type TableDefinition } from "../estate/definition";
 import type { Span } from "../estate/problem";
 import { didYouMean } from "../estate/wording";
 import type { FileReading } from "./file-reading";
@@ -10,8 +10,6 @@ export type TableColumns = Pick<
   TableDefinition,
   "declaredColumns" | "primaryKey" | "uniqueKeys" | "notNull" | "identity" | "comparisonColumns"
 >;
-
-const MANAGED_COLUMN = /^row[ _]((insert|update|delete)[ _]datetime|signature)$/i;
 
 export function readColumns(header: Header, file: FileReading): TableColumns {
   checkKeys(header, file);
@@ -59,7 +57,7 @@ function checkKeys({ values, entries }: Header, file: FileReading): void {
 function checkNames({ values, entries }: Header, file: FileReading): void {
   const declared = values.Schema?.map(({ name }): Spanned<string> => ({ ...name, value: name.text })) ?? [];
   for (const column of [...declared, ...(values.Identity ? [values.Identity] : [])]) {
-    if (MANAGED_COLUMN.test(column.value)) {
+    if (isManagedName(column.value)) {
       file.report(column, "managed_column", `Every table has a column like ${column.value} already.`, {
         help: "Rename this one.",
       });

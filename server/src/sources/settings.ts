@@ -1,5 +1,5 @@
 import { HeddleError } from "../estate/problem";
-import { listed, nearest } from "../estate/wording";
+import { listed, nearest, withoutSecrets } from "../estate/wording";
 import { expandVariables } from "../project/variables";
 import type { SourceContext } from "./source";
 
@@ -45,7 +45,6 @@ export class Settings {
   }
 
   masked(text: string): string {
-    const longestFirst = [...this.secrets].sort((left, right) => right.length - left.length);
-    return longestFirst.reduce((masked, secret) => masked.replaceAll(secret, "***"), text);
+    return withoutSecrets(text, this.secrets);
   }
 }

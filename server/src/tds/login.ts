@@ -8,6 +8,15 @@ export type Credentials =
   /** The token is asked for at each login, so a long run never presents an old one. */
   | { readonly kind: "entra"; readonly token: () => Promise<string> };
 
+/** With no user the login is Microsoft Entra's, and with a domain it is NTLM. */
+export function credentialsOf(
+  { user, password, domain }: { user?: string; password: string; domain?: string },
+  token: () => Promise<string>,
+): Credentials {
+  if (user === undefined) return { kind: "entra", token };
+  return domain ? { kind: "ntlm", user, password, domain } : { kind: "sql", user, password };
+}
+
 export interface TdsLogin {
   /** `host`, `host:port`, `host,port` or `host\instance` */
   readonly server: string;

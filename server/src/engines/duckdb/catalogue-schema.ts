@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import type { CatalogueCopy } from "../../catalogue/copies";
 import { type AnyRow, type AnyTable, latestRows, type StoredType } from "../../catalogue/store";
+import { slicesOf } from "../../estate/group-by";
 import { quoteName, quoteText } from "../../sources/duckdb-text";
 import type { Connection } from "./connection";
 
@@ -51,8 +52,8 @@ export class CatalogueSchema {
     const types = Object.entries(table.columns).map(([field, column]) => [field, TYPES[column.type]]);
     const structure = quoteText(JSON.stringify([Object.fromEntries(types)]));
     const insert = `insert ${table.key.length > 0 ? "or replace " : ""}into ${nameOf(table)}`;
-    for (let at = 0; at < rows.length; at += ROWS_AT_ONCE) {
-      const json = JSON.stringify(latestRows(table, rows.slice(at, at + ROWS_AT_ONCE)));
+    for (const slice of slicesOf(rows, ROWS_AT_ONCE)) {
+      const json = JSON.stringify(latestRows(table, slice));
       await this.connection.run(`${insert} select unnest(from_json($1, ${structure}), recursive := true)`, [json]);
     }
   }

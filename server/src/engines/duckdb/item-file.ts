@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Column } from "../../estate/definition";
-import { dottedName, type ObjectName } from "../../estate/identity";
+import { foldedName, type ObjectName } from "../../estate/identity";
 import { HeddleError } from "../../estate/problem";
 import { findColumn } from "../../load/columns";
 import type { SchemaChange, Shape } from "../../load/session";
@@ -14,8 +14,6 @@ const LOCK_PATIENCE_MILLISECONDS = 2000;
 
 /** Past this many, reading every column of the file beats describing each object. */
 const MANY_OBJECTS = 100;
-
-const folded = (name: ObjectName): string => dottedName(name).toLowerCase();
 
 const MOST_OBJECTS_IN_LARGE_BLOCKS = 100;
 
@@ -66,14 +64,14 @@ export class ItemFile {
   }
 
   async shapesOf(connection: Connection, names: readonly ObjectName[]): Promise<(Shape | undefined)[]> {
-    const wanted = names.filter((name) => this.#kinds.has(folded(name)));
+    const wanted = names.filter((name) => this.#kinds.has(foldedName(name)));
     this.#asked += wanted.length;
     if (this.#asked > MANY_OBJECTS) this.#listing ??= this.#tableColumns(connection);
     const listed = await this.#listing;
     const shapes: (Shape | undefined)[] = [];
     for (const name of names) {
-      const kind = this.#kinds.get(folded(name));
-      const known = this.#altered.has(folded(name)) ? undefined : listed?.get(folded(name));
+      const kind = this.#kinds.get(foldedName(name));
+      const known = this.#altered.has(foldedName(name)) ? undefined : listed?.get(foldedName(name));
       const describe = (): Promise<Column[]> => connection.describe(`select * from ${this.nameOf(name)}`);
       // A view stays in the file when what it reads has gone.
       shapes.push(
@@ -90,14 +88,14 @@ export class ItemFile {
       ...changes.map((change) => statementOf(change, this.nameOf(change.name))),
     ]);
     for (const { action, name } of changes) {
-      this.#altered.add(folded(name));
-      if (action === "drop") this.#kinds.delete(folded(name));
+      this.#altered.add(foldedName(name));
+      if (action === "drop") this.#kinds.delete(foldedName(name));
       else this.#remember(name, action === "create view" ? "view" : "table");
     }
   }
 
   #remember(name: ObjectName, kind: Shape["kind"]): void {
-    this.#kinds.set(folded(name), kind);
+    this.#kinds.set(foldedName(name), kind);
     this.#schemas.add(name.schema.toLowerCase());
   }
 
@@ -108,7 +106,7 @@ export class ItemFile {
     );
     const columns = new Map<string, Column[]>();
     for (const [schema, object, name, type] of rows) {
-      const table = folded({ schema: schema ?? "", object: object ?? "" });
+      const table = foldedName({ schema: schema ?? "", object: object ?? "" });
       // A view's listed columns are those that it had when it was made.
       if (this.#kinds.get(table) !== "table") continue;
       if (!columns.has(table)) columns.set(table, []);

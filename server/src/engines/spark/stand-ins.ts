@@ -1,7 +1,7 @@
 // Temporary views that authored SQL reads in place of the real thing: the catalogue's tables, and empty tables.
 import type { CatalogueCopy } from "../../catalogue/copies";
 import { type AnyRow, latestRows, type StoredType } from "../../catalogue/store";
-import { dottedName, type ObjectName } from "../../estate/identity";
+import { foldedName, type ObjectName } from "../../estate/identity";
 import { HeddleError } from "../../estate/problem";
 import type { Body } from "../../load/session";
 import { quote, text } from "./dialect";
@@ -26,8 +26,8 @@ export async function standInsFor({ catalogue, standIns }: Pick<Body, "catalogue
       return { name, query: `select ${nulls.join(", ")} where false` };
     }),
   ];
-  const views = new Map(queries.map(({ name }, at) => [dottedName(name).toLowerCase(), `_heddle_stand_in_${at}`]));
-  const viewOf = (name: ObjectName): string | undefined => views.get(dottedName(name).toLowerCase());
+  const views = new Map(queries.map(({ name }, at) => [foldedName(name), `_heddle_stand_in_${at}`]));
+  const viewOf = (name: ObjectName): string | undefined => views.get(foldedName(name));
   return {
     viewOf,
     statements: queries.map(({ name, query }) => `create or replace temp view ${viewOf(name)} as ${query}`),

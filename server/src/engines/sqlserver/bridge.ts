@@ -1,5 +1,6 @@
 // Carries a source's rows from DuckDB to the server. They travel as text, so no value passes through a double.
 import type { Column } from "../../estate/definition";
+import { slicesOf } from "../../estate/group-by";
 import { HeddleError } from "../../estate/problem";
 import { counted, grouped } from "../../estate/wording";
 import type { Relation, SourceBridge } from "../../load/session";
@@ -43,10 +44,8 @@ async function insertRows(
 ): Promise<void> {
   for await (const chunk of chunks) {
     const lists = chunk.map((row) => `(${row.map((cell) => (cell === null ? "null" : textLiteral(cell))).join(", ")})`);
-    for (let at = 0; at < lists.length; at += ROWS_IN_AN_INSERT) {
-      await connection.query(`insert into ${table} values ${lists.slice(at, at + ROWS_IN_AN_INSERT).join(", ")}`, {
-        signal,
-      });
+    for (const slice of slicesOf(lists, ROWS_IN_AN_INSERT)) {
+      await connection.query(`insert into ${table} values ${slice.join(", ")}`, { signal });
     }
   }
 }

@@ -1,7 +1,7 @@
 // The T-SQL that changes an item's tables and views. It alters them in place, so that grants and indexes survive.
-import type { Column } from "../../estate/definition";
+import { type Column, isManagedName } from "../../estate/definition";
 import type { ObjectName } from "../../estate/identity";
-import { findColumn, isManagedName } from "../../load/columns";
+import { findColumn } from "../../load/columns";
 import type { SchemaChange } from "../../load/session";
 import { createSchema, identifier, qualified, textLiteral } from "../../tds/text";
 import { FABRIC_WAREHOUSE, type Platform } from "../tds/platform";

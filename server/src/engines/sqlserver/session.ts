@@ -1,7 +1,8 @@
-import type { Column, Statement } from "../../estate/definition";
-import { dottedName, type ItemKey, type ObjectName } from "../../estate/identity";
+import { type Column, isManagedName, type Statement } from "../../estate/definition";
+import { slicesOf } from "../../estate/group-by";
+import { foldedName, type ItemKey, type ObjectName } from "../../estate/identity";
 import { HeddleError } from "../../estate/problem";
-import { findColumn, isManagedName } from "../../load/columns";
+import { findColumn } from "../../load/columns";
 import type { Dialect } from "../../load/dialect";
 import { type Publication, plainStatements } from "../../load/publication";
 import type { Body, Relation, SchemaChange, Session, Shape, SourceBridge } from "../../load/session";
@@ -157,8 +158,7 @@ export class SqlServerSession implements Session {
 
   async shapesOf(names: readonly ObjectName[]): Promise<(Shape | undefined)[]> {
     const shapes: (Shape | undefined)[] = [];
-    for (let at = 0; at < names.length; at += NAMES_IN_A_BATCH) {
-      const objects = names.slice(at, at + NAMES_IN_A_BATCH).map(twoPartName);
+    for (const objects of slicesOf(names.map(twoPartName), NAMES_IN_A_BATCH)) {
       // EXEC keeps the server from binding a broken view, which would fail the whole batch.
       const probes = objects.map(
         (name) =>
@@ -241,10 +241,9 @@ export class SqlServerSession implements Session {
 
   /** Makes a work table for each stand-in that the body names. */
   async #createStandIns(body: Body, standIns: Body["standIns"]): Promise<(name: ObjectName) => string | undefined> {
-    const folded = (name: ObjectName): string => dottedName(name).toLowerCase();
-    const named = new Set(body.statements.flatMap(({ references }) => references.map(folded)));
+    const named = new Set(body.statements.flatMap(({ references }) => references.map(foldedName)));
     const tables = standIns
-      .filter(({ name }) => named.has(folded(name)))
+      .filter(({ name }) => named.has(foldedName(name)))
       .map((each) => ({ ...each, table: this.#work.name() }));
     // Text in a work table would otherwise take the server's collation, which may clash with the database's.
     const collated = ({ name, type }: Column): Column => ({
@@ -252,7 +251,7 @@ export class SqlServerSession implements Session {
       type: /char/.test(type) ? `${type} collate database_default` : type,
     });
     await this.#run(tables.map(({ table, columns }) => `${this.#work.create(table, columns.map(collated))};`).join(""));
-    return (name) => tables.findLast((each) => folded(each.name) === folded(name))?.table;
+    return (name) => tables.findLast((each) => foldedName(each.name) === foldedName(name))?.table;
   }
 
   /** Setup shares the session, so what it left behind could cut the load short, misdirect it or undo its commit. */

@@ -5,7 +5,7 @@ import type { SqlServerLogin } from "../../project/estate-settings";
 import { expandVariables } from "../../project/variables";
 import type { Host } from "../../run/host";
 import { SCOPES, signIn } from "../../run/sign-in";
-import type { Credentials, TdsLogin } from "../../tds/login";
+import { credentialsOf, type TdsLogin } from "../../tds/login";
 
 export async function loginOf(root: string, settings: SqlServerLogin, host: Host): Promise<TdsLogin> {
   const expand = (text: string): Promise<string> => expandVariables(text, (name) => host.variable(name));
@@ -17,9 +17,7 @@ export async function loginOf(root: string, settings: SqlServerLogin, host: Host
   const domain = await optional(settings.domain);
   const ca = await optional(settings.ca);
 
-  let credentials: Credentials = { kind: "entra", token: () => signIn(host)(SCOPES.sql) };
-  if (user !== undefined)
-    credentials = domain ? { kind: "ntlm", user, password, domain } : { kind: "sql", user, password };
+  const credentials = credentialsOf({ user, password, domain }, () => signIn(host)(SCOPES.sql));
   const { trustServerCertificate } = settings;
   return { server, credentials, trustServerCertificate, ca: ca && (await readAuthority(resolve(root, ca))) };
 }

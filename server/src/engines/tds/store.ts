@@ -8,6 +8,7 @@ import {
   type StoredValue,
   type Table,
 } from "../../catalogue/store";
+import { slicesOf } from "../../estate/group-by";
 import { HeddleError } from "../../estate/problem";
 import { now } from "../../run/clock";
 import type { TdsConnection, TdsValue } from "../../tds/connection";
@@ -148,16 +149,11 @@ function piecesOf(change: AnyChange): AnyChange[] {
   if (change.action === "update") return [change];
   if (change.action === "delete") {
     const named = change.matches.filter((match) => Object.keys(match).length > 0);
-    return slices(named).map((matches) => ({ ...change, matches }));
+    return slicesOf(named, ROWS_IN_A_STATEMENT).map((matches) => ({ ...change, matches }));
   }
-  if (change.action === "insert") return slices(change.rows).map((rows) => ({ ...change, rows }));
+  if (change.action === "insert")
+    return slicesOf(change.rows, ROWS_IN_A_STATEMENT).map((rows) => ({ ...change, rows }));
   // One statement cannot write a key twice. The last upsert of a key stands, and the first claim.
   const inOrder = change.action === "upsert" ? change.rows : change.rows.toReversed();
-  return slices(latestRows(change.table, inOrder)).map((rows) => ({ ...change, rows }));
-}
-
-function slices<Row>(rows: readonly Row[]): Row[][] {
-  return Array.from({ length: Math.ceil(rows.length / ROWS_IN_A_STATEMENT) }, (_, at) =>
-    rows.slice(at * ROWS_IN_A_STATEMENT, (at + 1) * ROWS_IN_A_STATEMENT),
-  );
+  return slicesOf(latestRows(change.table, inOrder), ROWS_IN_A_STATEMENT).map((rows) => ({ ...change, rows }));
 }

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { unescape as percentDecoded } from "node:querystring";
 import { HeddleError } from "../../estate/problem";
 import { SCOPES, signIn } from "../../run/sign-in";
-import type { Credentials, TdsLogin } from "../../tds/login";
+import { credentialsOf, type TdsLogin } from "../../tds/login";
 import type { Settings } from "../settings";
 import type { SourceContext } from "../source";
 
@@ -65,8 +65,7 @@ export async function loginOf(name: string, settings: Settings, { site, host }: 
       "Write sqlserver://user:password@host:1433/database, or Server=host;Database=name;User Id=user;Password=….";
     throw invalid(`The connection ${name} names no SQL Server.`, help);
   }
-  let credentials: Credentials = { kind: "entra", token: () => signIn(host)(SCOPES.sql) };
-  if (user) credentials = domain ? { kind: "ntlm", user, password, domain } : { kind: "sql", user, password };
+  const credentials = credentialsOf({ user: user || undefined, password, domain }, () => signIn(host)(SCOPES.sql));
   const unreadable = (): never => {
     throw invalid(
       `The connection ${name} names a \`ca\` that cannot be read.`,
