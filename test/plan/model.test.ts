@@ -46,7 +46,7 @@ function model({ sketch, parents }: RandomCase, request: LoadRequest) {
       (request.ancestors && seeds.some((seed) => above(seed, inItems).has(id))) ||
       (request.descendants && seeds.some((seed) => above(id, inItems).has(seed))),
   );
-  const isOrdered = request.names.length === 0 || request.ancestors || request.descendants;
+  const isOrdered = request.names.length === 0 || request.ordered || request.ancestors || request.descendants;
   if (isOrdered && selected.some((id) => above(id, inItems).has(id))) return "dependency_cycle";
   const isModel = (id: string) => id.startsWith("SemanticModel");
   const waitsFor = (id: string) => {
@@ -61,7 +61,7 @@ it("selects, links and refuses as the model does, and orders each node after wha
   fc.assert(
     fc.property(randomCases({ faults: false, cycles: true }), (random) => {
       const estate = estateOf({ mirrorStatuses: [], ...catalogueOf(random.sketch, random.targets) }, "heddle");
-      for (const request of random.requests) {
+      for (const request of random.requests.flatMap((each) => [each, { ...each, ordered: true }])) {
         const planning = planLoad(request, estate, NOW);
         const expected = model(random, request);
         outcomes.add(typeof expected === "string" ? expected : "planned");

@@ -21,6 +21,7 @@ import { withoutIcons, withoutLinks } from "../wording";
 const FLAGS = [
   { flag: "--ancestors", meaning: "and what they read" },
   { flag: "--descendants", meaning: "and what reads them" },
+  { flag: "--ordered", meaning: "in dependency order, adding nothing" },
   { flag: "--stale", meaning: "only those that are not Green" },
   { flag: "--build", meaning: "install edited documents first" },
   { flag: "--reload", meaning: "rebuild each table from nothing" },

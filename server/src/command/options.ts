@@ -64,6 +64,11 @@ const TABLE = {
     commands: load,
     field: "descendants",
   },
+  "--ordered": {
+    summary: "Keep dependency order among what --name selects, and add nothing.",
+    commands: load,
+    field: "ordered",
+  },
   "--stale": { summary: "Select only the loadables that are not Green.", commands: load, field: "stale" },
   "--as-of": {
     value: "WHEN",

@@ -99,6 +99,7 @@ function request(given: Given): LoadRequest {
     names: given.patterns("--name"),
     ancestors: given.has("--ancestors"),
     descendants: given.has("--descendants"),
+    ordered: given.has("--ordered"),
     stale: given.has("--stale"),
     asOf: given.cutoff(),
     reload: given.has("--reload"),

@@ -11,12 +11,7 @@ import { isStale, relatives, type Selection } from "./selection";
 
 const FIRST_NAME = { field: "names", index: 0 } as const;
 
-export function unorderedRelatives(
-  selection: Selection,
-  lineage: Lineage,
-  { reload }: LoadRequest,
-  graph: InstalledGraph,
-): PlanMessage[] {
+export function unorderedRelatives(selection: Selection, lineage: Lineage, graph: InstalledGraph): PlanMessage[] {
   for (const reader of selection.indexes) {
     const link = lineage.linksOf(reader).find(({ producer }) => producer !== reader);
     if (!link) continue;
@@ -26,9 +21,8 @@ export function unorderedRelatives(
         severity: "warning",
         code: "names_unordered",
         message: `${pair}, but a named run has no order, so it may read the old rows.`,
-        help: "Add --descendants or --ancestors to run in dependency order.",
-        // One click should not add tables to those that a reload empties.
-        addition: reload ? undefined : "--descendants",
+        help: "Add --ordered to run in dependency order.",
+        addition: "--ordered",
         word: FIRST_NAME,
       },
     ];

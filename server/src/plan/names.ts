@@ -83,3 +83,16 @@ export function patternMatches(text: string, items: readonly string[], graph: In
   const matching = pattern ? matchObjects(pattern, graph) : [];
   return matching === "timeout" ? [] : selectable(matching, boundaryOf(items, graph)).map(({ object }) => object);
 }
+
+/**
+ * The items to name so that patterns select only in `own`. Items also bound expansion and order, so this leaves out
+ * as little as it can: it names none, or else every item but those that hold a namesake.
+ */
+export function widestItems(own: readonly string[], patterns: readonly string[], graph: InstalledGraph): string[] {
+  const withNamesake = new Set(
+    patterns.flatMap((text) => patternMatches(text, [], graph).map(({ key }) => itemId(key))),
+  );
+  for (const item of own) withNamesake.delete(item);
+  if (withNamesake.size === 0) return [];
+  return [...new Set([...own, ...boundaryOf([], graph).items])].filter((item) => !withNamesake.has(item));
+}

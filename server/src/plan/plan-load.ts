@@ -58,8 +58,8 @@ function planSeeds(
   const selection = expand(seeds, request, boundary, graph);
   const lineage = traceLineage(selection, boundary, graph);
   const isNamed = request.names.length > 0;
-  // Names without expansion are the operator's override: exactly those run, in no order and with no barrier.
-  const isOrdered = !isNamed || request.ancestors || request.descendants;
+  // Names alone are the operator's override: exactly those run, in no order and with no barrier.
+  const isOrdered = !isNamed || request.ordered || request.ancestors || request.descendants;
   const drafts = isOrdered ? linkedNodes(selection, lineage, estate) : unlinkedNodes(selection, graph);
   const order = smallestFirstOrder(drafts.map(({ upstream }) => upstream));
 
@@ -81,7 +81,7 @@ function planSeeds(
     messages: [
       ...emptiedTables(nodes, request),
       ...idleAbortPatterns(request, nodes, graph),
-      ...(isOrdered ? externalReads(nodes) : unorderedRelatives(selection, lineage, request, graph)),
+      ...(isOrdered ? externalReads(nodes) : unorderedRelatives(selection, lineage, graph)),
       ...(mayOmitStale ? stalePrerequisites(seeds, selection, boundary, estate, asOf) : []),
       ...(request.stale ? staleMirrors(boundary, estate, asOf) : []),
     ],

@@ -19,6 +19,8 @@ export interface LoadRequest {
   readonly names: readonly string[];
   readonly ancestors: boolean;
   readonly descendants: boolean;
+  /** What the names select keeps its dependency order, though nothing is added to it. */
+  readonly ordered: boolean;
   readonly stale: boolean;
   readonly asOf?: Cutoff;
   readonly reload: boolean;
@@ -42,6 +44,7 @@ export const EVERYTHING: LoadRequest = {
   names: [],
   ancestors: false,
   descendants: false,
+  ordered: false,
   stale: false,
   reload: false,
   policy: "fail_fast",

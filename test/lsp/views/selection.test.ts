@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { wordsOfArguments } from "../../../server/src/command/command";
 import { parseCommand } from "../../../server/src/command/parse";
 import { selectingLines } from "../../../server/src/lsp/views/selection";
@@ -54,4 +54,41 @@ it("lets an expansion reach every item that holds no namesake", () => {
   expect(lines(["Warehouse/Ops/Flight.Day"], ["--ancestors"])).toEqual([
     ["load", "Warehouse/Ops", "Lakehouse/Landing", "--name", "Flight[.]Day", "--ancestors"],
   ]);
+});
+
+describe("related tables", () => {
+  const chain = sketchedEstate({
+    "Warehouse/Mart/Raw.Day": ["Ops.Leg"],
+    "Warehouse/Mart/Ops.Leg": { shortcut: "Warehouse/Ops/Raw.Leg" },
+    "Warehouse/Mart/Raw.Leg": {},
+    "Warehouse/Ops/Raw.Leg": {},
+    "Warehouse/Ops/Flight.Hop": ["Raw.Leg"],
+    "Warehouse/Ops/Flight.Day": ["Flight.Hop"],
+  });
+  const plansOf = (...ids) =>
+    selectingLines(
+      chain.graph,
+      ids.map((id) => chain.graph.byId.get(id)),
+      [],
+    ).map((line) =>
+      planLoad(parseCommand(wordsOfArguments(line)).command.request, chain, NOW).plan.nodes.map(
+        ({ subject, upstream }) => [subject.id, upstream],
+      ),
+    );
+
+  it("run in dependency order, without what lies between them", () => {
+    expect(plansOf("Warehouse/Ops/Flight.Day", "Warehouse/Ops/Raw.Leg")).toEqual([
+      [
+        ["Warehouse/Ops/Raw.Leg", []],
+        ["Warehouse/Ops/Flight.Day", [0]],
+      ],
+    ]);
+  });
+
+  it("run upstream item first when a namesake splits them", () => {
+    expect(plansOf("Warehouse/Mart/Raw.Day", "Warehouse/Ops/Raw.Leg")).toEqual([
+      [["Warehouse/Ops/Raw.Leg", []]],
+      [["Warehouse/Mart/Raw.Day", []]],
+    ]);
+  });
 });

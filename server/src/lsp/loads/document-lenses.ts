@@ -1,10 +1,8 @@
 // The lenses above a Table or Folder document, which load it alone or with its relatives.
 import type { CodeLens } from "vscode-languageserver/node";
 import { loadArguments } from "../../command/write";
-import type { InstalledGraph } from "../../estate/estate";
-import { itemId, logicalId, nameInItem, type ObjectKey } from "../../estate/identity";
-import { boundaryOf } from "../../plan/items";
-import { patternMatches } from "../../plan/names";
+import { itemId, logicalId, nameInItem } from "../../estate/identity";
+import { widestItems } from "../../plan/names";
 import { escapeName } from "../../plan/pattern";
 import { EVERYTHING, type LoadRequest } from "../../plan/request";
 import { clientCommand, type Feature } from "../feature";
@@ -15,14 +13,6 @@ import { canBuild } from "./quick-fixes";
 
 /** A preview is made again whenever a reference is edited, which past this many documents would be felt. */
 const LARGEST_PREVIEW = 2000;
-
-/** Relatives may be in any item, but an item that holds a namesake would have that selected too. */
-function itemsForRelatives(key: ObjectKey, pattern: string, graph: InstalledGraph): string[] {
-  const withNamesake = new Set(patternMatches(pattern, [], graph).map((object) => itemId(object.key)));
-  withNamesake.delete(itemId(key));
-  if (withNamesake.size === 0) return [];
-  return [...new Set([itemId(key), ...boundaryOf([], graph).items])].filter((item) => !withNamesake.has(item));
-}
 
 async function codeLenses({ project, path }: OpenFile): Promise<CodeLens[]> {
   const declaration = project?.chosenSettings() && project.files.document(path)?.declarations[0];
@@ -61,7 +51,7 @@ async function codeLenses({ project, path }: OpenFile): Promise<CodeLens[]> {
     const hasCount = request !== alone && (!builds || view.estate.preview);
     return [runLens(request, builds, suffix, hasCount ? planned.loads : undefined)];
   };
-  const withRelatives = { ...alone, items: itemsForRelatives(key, names.join(), view.estate.graph) };
+  const withRelatives = { ...alone, items: widestItems(alone.items, names, view.estate.graph) };
   return [
     ...(await plannedLens(alone)),
     ...dryRunLens,

@@ -1,14 +1,15 @@
 // Turns rows that were picked by hand into command lines, so that a click runs what a typed command would.
 import { loadArguments } from "../../command/write";
-import { type EstateObject, type InstalledGraph, isLoadable } from "../../estate/estate";
+import { reachable, smallestFirstOrder } from "../../estate/digraph";
+import { type EstateObject, type InstalledGraph, isLoadable, objectAt } from "../../estate/estate";
 import { groupBy } from "../../estate/group-by";
 import { itemId, storedSchema } from "../../estate/identity";
 import { HeddleError } from "../../estate/problem";
 import { boundaryOf } from "../../plan/items";
-import { patternMatches, selectionName } from "../../plan/names";
+import { patternMatches, selectionName, widestItems } from "../../plan/names";
 import { escapeName } from "../../plan/pattern";
 import { compilePatterns } from "../../plan/refusals";
-import { EVERYTHING } from "../../plan/request";
+import { EVERYTHING, type LoadRequest } from "../../plan/request";
 import { namedLoadables } from "../../plan/selection";
 import { schemasByItem } from "./outline";
 
@@ -16,8 +17,8 @@ import { schemasByItem } from "./outline";
 const LONGEST_PATTERNS = 30_000;
 
 /**
- * Command lines that select exactly these loadables. There is one, unless a name also stands for a table that
- * was not picked in another of the items.
+ * Command lines that run exactly these loadables, in dependency order. There is one, unless a name also stands for a
+ * table that was not picked in another of the items.
  */
 export function selectingLines(
   graph: InstalledGraph,
@@ -28,7 +29,7 @@ export function selectingLines(
   if (wanted.length === 0) return [];
   const together = selecting(graph, wanted, flags);
   if (together) return [together];
-  return [...groupBy(wanted, ({ key }) => itemId(key))].map(([item, own]) => {
+  return itemsUpstreamFirst(graph, wanted).map(([item, own]) => {
     const line = selecting(graph, own, flags);
     if (line) return line;
     throw new HeddleError({
@@ -39,33 +40,48 @@ export function selectingLines(
   });
 }
 
+function itemsUpstreamFirst(graph: InstalledGraph, wanted: readonly EstateObject[]): [string, EstateObject[]][] {
+  const groups = [...groupBy(wanted, ({ key }) => itemId(key))];
+  const upstream = groups.map(([item, own]) => {
+    const seeds = own.map(({ index }) => index);
+    const above = reachable(
+      seeds,
+      (index) => objectAt(graph, index).upstream,
+      () => true,
+    );
+    return groups.flatMap(([other, theirs], at) =>
+      other !== item && theirs.some(({ index }) => above.has(index)) ? [at] : [],
+    );
+  });
+  const order = smallestFirstOrder(upstream);
+  if (order.length === groups.length) return order.flatMap((at) => groups.slice(at, at + 1));
+  throw new HeddleError({
+    code: "selection_inexact",
+    message: "No command line selects just these tables, and their items read each other, so neither can run first.",
+    help: "Pick fewer, or whole items.",
+  });
+}
+
 function selecting(
   graph: InstalledGraph,
   wanted: readonly EstateObject[],
   flags: readonly string[],
 ): string[] | undefined {
-  const line = (items: readonly string[], names: readonly string[]): string[] => [
-    ...loadArguments({ ...EVERYTHING, items, names }),
-    ...flags,
-  ];
+  const line = (request: Partial<LoadRequest>): string[] => [...loadArguments({ ...EVERYTHING, ...request }), ...flags];
   const own = [...new Set(wanted.map(({ key }) => itemId(key)))];
   const expands = flags.includes("--ancestors") || flags.includes("--descendants");
   // Whole items need no pattern, and without one a load keeps its order.
-  if (!expands && patternMatches(".*", own, graph).length === wanted.length) return line(own, []);
+  if (!expands && patternMatches(".*", own, graph).length === wanted.length) return line({ items: own });
 
   const names = patternsFor(graph, wanted);
   if (names.join().length > LONGEST_PATTERNS) return undefined;
+  const ordered = !expands && wanted.length > 1;
+  const items = expands || ordered ? widestItems(own, names, graph) : own;
   const { patterns } = compilePatterns({ ...EVERYTHING, names }, "names");
-  const isExact = (items: readonly string[]): boolean => {
-    const { named, problems } = namedLoadables(patterns, boundaryOf(items, graph), graph);
-    const matched = new Set(named);
-    return problems.length === 0 && matched.size === wanted.length && wanted.every(({ index }) => matched.has(index));
-  };
-  // Items bound an expansion, so it names as few as it can: none, or all but those that hold a namesake.
-  const withNamesakes = new Set(names.flatMap((name) => patternMatches(name, [], graph).map(({ key }) => itemId(key))));
-  const others = [...schemasByItem(graph).keys()].filter((item) => !withNamesakes.has(item));
-  const items = (expands ? [[], [...own, ...others]] : [own]).find(isExact);
-  return items && line(items, names);
+  const { named, problems } = namedLoadables(patterns, boundaryOf(items, graph), graph);
+  const matched = new Set(named);
+  const isExact = matched.size === wanted.length && wanted.every(({ index }) => matched.has(index));
+  return isExact && problems.length === 0 ? line({ items, names, ordered }) : undefined;
 }
 
 /** One pattern for each schema. */
