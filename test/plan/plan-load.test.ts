@@ -93,7 +93,7 @@ describe("selection", () => {
   });
 
   it("is as the manual's examples say", () => {
-    const examples = [...readFileSync("docs/selection.md", "utf8").matchAll(/^\| `(load .*)` \| (.*) \|$/gm)];
+    const examples = [...readFileSync("docs/selection.md", "utf8").matchAll(/^\| `(load .*)` +\| (.*?) +\|$/gm)];
     expect(examples.length).toBeGreaterThan(5);
     for (const [, line = "", expected] of examples) {
       const { plan } = load(parcels, readLoadFile(line.replaceAll("\\|", "|"))[0]?.command?.request);
