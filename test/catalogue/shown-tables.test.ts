@@ -17,5 +17,5 @@ it("copies a table of the catalogue for SQL that reaches it through views, and f
   const store = new SqliteStore(join(project.root, ".heddle/local/catalogue.sqlite"));
   onTestFinished(() => store.close());
   const shownTo = await readShownTables(store, async () => estateOf(await readCatalogueRows(store), "heddle").graph);
-  expect(["from Ops.Tally", "from Ops.Kept"].map(shownTo)).toEqual([["Log"], []]);
+  expect(["from Ops.Tally", "from Ops.Kept, 'reruns.csv'"].map(shownTo)).toEqual([["Log"], []]);
 });

@@ -111,7 +111,10 @@ export class Rehearsal {
   #bodyOf({ definition, document }: LinkedDeclaration): Body {
     const statements = statementsOf(definition);
     const standIns = this.#relationsReadBy(statements, definition.key);
-    const catalogue = this.survey.setting.copies.of(catalogueTablesIn(definition));
+    // A build reads no rows, and the Log may have millions.
+    const catalogue = this.survey.setting.copies
+      .of(catalogueTablesIn(definition))
+      .map((copy) => ({ ...copy, async *stored() {} }));
     return { path: document.path, statements, catalogue, standIns, isView: definition.kind === "view" };
   }
 

@@ -7,8 +7,8 @@ import { from, read, type Store } from "./store";
 
 export type ShownTables = (sql: string) => string[];
 
-/** The same however a name is quoted. */
-const plain = (text: string): string => text.toLowerCase().replace(/["'`[\]]/g, "");
+/** Just the words, each between spaces, so that a name is found whole however it is quoted. */
+const plain = (text: string): string => ` ${text.toLowerCase()} `.replace(/[^\p{L}\p{N}_]+/gu, " ");
 
 /**
  * It goes by names in the text, as a `Dependencies` header may leave a view out of the graph. A name that turns out
