@@ -109,8 +109,8 @@ function treeCommands({ server, reporter, tables, plan }: Parts): Commands {
 
   /** The editor passes the clicked row, and then every selected row if the clicked one is among them. */
   const runner =
-    (...flags: string[]) =>
-    async (clicked: LoadRow, selected: readonly LoadRow[] = [clicked]): Promise<void> => {
+    (...flags: string[]): ((clicked: LoadRow, selected?: readonly LoadRow[]) => Promise<void>) =>
+    async (clicked, selected = [clicked]) => {
       for (const invocation of await selecting(selected, flags)) if ((await reporter.run(invocation)) !== 0) return;
     };
 

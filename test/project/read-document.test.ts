@@ -357,3 +357,11 @@ Ref = Shortcut("schema", "physical", "Lakehouse/Erp/dbo", None)`;
     expect(faults(path, text)).toEqual([`invalid_shortcut: ${word}`]);
   });
 });
+
+it.each(["Row insert datetime", "row_update_datetime_1"])(
+  "refuses a Schema column %s, which a load would fill",
+  (name) => {
+    const text = `/*\nTable ID: A.B\nSchema:\n  id: int\n  ${name}: timestamp\n*/\nselect 1`;
+    expect(readDocument("Warehouse/W/A.B.sql", text, "duckdb").problems).toMatchObject([{ code: "managed_column" }]);
+  },
+);

@@ -1,5 +1,5 @@
 import { commands, Disposable, ThemeIcon, window } from "vscode";
-import { durationText, grouped } from "../../../server/src/protocol/shared";
+import { durationText, grouped, HEALTH_WORDS } from "../../../server/src/protocol/shared";
 import type {
   GroupEntry,
   Health,
@@ -14,7 +14,6 @@ import { ago, catalogueRemark } from "../wording";
 import { HEALTH_ICONS, tinted } from "./icons";
 import { CLOSED, LEAF, OPEN, type Page, ProjectTree, type Row } from "./tree";
 
-const HEALTH_NAMES: Readonly<Record<Health, string>> = { red: "Red", amber: "Amber", green: "Green" };
 const HEALTHS = ["red", "amber", "green"] as const;
 
 const GROUP_ICONS: Readonly<Record<string, string>> = {
@@ -65,7 +64,7 @@ export class LoadTree implements Disposable {
   async filterByHealth(): Promise<void> {
     const choices: { label: string; health?: readonly Health[] }[] = [
       { label: "Not Green", health: ["red", "amber"] },
-      ...HEALTHS.map((health) => ({ label: HEALTH_NAMES[health], health: [health] })),
+      ...HEALTHS.map((health) => ({ label: HEALTH_WORDS[health], health: [health] })),
       { label: "Any Health" },
     ];
     const choice = await window.showQuickPick(choices, { title: "Filter Tables by Health" });
@@ -80,7 +79,7 @@ export class LoadTree implements Disposable {
 
   private filterText(): string {
     const { health, text } = this.filter;
-    return [health?.map((each) => HEALTH_NAMES[each]).join(" or "), text && `“${text}”`].filter(Boolean).join(", ");
+    return [health?.map((each) => HEALTH_WORDS[each]).join(" or "), text && `“${text}”`].filter(Boolean).join(", ");
   }
 
   /** Says above the rows what they come from, or why there are none. */
@@ -129,7 +128,7 @@ function groupLook({ label, place, counts, size }: GroupEntry): Look {
 }
 
 function objectLook({ id, label, type, loads, load, hasRows, opensTo }: ObjectEntry, root: string): Look {
-  const facts = load ? [HEALTH_NAMES[load.health], ...load.reasons, lastLoadText(load)] : [type];
+  const facts = load ? [HEALTH_WORDS[load.health], ...load.reasons, lastLoadText(load)] : [type];
   const mayHaveRejects = load?.result === "Rejected" || load?.result === "Failed";
   const traits = ["object", loads && "loadable", hasRows && "rows", hasRows && mayHaveRejects && "rejects"];
   return {

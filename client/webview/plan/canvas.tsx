@@ -1,4 +1,4 @@
-import { select } from "d3-selection";
+import { type Selection, select } from "d3-selection";
 import { zoom, zoomIdentity } from "d3-zoom";
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
@@ -37,7 +37,7 @@ export function Canvas({ scene, lights, selected, onSelect, onActivate }: Props)
     [],
   );
   const drawing = useMemo(() => size && draw(scene, size), [scene, size]);
-  const surface = () => select(frame.current as HTMLDivElement);
+  const surface = (): Selection<HTMLDivElement, unknown, null, undefined> => select(frame.current as HTMLDivElement);
 
   function fit(): void {
     if (!drawing || !size) return;
