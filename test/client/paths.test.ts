@@ -3,9 +3,9 @@ import { expect, it } from "vitest";
 import { projectHolding } from "../../client/src/paths";
 
 it.each([
-  [posix, ["/work/a", "/work/a/inner"], "/work/a/inner/x.load", "/work/a/inner"],
-  [posix, ["/work/a"], "/work/ab/x.load", undefined],
-  [posix, ["/work/a"], "/work/a/..hidden/x.load", "/work/a"],
+  [posix, ["/repos/a", "/repos/a/inner"], "/repos/a/inner/x.load", "/repos/a/inner"],
+  [posix, ["/repos/a"], "/repos/ab/x.load", undefined],
+  [posix, ["/repos/a"], "/repos/a/..hidden/x.load", "/repos/a"],
   [win32, ["c:\\Data\\Flights"], "C:/data/flights/Warehouse/Ops/A.B.sql", "c:\\Data\\Flights"],
   [win32, ["c:\\Data"], "d:\\Data\\x.load", undefined],
   [win32, ["\\\\host\\share\\p"], "\\\\host\\share\\p\\x.load", "\\\\host\\share\\p"],
