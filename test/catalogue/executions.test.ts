@@ -1,9 +1,11 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { claimPlan, finishing, isPlanActive, startExecution } from "../../server/src/catalogue/executions";
 import { prepareRecords } from "../../server/src/catalogue/format";
 import { SqliteStore } from "../../server/src/catalogue/sqlite-store";
 import { StepLedger } from "../../server/src/catalogue/step-ledger";
-import { livingWorkers, Worker } from "../../server/src/catalogue/workers";
+import { isRunning, livingWorkers, Worker } from "../../server/src/catalogue/workers";
 import { planLoad } from "../../server/src/plan/plan-load";
 import { EVERYTHING } from "../../server/src/plan/request";
 import { chain, NOW, sketchedEstate } from "../support/catalogue";
@@ -45,6 +47,15 @@ it("joins a resume of the same run that ended while this one was starting", asyn
   await enrol("slow");
   expect(await claimPlan(records, run("slow", "failed"), signal)).toMatchObject({ runId: "quick" });
   expect(await isPlanActive(records, "night", plan.request)).toBe(false);
+});
+
+it.runIf(process.platform === "linux")("takes a process for dead before its parent has collected it", async () => {
+  const parent = spawn("sh", ["-c", "sleep 600 & echo $!; exec sleep 600"]);
+  onTestFinished(() => void parent.kill());
+  const child = Number.parseInt(await once(parent.stdout, "data").then(String), 10);
+  expect(isRunning(child)).toBe(true);
+  process.kill(child, "SIGKILL");
+  await vi.waitFor(() => expect(isRunning(child)).toBe(false), { timeout: 30_000 });
 });
 
 it("does not take itself for dead after a long sleep", async () => {

@@ -1,5 +1,6 @@
 // Who is at work on an estate, and what each holds. A worker that dies is noticed, and loses what it held.
 import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Instant, millisecondsBetween } from "../estate/instant";
@@ -19,9 +20,18 @@ export function newId(): string {
   return randomUUID().replaceAll("-", "");
 }
 
+/** A killed process keeps its ID until its parent collects it, which a container's first process may never do. */
+function isZombie(processId: number): boolean {
+  try {
+    return /\) Z [^)]*$/.test(readFileSync(`/proc/${processId}/stat`, "latin1"));
+  } catch {
+    return false;
+  }
+}
+
 export function isRunning(processId: number): boolean {
   try {
-    return process.kill(processId, 0);
+    return !isZombie(processId) && process.kill(processId, 0);
   } catch (error) {
     return codeOf(error) === "EPERM";
   }
