@@ -182,6 +182,25 @@ describeOnSqlServer("on a real T-SQL server", () => {
     expect(readdirSync(join(root, "in"))).toEqual(["faulty.csv"]);
   });
 
+  it("knows a time with an offset again, and never rounds a seventh digit", async () => {
+    const document = (name, type) => ({
+      [`Warehouse/Main/Raw.${name}.yml`]: `Table ID: Raw.${name}\nSchema: { at: ${type} }\nCursor: at\nSource: { files: ${name}.csv }\n`,
+    });
+    const { run, query } = await project({
+      ...document("Zoned", "datetimeoffset"),
+      ...document("Fine", "datetime2"),
+      ...document("Both", "datetimeoffset"),
+      "Zoned.csv": "at\n2026-03-01T10:00:00.25+02:00\n",
+      "Fine.csv": "at\n2026-03-01T10:00:00.1234567\n",
+      "Both.csv": "at\n2026-03-01T10:00:00.1234567Z\n",
+    });
+    await run("load", "--build", "--continue-on-error");
+    await run("load", "--name", "Raw[.]Zoned", "--start-cursor", "2026-01-01");
+    expect(await query("select at from Raw.Zoned")).toEqual([{ at: "2026-03-01 10:00:00.2500000+02:00" }]);
+    const fine = "select at from Raw.Fine union all select cast(at as datetime2) from Raw.[Both]";
+    for (const { at } of await query(fine)) expect(at).toBe("2026-03-01 10:00:00.1234567");
+  });
+
   it("places an error on its line, and refuses a body that would undo the load's commit", async () => {
     const { run, ok, targets } = await project({
       "Warehouse/Main/Raw.Open.sql": document("Table ID: Raw.Open", "begin transaction\nselect 1 as n"),

@@ -5,7 +5,7 @@ import { HeddleError } from "../../estate/problem";
 import { counted, grouped } from "../../estate/wording";
 import type { Relation, SourceBridge } from "../../load/session";
 import { countOf } from "../../load/sql";
-import { quoteName } from "../../sources/duckdb-text";
+import { FINE_TIMESTAMP, quoteName } from "../../sources/duckdb-text";
 import type { Cell } from "../../sources/source";
 import { Spool } from "../../sources/spool";
 import { lineOfRow, spooledColumn } from "../../sources/sqlserver/rows";
@@ -13,6 +13,7 @@ import type { BulkColumn, TdsConnection } from "../../tds/connection";
 import { identifier, textLiteral } from "../../tds/text";
 import type { DuckDbScratch } from "../duckdb/scratch";
 import { FABRIC_WAREHOUSE, type Platform } from "../tds/platform";
+import { hasSeventhDigit } from "./conversion";
 import { columnTypeOf, counterpartOf, scratchTypeOf } from "./types";
 import type { WorkTables } from "./work-tables";
 
@@ -71,8 +72,28 @@ async function send(parts: BridgeParts, rows: Relation, table: string, columns: 
   throw new HeddleError({ code: "bulk_load_incomplete", message, help: "Run the load again." }, { retryable: true });
 }
 
+/** A server that rounds one such time rounds them all, so one is enough to ask about. */
+async function refuseRounding(
+  { scratch, connection, signal }: BridgeParts,
+  { from, columns }: Relation,
+): Promise<void> {
+  for (const { name } of columns.filter(({ type }) => type === FINE_TIMESTAMP)) {
+    const cell = quoteName(name);
+    const [[time] = []] = await scratch.rows(`select min(${cell}) from ${from} as _s where ${cell} not like '%0'`);
+    if (!time) continue;
+    const kept = `select 1 where ${hasSeventhDigit(`cast(${textLiteral(time)} as datetime2(7))`)}`;
+    if ((await connection.last(kept, { signal })).rows.length > 0) return;
+    throw new HeddleError({
+      code: "value_does_not_fit",
+      message: `The server would round '${time}' in the column ${name} to microseconds.`,
+      help: "Declare the column as varchar under Schema to keep every digit.",
+    });
+  }
+}
+
 async function carry(parts: BridgeParts, rows: Relation): Promise<Relation> {
   const { connection, platform, work, signal } = parts;
+  await refuseRounding(parts, rows);
   const carried = rows.columns.map((column, at) => {
     const type = counterpartOf(column.type, platform);
     const length = type && column.type !== "BLOB" ? SHORT_TEXT : ("max" as const);

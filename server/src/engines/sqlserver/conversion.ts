@@ -13,11 +13,14 @@ export const areOfOneKind = (left: string, right: string): boolean =>
   kindOf(parseType(left)) === kindOf(parseType(right));
 
 function tryCast(value: string, type: string): string {
+  if (!type.startsWith("datetimeoffset(")) return `try_cast(${value} as ${type})`;
   // Babelfish gives null for any text if the type names its precision. With none named it is the finest.
-  return type.startsWith("datetimeoffset(")
-    ? `cast(try_cast(${value} as datetimeoffset) as ${type})`
-    : `try_cast(${value} as ${type})`;
+  const finest = `try_cast(${value} as datetimeoffset)`;
+  return type === "datetimeoffset(7)" ? finest : `cast(${finest} as ${type})`;
 }
+
+/** Babelfish rounds a time to microseconds, whatever its type promises. */
+export const hasSeventhDigit = (time: string): string => `datepart(nanosecond, ${time}) % 1000 <> 0`;
 
 export function conversion(value: string, from: string, to: string, platform: Platform): Conversion | undefined {
   if (from === to) return undefined;
@@ -77,6 +80,8 @@ function exactness(text: string, value: string, { name, family, scale }: SqlType
     lacks(`%.${"[0-9]".repeat(8)}[1-9]%`),
     lacks(`%.${"[0-9]".repeat(10)}%`),
   ].join(" and ");
+  const keepsSeventh = (time: string): string =>
+    `(${lacks(`%.${"[0-9]".repeat(6)}[1-9]%`)} or ${hasSeventhDigit(time)})`;
   switch (family) {
     case "bit":
       return [`lower(${text}) in ('0', '1', 'true', 'false')`];
@@ -93,10 +98,13 @@ function exactness(text: string, value: string, { name, family, scale }: SqlType
       const offset = name === "datetimeoffset" ? [] : [`(${lacks("%:%[-+]%")} or ${has("%[-+]00:00")})`];
       // Only with the year first can no day be taken for a month.
       const yearFirst = has("[0-9][0-9][0-9][0-9]%");
-      return [yearFirst, ...offset, atMostSevenDigits, `${tryCast(meant, finest)} = ${tryCast(text, finest)}`];
+      const given = tryCast(text, finest);
+      return [yearFirst, ...offset, atMostSevenDigits, keepsSeventh(given), `${tryCast(meant, finest)} = ${given}`];
     }
-    case "time":
-      return [has("%:%"), lacks("%[^0-9:.]%"), atMostSevenDigits, `${value} = ${tryCast(text, "time(7)")}`];
+    case "time": {
+      const given = tryCast(text, "time(7)");
+      return [has("%:%"), lacks("%[^0-9:.]%"), atMostSevenDigits, keepsSeventh(given), `${value} = ${given}`];
+    }
     case "uuid":
       return [`len(${text}) = 36`];
     default:
