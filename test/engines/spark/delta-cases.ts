@@ -164,6 +164,7 @@ export function deltaCases(spark: () => Spark) {
       document("Table ID: Raw.Span", "select interval 1 day as span;"),
       /cannot hold the column span, of type INTERVAL DAY/,
     ],
+    ["Raw.Sum.sql", document("View ID: Raw.Sum", "select 1 + 1;"), /Add AS and one to \(1 \+ 1\)/],
   ])("refuses %s at build, in a dry run too", async (name, text, message) => {
     const { code, stderr } = await project({ [`Lakehouse/Refused/Tables/${name}`]: text }).run("build", "--dry-run");
     expect([code, stderr]).toEqual([1, expect.stringMatching(message)]);

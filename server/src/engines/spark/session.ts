@@ -60,11 +60,12 @@ export class SparkSession implements Session {
 
   async describeBody(body: Body): Promise<Column[][]> {
     const statements = body.statements.filter(({ role, text }) => role !== "setup" || SHAPING.test(text));
+    const action = body.isView ? "describe_view" : "describe";
     try {
       return await this.#eachResult(
         { ...body, statements },
         async (query, statement) => {
-          const columns = await this.scope.ask(columnList, "describe", { query }, { path: body.path, statement });
+          const columns = await this.scope.ask(columnList, action, { query }, { path: body.path, statement });
           // A column of nothing but nulls has no type of its own, and text can take whatever comes later.
           return columns.map(({ name, type }) => ({ name, type: type.replace(/\bVOID\b(?!`)/g, "STRING") }));
         },
