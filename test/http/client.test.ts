@@ -3,6 +3,7 @@ import { describe, expect, it, vi } from "vitest";
 import { z } from "zod";
 import { HttpClient } from "../../server/src/http/client";
 import { retryAfterMs, textOf } from "../../server/src/http/reply";
+import { failureKind } from "../../server/src/http/retry";
 import { serve } from "../support/http";
 
 const client = (url, service = {}) => new HttpClient({ url, patience: { backoffMs: 1, attempts: 3 }, ...service });
@@ -81,6 +82,25 @@ describe("retries", () => {
     await close();
     const error = await failure(client(url).send({ method: "POST" }));
     expect(error).toMatchObject({ retryable: true, outcomeUnknown: false, message: /ECONNREFUSED.*3 attempts/ });
+  });
+
+  it.each([
+    ["connect", "EHOSTUNREACH", "turned_away"],
+    ["read", "EHOSTUNREACH", "interrupted"],
+    ["read", "ECONNABORTED", "interrupted"],
+    ["write", "EPROTO", "lasting"],
+  ])("takes %s %s as %s", (syscall, code, kind) => {
+    expect(failureKind(undefined, { code, cause: { syscall } })).toBe(kind);
+  });
+
+  it("starts no work after a stop", async () => {
+    const stop = new AbortController();
+    const { url, received } = await serve(() => {
+      stop.abort("stopped");
+      return { status: 429, headers: { "retry-after": "0" } };
+    });
+    expect(await failure(client(url).send({ method: "POST", startsWork: true, signal: stop.signal }))).toBe("stopped");
+    expect(received).toHaveLength(1);
   });
 
   it("fails at once when Retry-After asks for too long", async () => {

@@ -24,7 +24,7 @@ export interface HttpService {
 }
 
 export interface HttpRequest {
-  readonly method?: "GET" | "POST" | "DELETE";
+  readonly method?: "GET" | "HEAD" | "POST" | "DELETE";
   /** Added to the service's URL. A `URL`, such as a next link, stands for itself. */
   readonly path?: string | URL;
   readonly query?: Readonly<Record<string, string | undefined>>;
@@ -32,11 +32,14 @@ export interface HttpRequest {
   readonly body?: string | object;
   /** Whether doing it twice is the same as doing it once. That is taken to hold for all but a POST. */
   readonly repeatable?: boolean;
+  /** It starts work that only its reply identifies. So once it has left, a stop waits a moment for that reply. */
+  readonly startsWork?: boolean;
   readonly timeoutMs?: number;
   readonly signal?: AbortSignal;
 }
 
 const LARGEST_REPLY_MB = 256;
+const LAST_REPLY_WAIT_MS = 10_000;
 const LONGEST_EXCERPT = 500;
 const SHORTEST_SECRET = 6;
 
@@ -106,7 +109,13 @@ export class HttpClient {
     const url = this.#urlOf(request);
     const label = this.#label(request, url);
     const stop = new AbortController();
-    const cancel = (): void => stop.abort(signal?.reason);
+    let hasLeft = false;
+    let lastWait: NodeJS.Timeout | undefined;
+    const abort = (): void => stop.abort(signal?.reason);
+    const cancel = (): void => {
+      if (request.startsWork && hasLeft) lastWait = setTimeout(abort, LAST_REPLY_WAIT_MS);
+      else abort();
+    };
     let attempts = 1;
     let renew = renewToken;
 
@@ -123,8 +132,9 @@ export class HttpClient {
         limit: this.#patience.attempts,
         calculateDelay: ({ attemptCount, error }) => {
           attempts = attemptCount;
-          const kind = failureKind(refusalOf(error)?.statusCode, error.code);
-          if (kind === "lasting" || (kind === "interrupted" && !repeatable)) return 0;
+          hasLeft = false;
+          const kind = failureKind(refusalOf(error)?.statusCode, error);
+          if (signal?.aborted || kind === "lasting" || (kind === "interrupted" && !repeatable)) return 0;
           const wait = nextWaitMs(this.#patience, attempts, retryAfterMs(refusalOf(error)?.headers["retry-after"]));
           return wait === undefined ? 0 : Math.max(1, wait);
         },
@@ -137,6 +147,7 @@ export class HttpClient {
               await this.#service.beforeAttempt?.(signal);
               await this.#setCredentials(hop.headers, new URL(hop.url ?? url), renew);
               renew = false;
+              hasLeft = true;
             } catch (error) {
               stop.abort(error);
               throw error;
@@ -155,10 +166,12 @@ export class HttpClient {
       const headers = Object.fromEntries(Object.entries(response.headers).map(([name, value]) => [name, `${value}`]));
       return { label, url: new URL(response.url), status: response.statusCode, headers, body: response.rawBody };
     } catch (error) {
+      signal?.throwIfAborted();
       stop.signal.throwIfAborted();
       // The library's error holds the whole request, secrets included, so it is not kept as a cause.
       throw error instanceof RequestError ? this.#failure(label, error, attempts, repeatable) : error;
     } finally {
+      clearTimeout(lastWait);
       signal?.removeEventListener("abort", cancel);
     }
   }
@@ -187,7 +200,7 @@ export class HttpClient {
   #failure(label: string, error: RequestError, attempts: number, repeatable: boolean): HttpError {
     const refusal = refusalOf(error);
     if (refusal) return this.#refusal(label, refusal, attempts, repeatable);
-    const kind = failureKind(undefined, error.code);
+    const kind = failureKind(undefined, error);
     const cause = error.code === "ETIMEDOUT" ? "no reply in time" : this.#masked(error.message || error.code);
     return new HttpError(`${label}: ${cause}${afterAttempts(attempts)}.`, {
       executor: this.#service.executor,
@@ -199,7 +212,7 @@ export class HttpClient {
 
   #refusal(label: string, response: Response, attempts: number, repeatable: boolean): HttpError {
     const status = response.statusCode;
-    const kind = failureKind(status, "");
+    const kind = failureKind(status);
     const text = textOf({ body: response.rawBody ?? Buffer.alloc(0) });
     // Secrets go first, as a cut could leave half of one.
     const said = this.#masked(this.#service.explain?.(text) ?? text).slice(0, LONGEST_EXCERPT);

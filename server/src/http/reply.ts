@@ -42,6 +42,11 @@ export function mayPass(error: unknown): error is HttpError {
   return error instanceof HttpError && error.retryable;
 }
 
+/** For polling: rides out an outage, and the moments in which a service answers 404 for what it has just made. */
+export function outlasting(outageMs: number): (error: unknown, forMs: number) => boolean {
+  return (error, forMs) => (hasStatus(error, 404) ? forMs < outageMs / 20 : mayPass(error) && forMs < outageMs);
+}
+
 export function textOf({ body }: Pick<HttpReply, "body">): string {
   return new TextDecoder().decode(body);
 }

@@ -17,6 +17,7 @@ const THROTTLED = new Set([429, 430]);
 const TROUBLED = new Set([408, 500, 502, 503, 504]);
 const NEVER_CONNECTED = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "ENETUNREACH", "EHOSTUNREACH"]);
 const CUT_OFF = new Set(["ETIMEDOUT", "ECONNRESET", "EPIPE", "ERR_READING_RESPONSE_STREAM"]);
+const TLS_MISMATCH = "EPROTO";
 
 /**
  * `turned_away` never reached the service's work, so any request may be sent again.
@@ -24,9 +25,15 @@ const CUT_OFF = new Set(["ETIMEDOUT", "ECONNRESET", "EPIPE", "ERR_READING_RESPON
  */
 export type FailureKind = "turned_away" | "interrupted" | "lasting";
 
-export function failureKind(status: number | undefined, code: string): FailureKind {
-  if (status === undefined ? NEVER_CONNECTED.has(code) : THROTTLED.has(status)) return "turned_away";
-  return (status === undefined ? CUT_OFF.has(code) : TROUBLED.has(status)) ? "interrupted" : "lasting";
+export function failureKind(status: number | undefined, error?: { code: string; cause?: unknown }): FailureKind {
+  if (status !== undefined)
+    return THROTTLED.has(status) ? "turned_away" : TROUBLED.has(status) ? "interrupted" : "lasting";
+  const { code = "", cause } = error ?? {};
+  // A network that goes away under an open connection gives the same codes as one that was never there.
+  const { syscall } = (cause ?? {}) as NodeJS.ErrnoException;
+  const wasOpen = (syscall === "read" || syscall === "write") && code !== TLS_MISMATCH;
+  if (wasOpen || CUT_OFF.has(code)) return "interrupted";
+  return NEVER_CONNECTED.has(code) ? "turned_away" : "lasting";
 }
 
 /** How long to wait before another attempt, or undefined to give up. */

@@ -63,12 +63,21 @@ it.each([
   expect(received.filter(({ method }) => method === "POST")).toHaveLength(1);
 });
 
-it("keeps watching through an outage", async () => {
+it("says that a refresh which it can no longer watch may still be running", async () => {
   const { run, script } = await estate();
-  let failures = 12;
-  script.intercept = ({ url }) => (url.pathname.includes("refreshes/") && failures-- > 0 ? { status: 503 } : undefined);
-  expect(await run(MODEL)).toMatchObject({ outcome: "succeeded" });
+  script.intercept = ({ url }) => (url.pathname.includes("refreshes/") ? { status: 403 } : undefined);
+  await expect(run(MODEL)).rejects.toMatchObject({ problems: [{ help: expect.stringContaining("still be running") }] });
 });
+
+it.each([{ status: 503 }, { status: 404 }, { status: 202, body: { status: "Queued" } }])(
+  "keeps watching through %o",
+  async (answer) => {
+    const { run, script } = await estate();
+    let failures = 7;
+    script.intercept = ({ url }) => (url.pathname.includes("refreshes/") && failures-- > 0 ? answer : undefined);
+    expect(await run(MODEL)).toMatchObject({ outcome: "succeeded" });
+  },
+);
 
 it("cancels the refresh when the run is stopped, even as it starts", async () => {
   const { run, script, stop, events } = await estate();

@@ -115,6 +115,15 @@ it("releases a session that is still starting", async () => {
   expect(standIn.live).toEqual([]);
 });
 
+it("releases a session that Livy does not list yet, when it is closed as it asks for it", async () => {
+  const { standIn, spark, call } = await livy("fabric", ({ method }, answer) => {
+    if (method === "POST") spark.close();
+    return method === "GET" ? { body: { items: [] } } : answer();
+  });
+  await expect(call("count")).rejects.toThrow("was closed");
+  expect(standIn.sessions).toMatchObject([{ released: true }]);
+});
+
 it("says why a session did not start, and does not ask again", async () => {
   const { standIn, call } = await livy("fabric");
   const details = { fabricSessionStateInfo: { state: "error", errorMessage: "The pool was deleted." } };

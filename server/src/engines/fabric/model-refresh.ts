@@ -1,7 +1,7 @@
 // Refreshes a semantic model through Power BI's enhanced refresh, the only kind that can be watched and cancelled.
 import { z } from "zod";
 import { HeddleError, type Problem } from "../../estate/problem";
-import { HttpError, hasStatus, parsedJson } from "../../http/reply";
+import { HttpError, hasStatus, jsonOf, parsedJson } from "../../http/reply";
 import { NO_ROWS, type NodeResult } from "../../run/executor";
 import { poll } from "../../run/poll";
 import { bindDataSources, type Model } from "./model-connections";
@@ -18,6 +18,7 @@ const refreshState = z.object({
 type RefreshState = z.infer<typeof refreshState>;
 
 const UNDER_WAY = new Set(["Unknown", "NotStarted", "InProgress"]);
+const ENDED = new Set(["Completed", "Failed", "Disabled", "Cancelled"]);
 const CANCEL_TIMEOUT_MS = 10_000;
 
 export async function refreshModel(services: FabricServices, model: Model, signal: AbortSignal): Promise<NodeResult> {
@@ -48,14 +49,10 @@ export async function refreshModel(services: FabricServices, model: Model, signa
 
 async function start({ powerBi }: FabricServices, path: string, signal: AbortSignal): Promise<string> {
   const body = { type: "full", commitMode: "transactional", retryCount: 0 };
-  // A request that has left is given a moment to be answered, as only its ID can cancel the refresh.
-  const patient = new AbortController();
-  const giveUp = (): void => void setTimeout(() => patient.abort(signal.reason), CANCEL_TIMEOUT_MS).unref();
-  signal.throwIfAborted();
-  signal.addEventListener("abort", giveUp);
   try {
-    const { headers, label } = await powerBi.send({ method: "POST", path, body, signal: patient.signal });
-    const id = z.guid().safeParse(headers.location?.split("/").at(-1) ?? headers["x-ms-request-id"]).data;
+    const { headers, label } = await powerBi.send({ method: "POST", path, body, startsWork: true, signal });
+    const named = [headers.location?.split("/").at(-1), headers["x-ms-request-id"]];
+    const id = named.find((each) => z.guid().safeParse(each).success);
     if (id) return id;
     throw new HttpError(`${label}: the reply names no refresh.`, { retryable: false, outcomeUnknown: true });
   } catch (error) {
@@ -69,16 +66,16 @@ async function start({ powerBi }: FabricServices, path: string, signal: AbortSig
       { code: "primitive_failure", message: error.message, help },
       { retryable: busy || error.retryable },
     );
-  } finally {
-    signal.removeEventListener("abort", giveUp);
   }
 }
 
 async function watch(services: FabricServices, path: string, signal: AbortSignal): Promise<RefreshState> {
   try {
     return await poll(services.polling(signal), async () => {
-      const state = await services.powerBi.json(refreshState, { path, signal });
-      return UNDER_WAY.has(state.status) ? {} : { done: state };
+      const reply = await services.powerBi.send({ path, signal });
+      const state = jsonOf(reply, refreshState);
+      const underWay = reply.status === 202 ? !ENDED.has(state.status) : UNDER_WAY.has(state.status);
+      return underWay ? {} : { done: state };
     });
   } catch (error) {
     if (signal.aborted) {
@@ -87,7 +84,9 @@ async function watch(services: FabricServices, path: string, signal: AbortSignal
         .send({ method: "DELETE", path, signal: AbortSignal.timeout(CANCEL_TIMEOUT_MS) })
         .catch(() => {});
     }
-    throw error;
+    if (signal.aborted || !(error instanceof HeddleError)) throw error;
+    const help = "The refresh had started, and may still be running. See the model's refresh history.";
+    throw new HeddleError({ ...error.problems[0], help }, { retryable: error.retryable });
   }
 }
 

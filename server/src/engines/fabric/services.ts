@@ -3,7 +3,7 @@ import { type ZodType, z } from "zod";
 import { HeddleError } from "../../estate/problem";
 import { durationText } from "../../estate/wording";
 import { HttpClient, type HttpRequest } from "../../http/client";
-import { type HttpReply, jsonOf, mayPass, parsedJson, retryAfterMs } from "../../http/reply";
+import { type HttpReply, jsonOf, outlasting, parsedJson, retryAfterMs } from "../../http/reply";
 import type { Patience } from "../../http/retry";
 import { type Polling, poll } from "../../run/poll";
 import { SCOPES, type Tokens } from "../../run/sign-in";
@@ -68,7 +68,7 @@ export class FabricServices {
   /** How to watch work that is under way at one of the services. */
   polling(signal: AbortSignal | undefined): Polling {
     const { pollMs, outageMs } = this.settings;
-    return { longestMs: pollMs, signal, tolerates: (error, forMs) => mayPass(error) && forMs < outageMs };
+    return { longestMs: pollMs, signal, tolerates: outlasting(outageMs) };
   }
 
   /** Every entry of a list. Pages are followed by token, as a `continuationUri` may name another host. */

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { HeddleError, messageOf } from "../../estate/problem";
 import { durationText } from "../../estate/wording";
 import type { HttpClient } from "../../http/client";
-import { HttpError, hasStatus, mayPass } from "../../http/reply";
+import { HttpError, outlasting } from "../../http/reply";
 import { poll } from "../../run/poll";
 
 export interface LivyEndpoint {
@@ -95,7 +95,8 @@ export class LivySession {
     this.#state = "asked for";
     try {
       const body = { ...wanted, name: this.#name };
-      this.#state = { path: `${path}/${(await http.json(identified, { method: "POST", path, body, signal })).id}` };
+      const { id } = await http.json(identified, { method: "POST", path, body, startsWork: true, signal });
+      this.#state = { path: `${path}/${id}` };
     } catch (error) {
       if (!(error instanceof HttpError)) throw error;
       if (!error.outcomeUnknown) this.#state = "not asked for";
@@ -146,11 +147,9 @@ export class LivySession {
     throw new HeddleError({ code: "spark_session", message: `Spark could not run Heddle's Python: ${reason}` });
   }
 
-  /** Rides out an outage, and the moments in which Fabric answers 404 for something that it has just made. */
   async #persistently<Result>(signal: AbortSignal, attempt: () => Promise<Result>): Promise<Result> {
     const { pollMs, outageMs } = this.#endpoint;
-    const tolerates = (error: unknown, forMs: number): boolean =>
-      hasStatus(error, 404) ? forMs < outageMs / 20 : mayPass(error) && forMs < outageMs;
+    const tolerates = outlasting(outageMs);
     try {
       return await poll({ longestMs: pollMs, tolerates, signal }, async () => ({ done: await attempt() }));
     } catch (error) {
