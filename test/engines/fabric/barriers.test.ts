@@ -65,14 +65,25 @@ describe("a wait for OneLake publication", () => {
       },
       { services },
     );
-    const commit = (version, ...actions) =>
+    const commit = (version, ...actions) => {
+      const added = actions.flatMap(({ add }) => (add ? `Tables/Ops/Delay/${decodeURIComponent(add.path)}` : []));
       writeFiles(fabric.directoryOf("Warehouse/Ops"), {
+        ...Object.fromEntries(added.map((path) => [path, "PAR1"])),
         [commitFile(version)]: actions.map((action) => `${JSON.stringify(action)}\n`).join(""),
       });
+    };
+    const backdate = (path) => utimesSync(join(fabric.directoryOf("Warehouse/Ops"), path), 0, 0);
+    const record = async (startedAt) => {
+      const row = { itemType: "Warehouse", itemName: "Ops", schemaName: "Ops", objectName: "Delay", rowsUpdated: 1 };
+      const nulls = Object.fromEntries(Object.keys(LOAD_STATISTIC.columns).map((field) => [field, null]));
+      const rows = [{ ...nulls, ...row, statisticKey: "1", workflowId: "1", startedAt }];
+      await fabric.catalogue.create([LOAD_STATISTIC]);
+      await fabric.catalogue.apply([change({ action: "insert", table: LOAD_STATISTIC, rows })]);
+    };
     const arrive = (file) =>
       writeFiles(fabric.directoryOf("Lakehouse/Science"), { [`Tables/Feed/Delay/${file}`]: "PAR1" });
     commit(0, { metaData: {} }, { add: { path: "old.parquet" } });
-    return { ...fabric, commit, arrive };
+    return { ...fabric, commit, arrive, backdate, record };
   }
 
   it("lasts until there is a new commit and its live files can be read through the shortcut", async () => {
@@ -92,13 +103,47 @@ describe("a wait for OneLake publication", () => {
     expect(await waiting).toMatchObject({ outcome: "succeeded" });
   });
 
-  it("passes at once when the load changed nothing", async () => {
+  it("passes at once when no load has changed anything", async () => {
     const { run, warehouses, received } = await estate();
     warehouses.execute = async () => ({ outcome: "succeeded", counts: { ...NO_ROWS, read: 9 } });
     await run(LOAD);
     const before = received.length;
     expect(await run(PUBLISH)).toMatchObject({ outcome: "succeeded" });
     expect(received).toHaveLength(before);
+  });
+
+  it("takes no late commit of an earlier write, a build or a compaction for that of the load", async () => {
+    const { run, commit, arrive, backdate } = await estate({ publicationTimeoutMs: 1 });
+    await run(LOAD);
+    for (const file of ["earlier", "compact", "new"]) arrive(file);
+    commit(1, { metaData: {} });
+    commit(2, { add: { path: "earlier", dataChange: true } });
+    backdate("Tables/Ops/Delay/earlier");
+    commit(3, { remove: { path: "earlier", dataChange: false } }, { add: { path: "compact", dataChange: false } });
+    await expect(run(PUBLISH)).rejects.toThrow("no new commit holds the changes of its last load");
+    commit(4, { add: { path: "new", dataChange: true } });
+    expect(await run(PUBLISH)).toMatchObject({ outcome: "succeeded" });
+  });
+
+  it("waits for a change of rows after a load that only deleted", async () => {
+    const { run, commit, warehouses } = await estate({ publicationTimeoutMs: 1 });
+    warehouses.execute = async () => ({ outcome: "succeeded", counts: { ...NO_ROWS, deleted: 9 } });
+    await run(LOAD);
+    commit(1, { metaData: {} });
+    await expect(run(PUBLISH)).rejects.toThrow("no new commit holds");
+    commit(2, { remove: { path: "old.parquet", dataChange: true } });
+    expect(await run(PUBLISH)).toMatchObject({ outcome: "succeeded" });
+  });
+
+  it("still waits for the load before, when it is run again and changes nothing", async () => {
+    const { run, commit, warehouses, record, backdate } = await estate({ publicationTimeoutMs: 1 });
+    await record("2020-01-01 00:00:00.500000");
+    backdate(commitFile(0));
+    warehouses.execute = async () => ({ outcome: "succeeded", counts: NO_ROWS });
+    await run(LOAD);
+    await expect(run(PUBLISH)).rejects.toThrow("no new commit");
+    commit(1, { add: { path: "new.parquet" } });
+    expect(await run(PUBLISH)).toMatchObject({ outcome: "succeeded" });
   });
 
   it("says which of the two did not happen in time", async () => {
@@ -113,13 +158,9 @@ describe("a wait for OneLake publication", () => {
   });
 
   it("waits for a load that another process ran, from that load's recorded start", async () => {
-    const { run, catalogue, commit, arrive, directoryOf } = await estate({ publicationTimeoutMs: 1 });
-    const row = { itemType: "Warehouse", itemName: "Ops", schemaName: "Ops", objectName: "Delay", rowsUpdated: 1 };
-    const nulls = Object.fromEntries(Object.keys(LOAD_STATISTIC.columns).map((field) => [field, null]));
-    const rows = [{ ...nulls, ...row, statisticKey: "1", workflowId: "1", startedAt: "2020-01-01 00:00:00.500000" }];
-    await catalogue.create([LOAD_STATISTIC]);
-    await catalogue.apply([change({ action: "insert", table: LOAD_STATISTIC, rows })]);
-    utimesSync(join(directoryOf("Warehouse/Ops"), commitFile(0)), 0, 0);
+    const { run, record, commit, arrive, backdate } = await estate({ publicationTimeoutMs: 1 });
+    await record("2020-01-01 00:00:00.500000");
+    backdate(commitFile(0));
     await expect(run(PUBLISH)).rejects.toThrow("no new commit");
     commit(1, { add: { path: "new.parquet" } });
     arrive("new.parquet");

@@ -37,7 +37,10 @@ async function airline(read = "return None", configuration = "environment: Runti
   const publishLate = ({ url }) => {
     if (!url.searchParams.has("directory") || !fabric.events.includes("Warehouse loaded") || ++looksSinceLoad !== 2)
       return;
-    writeFiles(fabric.directoryOf("Warehouse/Ops"), { "Tables/Ops/Delay/_delta_log/0.json": '{"add":{"path":"a"}}' });
+    writeFiles(fabric.directoryOf("Warehouse/Ops"), {
+      "Tables/Ops/Delay/a": "PAR1",
+      "Tables/Ops/Delay/_delta_log/0.json": '{"add":{"path":"a"}}',
+    });
     fabric.events.push("published");
   };
   fabric.script.intercept = publishLate;

@@ -1,7 +1,7 @@
 // Fabric's REST interface, OneLake and Power BI on loopback. Paths, bodies and statuses follow Microsoft's published
 // specifications (microsoft/fabric-rest-api-specs), and a request that they do not describe is refused.
 import { createHash, randomUUID } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { SCOPES } from "../../../server/src/run/sign-in";
@@ -41,6 +41,7 @@ export async function serveFabric({ items, warehouseHost = "nowhere", python = {
     id: workspaceId,
     items: Object.fromEntries(items.map((id) => [id, guidOf(id)])),
   };
+  for (const item of items) mkdirSync(join(oneLake, workspaceId, guidOf(item)), { recursive: true });
   const paths = [import.meta.dirname, join(import.meta.dirname, "../livy"), python.env?.PYTHONPATH ?? []].flat();
   const env = {
     ...python.env,
@@ -144,7 +145,8 @@ export async function serveFabric({ items, warehouseHost = "nowhere", python = {
     const path = join(oneLake, decodeURIComponent(url.pathname.slice("/onelake".length)), directory ?? "");
     if (!headers["x-ms-version"]) return { status: 400, body: { error: { code: "MissingRequiredHeader" } } };
     if (!existsSync(path)) return { status: 404, body: { error: { code: "PathNotFound" } } };
-    if (directory === null) return { body: readFileSync(path, "utf8") };
+    const modified = { "last-modified": statSync(path).mtime.toUTCString() };
+    if (directory === null) return { headers: modified, body: readFileSync(path, "utf8") };
     const [name, next] = readdirSync(path).filter((each) => each >= (url.searchParams.get("continuation") ?? ""));
     const paths = name
       ? [{ name: `${directory}/${name}`, lastModified: statSync(join(path, name)).mtime.toUTCString() }]

@@ -12,28 +12,39 @@ export interface Commit {
   readonly publishedAtMs: number;
 }
 
+/** What some commits did to a table. Paths are relative to it. */
+export interface Changes {
+  /** False for commits that only made the table, altered it or compacted it. */
+  readonly changesRows: boolean;
+  /** The files that they add with changed rows, newest first. A file that only lost rows is added again. */
+  readonly written: readonly string[];
+  /** The files that they add and leave in place. */
+  readonly live: readonly string[];
+}
+
 const listing = z.object({ paths: z.array(z.object({ name: z.string(), lastModified: z.string() })) });
-const file = z.object({ path: z.string().transform((path) => percentDecoded(path)) }).nullish();
+const file = z
+  .object({ path: z.string().transform((path) => percentDecoded(path)), dataChange: z.boolean().default(true) })
+  .nullish();
 const action = z.object({ add: file, remove: file });
 
 export class DeltaLog {
   readonly #oneLake: HttpClient;
   readonly #workspaceId: string;
-  readonly #directory: readonly string[];
+  readonly #table: readonly string[];
 
   constructor(oneLake: HttpClient, workspaceId: string, warehouseId: string, { schema, object }: ObjectName) {
     this.#oneLake = oneLake;
     this.#workspaceId = workspaceId;
-    this.#directory = [warehouseId, "Tables", schema, object, "_delta_log"];
+    this.#table = [warehouseId, "Tables", schema, object];
   }
 
   /** Oldest first. A table that was never published has none. */
   async commits(signal: AbortSignal): Promise<Commit[]> {
-    const query = { resource: "filesystem", recursive: "false", directory: this.#directory.join("/") };
-    const first = { path: this.#workspaceId, query, signal };
+    const first = this.#listing([...this.#table, "_delta_log"], signal);
     const next = ({ headers }: HttpReply): HttpRequest | undefined => {
       const continuation = headers["x-ms-continuation"];
-      return continuation ? { ...first, query: { ...query, continuation } } : undefined;
+      return continuation ? { ...first, query: { ...first.query, continuation } } : undefined;
     };
     const commits: Commit[] = [];
     try {
@@ -49,17 +60,42 @@ export class DeltaLog {
     return commits.sort((left, right) => (left.name < right.name ? -1 : 1));
   }
 
-  /** The data files that the commits add and leave in place, relative to the table. */
-  async filesAddedBy(commits: readonly Commit[], signal: AbortSignal): Promise<string[]> {
+  async changesIn(commits: readonly Commit[], signal: AbortSignal): Promise<Changes> {
     const live = new Set<string>();
+    const written: string[] = [];
+    let changesRows = false;
     for (const { name } of commits) {
-      const path = [this.#workspaceId, ...this.#directory, name].map(encodeURIComponent).join("/");
-      const lines = textOf(await this.#oneLake.send({ path, signal })).split("\n");
+      const lines = textOf(await this.#oneLake.send({ path: this.#pathOf(`_delta_log/${name}`), signal })).split("\n");
       const actions = lines.filter((line) => line.trim()).map((line) => action.parse(parsedJson(line)));
+      changesRows ||= actions.some(({ add, remove }) => add?.dataChange || remove?.dataChange);
       // A commit that changes a file's deletion vector removes the file and adds it again.
       for (const { remove } of actions) if (remove) live.delete(remove.path);
-      for (const { add } of actions) if (add) live.add(add.path);
+      for (const { add } of actions) {
+        if (add) live.add(add.path);
+        if (add?.dataChange) written.push(add.path);
+      }
     }
-    return [...live];
+    return { changesRows, written: written.reverse(), live: [...live] };
+  }
+
+  /** When a file of the table was written, to the second. */
+  async writtenAtMs(file: string, signal: AbortSignal): Promise<number> {
+    const { headers } = await this.#oneLake.send({ method: "HEAD", path: this.#pathOf(file), signal });
+    return Date.parse(headers["last-modified"] ?? "");
+  }
+
+  /** OneLake's own clock, to the second. The Warehouse is listed, as its table may not be there yet. */
+  async nowMs(signal: AbortSignal): Promise<number> {
+    const { headers } = await this.#oneLake.send(this.#listing(this.#table.slice(0, 1), signal));
+    return Date.parse(headers.date ?? "");
+  }
+
+  #listing(directory: readonly string[], signal: AbortSignal): HttpRequest {
+    const query = { resource: "filesystem", recursive: "false", directory: directory.join("/") };
+    return { path: this.#workspaceId, query, signal };
+  }
+
+  #pathOf(file: string): string {
+    return [this.#workspaceId, ...this.#table, ...file.split("/")].map(encodeURIComponent).join("/");
   }
 }

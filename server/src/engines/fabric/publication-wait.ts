@@ -11,7 +11,7 @@ import { hasStatus } from "../../http/reply";
 import type { BarrierNode, LoadNode, Plan } from "../../plan/plan";
 import { NO_ROWS, type NodeContext, type NodeResult } from "../../run/executor";
 import { poll } from "../../run/poll";
-import { type Commit, DeltaLog } from "./delta-log";
+import { type Changes, type Commit, DeltaLog } from "./delta-log";
 import type { FabricSpark } from "./fabric-spark";
 import type { Workspace } from "./workspace";
 
@@ -19,12 +19,29 @@ const awaitedTables = derived(
   (plan: Plan) => new Set(plan.nodes.map((node) => (node.subject ? null : node.publishes))),
 );
 
+/** How to tell the publication of one load from that of earlier writes, which may come late. */
+interface Awaited {
+  /** By OneLake's clock, to the second. */
+  readonly startedAtMs: number;
+  /** The commits that were there before it, where that is known. */
+  readonly before?: ReadonlySet<string>;
+  /** What shows it in the log: a file of new rows, the removal of some, or for an older load any commit. */
+  readonly sign: "new file" | "removal" | "any commit";
+}
+
+const RECORDS_SEARCHED = 100;
+/** OneLake's servers may not quite agree on the time. */
+const CLOCK_SLACK_MS = 1000;
+
+const signOf = (added: number, deleted: number): Awaited["sign"] | undefined =>
+  added > 0 ? "new file" : deleted > 0 ? "removal" : undefined;
+
 export class Publications {
   readonly #workspace: Workspace;
   readonly #spark: FabricSpark;
   readonly #catalogue: Store;
-  /** By table, how to tell the commits of its load from older ones. Null for a load that changed nothing. */
-  readonly #loads = new Map<EstateObject, ((commit: Commit) => boolean) | null>();
+  /** The tables that this process has loaded. Undefined for a load that changed nothing. */
+  readonly #loads = new Map<EstateObject, Awaited | undefined>();
 
   constructor(workspace: Workspace, spark: FabricSpark, catalogue: Store) {
     this.#workspace = workspace;
@@ -39,19 +56,20 @@ export class Publications {
     load: () => Promise<NodeResult>,
   ): Promise<NodeResult> {
     if (!awaitedTables(plan).has(subject)) return load();
-    const commits = await (await this.#logOf(subject, signal)).commits(signal);
-    const before = new Set(commits.map(({ name }) => name));
-    this.#loads.set(subject, null);
+    const log = await this.#logOf(subject, signal);
+    const [commits, startedAtMs] = await Promise.all([log.commits(signal), log.nowMs(signal)]);
+    this.#loads.set(subject, undefined);
     const result = await load();
     const { inserted, updated, deleted } = result.counts;
-    if (inserted + updated + deleted > 0) this.#loads.set(subject, ({ name }) => !before.has(name));
+    const sign = signOf(inserted + updated, deleted);
+    if (sign) this.#loads.set(subject, { startedAtMs, before: new Set(commits.map(({ name }) => name)), sign });
     return result;
   }
 
   async wait(node: BarrierNode, signal: AbortSignal): Promise<NodeResult> {
     const table = node.publishes;
-    const isNew = table && (this.#loads.has(table) ? this.#loads.get(table) : await this.#recordedLoad(table));
-    if (!isNew) return { outcome: "succeeded", counts: NO_ROWS };
+    const awaited = table && (this.#loads.get(table) ?? (await this.#recordedLoad(table, signal)));
+    if (!awaited) return { outcome: "succeeded", counts: NO_ROWS };
 
     const { services } = this.#workspace;
     const afterMs = services.settings.publicationTimeoutMs;
@@ -63,11 +81,17 @@ export class Publications {
       message: `${itemId(table.target)}/${dottedName(table.key)} was not readable in OneLake within ${durationText(afterMs)}: ${obstacle}.`,
       help: "Check that the Warehouse's DATA_LAKE_LOG_PUBLISHING is not paused, then resume the run.",
     });
+    const isNew = ({ name, publishedAtMs }: Commit): boolean =>
+      awaited.before ? !awaited.before.has(name) : publishedAtMs >= awaited.startedAtMs;
     await poll({ ...services.polling(signal), deadline: { afterMs, problem } }, async () => {
       const commits = (await log.commits(signal)).filter(isNew);
       if (commits.length === 0) return {};
+      if (awaited.sign === "any commit") return { done: true };
       try {
-        await this.#spark.open(shortcuts, await log.filesAddedBy(commits, signal), signal);
+        const changes = await log.changesIn(commits, signal);
+        obstacle = "no new commit holds the changes of its last load";
+        if (!(await includeLoad(changes, awaited, log, signal))) return {};
+        await this.#spark.open(shortcuts, changes.live, signal);
         return { done: true };
       } catch (error) {
         if (!hasStatus(error, 404) && !(error instanceof HeddleError && error.problems[0].code === "spark"))
@@ -79,13 +103,24 @@ export class Publications {
     return { outcome: "succeeded", counts: NO_ROWS };
   }
 
-  /** For a table that another process loaded, as in a resumed run: what was published since that load began. */
-  async #recordedLoad({ key }: EstateObject): Promise<((commit: Commit) => boolean) | null> {
-    const latest = from(LOAD_STATISTIC, { where: objectRow(key), latest: { by: "startedAt", count: 1 } });
-    const [load] = (await read(this.#catalogue, { latest })).latest;
-    if (!load?.startedAt || !(load.rowsInserted || load.rowsUpdated || load.rowsDeleted)) return null;
-    const startedAtMs = Math.floor(microsecondsOf(load.startedAt) / 1e6) * 1000;
-    return ({ publishedAtMs }) => publishedAtMs >= startedAtMs;
+  /** The last load on record that changed rows. It may be that of a run which is resumed, or which gave up waiting. */
+  async #recordedLoad(table: EstateObject, signal: AbortSignal): Promise<Awaited | undefined> {
+    const latest = { by: "startedAt", count: RECORDS_SEARCHED } as const;
+    const { loads } = await read(this.#catalogue, {
+      loads: from(LOAD_STATISTIC, { where: objectRow(table.key), latest }),
+    });
+    for (const [at, { startedAt, rowsInserted, rowsUpdated, rowsDeleted }] of loads.entries()) {
+      const sign = signOf((rowsInserted ?? 0) + (rowsUpdated ?? 0), rowsDeleted ?? 0);
+      if (!startedAt || !sign) continue;
+      // The record is by a client's clock. One that runs ahead would put the load after its own publication.
+      const oneLakeMs = await (await this.#logOf(table, signal)).nowMs(signal);
+      const leadMs = Math.max(0, Date.now() - oneLakeMs);
+      const startedAtMs = Math.floor((microsecondsOf(startedAt) / 1000 - leadMs) / 1000) * 1000;
+      // An earlier load may be so old that its commit is cleared away, or its table built anew.
+      const isEarlier = at > 0 || this.#loads.has(table);
+      return { startedAtMs, sign: isEarlier ? "any commit" : sign };
+    }
+    return undefined;
   }
 
   async #logOf({ target, key }: EstateObject, signal: AbortSignal): Promise<DeltaLog> {
@@ -93,4 +128,12 @@ export class Publications {
     const warehouseId = await workspace.itemId("Warehouse", target.itemName, signal);
     return new DeltaLog(workspace.services.oneLake, await workspace.id(signal), warehouseId, key);
   }
+}
+
+/** A commit does not name its transaction. But an earlier write made its files before the load began. */
+async function includeLoad(changes: Changes, load: Awaited, log: DeltaLog, signal: AbortSignal): Promise<boolean> {
+  if (load.sign === "removal") return changes.changesRows;
+  const sinceMs = load.startedAtMs - CLOCK_SLACK_MS;
+  for (const file of changes.written) if ((await log.writtenAtMs(file, signal)) >= sinceMs) return true;
+  return false;
 }
