@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build, transform } from "esbuild";
+import { thirdPartyNotices } from "./scripts/notices.mjs";
 
 const { dependencies: nativeAddons } = JSON.parse(readFileSync("package.json", "utf8"));
 
@@ -10,6 +11,7 @@ const forNode = {
   mainFields: ["module", "main"],
   external: ["vscode", "pg-native", ...Object.keys(nativeAddons)],
   outdir: "dist",
+  metafile: true,
   logLevel: "warning",
 };
 
@@ -30,7 +32,7 @@ const tediousWithoutSignIn = {
  * the entry size libuv's thread pool.
  */
 async function buildCommandLine() {
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     ...forNode,
     entryPoints: { heddle: "server/src/cli/main.ts" },
     format: "esm",
@@ -54,18 +56,22 @@ async function buildCommandLine() {
       writeFileSync(path, code, { mode: code.startsWith("#!") ? 0o755 : 0o644 });
     }),
   );
+  return { metafile };
 }
 
 const OWN_URL = 'const partUrl = require("node:url").pathToFileURL(__filename).href;';
 
 rmSync("dist", { recursive: true, force: true });
-await buildCommandLine();
-await build({ ...forNode, entryPoints: ["client/src/extension.ts"], format: "cjs" });
-await build({
+const commandLine = await buildCommandLine();
+const extension = await build({ ...forNode, entryPoints: ["client/src/extension.ts"], format: "cjs" });
+const webview = await build({
   entryPoints: ["client/webview/main.tsx", "client/webview/main.css"],
   bundle: true,
   minify: true,
   target: "es2022",
   outdir: "dist/webview",
+  metafile: true,
   logLevel: "warning",
 });
+const metafiles = [commandLine, extension, webview].map(({ metafile }) => metafile);
+writeFileSync("dist/THIRD-PARTY-NOTICES.txt", thirdPartyNotices(metafiles));
