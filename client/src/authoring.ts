@@ -26,8 +26,9 @@ export async function createProject(runner: Runner, projects: Projects): Promise
   }
   await projects.discover();
   const [loads] = await workspace.findFiles(new RelativePattern(folder, "*.load"), null, 1);
-  if (loads) await window.showTextDocument(loads);
   await commands.executeCommand("heddle.loads.focus");
+  // The file takes the focus last, as an editor that loses it drops its pending request for lenses.
+  if (loads) await window.showTextDocument(loads);
 }
 
 /** Writes a Table document for each data file, and opens it so that its Schema can be checked. */

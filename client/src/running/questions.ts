@@ -13,6 +13,13 @@ export async function confirm(question: string, lines: readonly string[], action
   return (await window.showWarningMessage(question, { modal: true, detail }, action)) === action;
 }
 
+/** Undefined means that the user would rather not resume. */
+export async function buildsFirst(detail: string): Promise<boolean | undefined> {
+  const [build, asBuilt] = ["Build and Resume", "Resume as Built"];
+  const answer = await window.showWarningMessage("Build before resuming?", { modal: true, detail }, build, asBuilt);
+  return answer === undefined ? undefined : answer === build;
+}
+
 /** Answers what a running command asks. Several tables that need one secret share one prompt. */
 export function answerer(
   root: string,

@@ -7,7 +7,7 @@ import type { LanguageServer } from "../language-server";
 import { isWithin } from "../paths";
 import type { Projects } from "../projects";
 import { type Exit, type Listeners, runChild } from "./child";
-import { answerer, confirm } from "./questions";
+import { answerer, buildsFirst, confirm } from "./questions";
 import { Turns } from "./turns";
 
 /** Whoever is watching a command: the output channel, a task's terminal or a preview. */
@@ -48,6 +48,11 @@ export class Runner implements Disposable {
     requireTrust();
     await saveFilesOf(invocation.root);
     const destination = await this.server.ask("heddle/destination", invocation);
+    if (destination.unbuiltEdits) {
+      const builds = await buildsFirst(destination.unbuiltEdits);
+      if (builds === undefined) return undefined;
+      if (builds) return this.approve({ ...invocation, arguments: [...invocation.arguments, "--build"] });
+    }
     if (!destination.protected || !destination.writes) return destination;
     const { estate, text } = destination;
     const agreed = await confirm(`${estate} is a protected estate. Run this in it?`, [text], `Run in ${estate}`);

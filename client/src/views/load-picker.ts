@@ -115,7 +115,7 @@ function choices({ valid, summary, warnings, text, steps, more }: LoadPreview, f
         action: { does: "toggle", flag },
       }),
     ),
-    heading("would run, in this order"),
+    heading("would run"),
     ...steps.map(({ name, item, why }) => ({
       label: `$(table) ${withoutIcons(name)}`,
       description: withoutIcons([item, why].filter(Boolean).join(" · ")),

@@ -83,7 +83,7 @@ function stepRow(
   const { objectId, name, status, startedAt, finishedAt, rows, message } = step;
   const id = `${parentId}\n${step.id}`;
   const took = startedAt !== null && finishedAt !== null && durationText(finishedAt - startedAt);
-  const consequence = blocked.length > 0 && `blocked ${counted(blocked.length, "step")}`;
+  const consequence = blocked.length > 0 && `failed, blocking ${counted(blocked.length, "step")}`;
   const facts =
     status === "failed"
       ? [consequence, message?.split("\n")[0]]

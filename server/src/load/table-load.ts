@@ -60,9 +60,10 @@ export class TableLoad {
     const { name, path, definition } = this.table;
     const remedy = `the value, or give the column a type that holds it in the Schema of ${path} and run \`heddle build\`.`;
     const followsQuery = definition.body.kind === "sql" && !definition.declaredColumns;
+    const columnName = /\s/.test(column.name) ? `"${column.name}"` : column.name;
     return new HeddleError({
       code: "value_does_not_fit",
-      message: `The value '${excerpt(value)}' does not fit the ${column.type} column ${column.name} of ${name} exactly.`,
+      message: `The value '${excerpt(value)}' does not fit the ${column.type} column ${columnName} of ${name} exactly.`,
       help: followsQuery
         ? `If a table that it reads has widened, run \`heddle build\`. Otherwise correct ${remedy}`
         : `Correct ${remedy}`,

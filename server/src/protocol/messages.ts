@@ -57,6 +57,8 @@ export interface Destination {
   readonly writes: boolean;
   /** Whether it needs data files that one process at a time may hold. */
   readonly exclusive: boolean;
+  /** For a resume that builds nothing: the warning that a document of what has yet to load has been edited. */
+  readonly unbuiltEdits?: string;
   /** `Building`, `Loading` and so on. */
   readonly verb: string;
   /** The command line as it was given, in a shell's quoting. */

@@ -31,7 +31,10 @@ const COLOURS: Record<string, Colour> = {
 
 /** A status or a severity in its colour, padded to a width. */
 export function painted(paint: Paint, word: string, width = 0): string {
-  return paint(COLOURS[word.toLowerCase()] ?? "gray", word) + " ".repeat(Math.max(0, width - word.length));
+  return (
+    paint(COLOURS[word.toLowerCase()] ?? "gray", word.replaceAll("_", " ")) +
+    " ".repeat(Math.max(0, width - word.length))
+  );
 }
 
 /** Data must not be able to drive the terminal. */

@@ -15,7 +15,7 @@ export default () =>
       expect(await inTerminal("load", "--plan", "nightly")).toBe(1);
 
       await runs(/^nightlypartially succeeded/).waitFor();
-      await runs(/^Ref\.Rateblocked 2 steps.*eleven/).waitFor();
+      await runs(/^Ref\.Ratefailed, blocking 2 steps.*eleven/).waitFor();
       expect(await runs(/^Sales\.Totalblocked/).getAttribute("aria-level")).toBe("3");
       await tables(/^Ratefailed/).waitFor();
       await eventually(() => workbench.diagnostics(FAILING)).toMatchObject([

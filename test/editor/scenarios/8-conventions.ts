@@ -25,6 +25,10 @@ export default () =>
       await workbench.screenshot("welcome");
       const sidebar = workbench.page.locator(".part.sidebar");
       await sidebar.getByRole("button", { name: "Create Project" }).click();
+      await workbench
+        .lens(/^Build and run/)
+        .first()
+        .waitFor();
       await sidebar.getByRole("button", { name: "Build and Load" }).click();
       await workbench.rows("Tables", /^Warehouse\/Shop2 green/).waitFor();
     });

@@ -1,7 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { scratchDirectory } from "../../support/files";
 import { document } from "../../support/heddle";
-import { languageServer } from "../../support/lsp";
+import { eventually, languageServer } from "../../support/lsp";
+import { inTerminal } from "../airline";
 
 const FILES = {
   "heddle.yml": `estates:
@@ -44,6 +45,17 @@ describe("where a command line runs", () => {
     const { destination } = await start();
     expect(await destination("load", "--dry-run")).toMatchObject({ writes: false, exclusive: false });
     expect(await destination("load", "--name=--dry-run")).toMatchObject({ writes: true, exclusive: true });
+  });
+
+  it("comes with a warning when a resume would pass over an edit", async () => {
+    const { root, server, destination } = await start();
+    await inTerminal(root, "build", "--estate", "test");
+    expect((await destination("load", "--resume")).unbuiltEdits).toBeUndefined();
+    await server.write({ "Warehouse/Main/Raw.Order.sql": document("Table ID: Raw.Order", "select 2 as id") });
+    await eventually(async () =>
+      expect((await destination("load", "--resume")).unbuiltEdits).toContain("Raw.Order.sql has changed"),
+    );
+    expect((await destination("load", "--resume", "--build")).unbuiltEdits).toBeUndefined();
   });
 
   it("is refused for a faulty line, an unknown estate and another project", async () => {

@@ -34,3 +34,14 @@ it("follows the critical path back through the upstream step that ended last", (
   );
   expect(steps.filter(({ critical }) => critical).map(({ id }) => id)).toEqual(["Slow", "Join"]);
 });
+
+it("tells the line of a data file at which a step failed", () => {
+  const failedAt = (place) => ({
+    node: { id: "A", upstream: [] },
+    status: "failed",
+    startedAt: null,
+    outcome: { status: "failed", problem: { message: "No date.", place } },
+  });
+  const steps = runSteps([failedAt({ file: "data/a.csv", line: 3 }), failedAt({ file: "S.A.yml" })]);
+  expect(steps.map(({ message }) => message)).toEqual(["data/a.csv:3: No date.", "No date."]);
+});

@@ -5,9 +5,11 @@ import { parseCommand } from "../../command/parse";
 import { overlay, readSavedPlans, type SavedPlans, savedPlan } from "../../command/saved-plans";
 import { commandLine } from "../../command/write";
 import { HeddleError } from "../../estate/problem";
+import { EVERYTHING } from "../../plan/request";
 import { namesEstate } from "../../project/estate-settings";
 import { pathWithin } from "../../project/paths";
 import type { Destination } from "../../protocol/messages";
+import { dryRun } from "../loads/dry-run";
 import type { OpenProject } from "../open-project";
 
 function sound<Understood extends Command>({ command, problems }: Parsed<Understood>): Understood {
@@ -34,6 +36,15 @@ export function loadOf(words: readonly string[], project: OpenProject): LoadComm
   throw new HeddleError({ code: "usage", message: `${command.name} has no plan.` });
 }
 
+/** A failure is often mended in its document, and a resume alone would run the old one again. */
+async function unbuiltEdits(command: Command, project: OpenProject): Promise<string | undefined> {
+  if (command.name !== "load" || !command.resume || command.build || command.dryRun) return undefined;
+  const { estate, ...view } = await project.installed(command.choice);
+  if (!estate) return undefined;
+  const { messages } = await dryRun({ ...EVERYTHING, stale: true }, { ...view, estate }, project);
+  return messages.find(({ code }) => code === "document_changed")?.message;
+}
+
 /** Reads the configuration and the saved plans from the disk, as the run is about to. */
 export async function destinationOf(words: readonly string[], project: OpenProject): Promise<Destination> {
   await project.catchUp();
@@ -53,6 +64,7 @@ export async function destinationOf(words: readonly string[], project: OpenProje
     protected: settings.protected,
     writes,
     exclusive: settings.engine === "duckdb" && (writes || command.name === "query" || command.name === "build"),
+    unbuiltEdits: await unbuiltEdits(command, project),
     verb: !writes ? "Checking" : command.name === "build" ? "Building" : "Loading",
     text: commandLine(words),
     choice: spelled(pinned),

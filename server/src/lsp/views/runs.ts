@@ -1,7 +1,7 @@
 // Recorded runs as the Runs view and the timeline show them.
 import { type PastRun, type PastStep, RUNS_LISTED, readRuns, readSteps } from "../../catalogue/history";
 import { commandLine, loadArguments } from "../../command/write";
-import { HeddleError, problemText } from "../../estate/problem";
+import { HeddleError, type Problem, problemText } from "../../estate/problem";
 import { grouped } from "../../estate/wording";
 import type { Site } from "../../project/estate-settings";
 import type { RunDetail, RunStep, RunSummary, StepStatus } from "../../protocol/runs";
@@ -60,11 +60,16 @@ export function runSteps(steps: readonly PastStep[]): RunStep[] {
       rows: counts && (isTable || isFolder) && status !== "skipped" ? countsText(counts, isFolder) : null,
       rejected: counts?.rejected ?? 0,
       hasRows: isTable,
-      message: outcome?.problem ? problemText({ ...outcome.problem, place: undefined }) : null,
+      message: outcome?.problem ? failureText(outcome.problem) : null,
       blockedBy,
       critical: critical.has(position),
     };
   });
+}
+
+/** A step already stands for its document, so a place is told only where it leads to a line. */
+function failureText(problem: Problem): string {
+  return problemText(problem.place?.line === undefined ? { ...problem, place: undefined } : problem);
 }
 
 function countsText({ read, inserted, updated, deleted, rejected }: RowCounts, files: boolean): string {
