@@ -86,6 +86,12 @@ it("cancels the refresh when the run is stopped, even as it starts", async () =>
   expect(events).toEqual(["refreshing SemanticModel/Delays", "refresh cancelled"]);
 });
 
+it("says so when a refresh cannot be cancelled", async () => {
+  const { run, script, stop } = await estate();
+  script.intercept = ({ method }) => (method === "DELETE" ? { status: 403 } : void (method === "POST" && stop.abort()));
+  await expect(run(MODEL)).rejects.toThrow(/could not be cancelled: .*HTTP 403/);
+});
+
 it("binds an unbound source to its one connection, and notes a source with none", async () => {
   const { run, script, events } = await estate();
   script.dataSources = [source("Ops"), source("Fares"), { ...source("Crew"), datasourceId: "bound" }];

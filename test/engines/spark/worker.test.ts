@@ -42,7 +42,7 @@ async function livy(flavour: "apache" | "fabric", fault: Fault = (_, answer) => 
     spark.worker(endpoint).call(z.unknown(), { method, arguments: named, title: method, signal });
   const sent = (statements: number) =>
     expect.poll(() => standIn.live[0]?.statements.length, { timeout: 60_000 }).toBeGreaterThanOrEqual(statements);
-  return { standIn, spark, call, sent };
+  return { standIn, spark, call, sent, endpoint };
 }
 
 const isStatement = ({ method, url }: Received) => method === "POST" && url.pathname.endsWith("statements");
@@ -145,4 +145,17 @@ it("does not repeat a call whose session died, and gives the next call a new ses
   });
   expect(await call("count")).toBe(1);
   expect(standIn.sessions.map(({ released }) => released)).toEqual([true, false]);
+});
+
+it("neither uses nor deletes a session that has its number after Livy restarts", async () => {
+  const { standIn, call, endpoint } = await livy("apache");
+  await call("count");
+  await standIn.close();
+  standIn.sessions.length = 0;
+  const other = new SparkOnDemand(PROGRAM);
+  onTestFinished(() => other.close());
+  const count = () => other.worker(endpoint).call(z.int(), { method: "count", arguments: {}, title: "count" });
+  await count();
+  await expect(call("count")).rejects.toThrow("Livy was restarted");
+  expect(await count()).toBe(2);
 });

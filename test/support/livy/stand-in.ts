@@ -84,7 +84,7 @@ export class LivyStandIn {
     if (method === "DELETE") return this.release(session);
     if (part === undefined) {
       const state = session.states.length > 1 ? session.states.shift() : session.states[0];
-      return { body: { id: session.id, state, ...this.startsAs.details } };
+      return { body: { id: session.id, name: session.request.name, state, ...this.startsAs.details } };
     }
     if (session.states[0] !== "idle") return { status: 500, body: { msg: `Session is in state ${session.states[0]}` } };
     return method === "POST" ? this.submit(session, JSON.parse(body)) : { body: session.statements[Number(number)] };

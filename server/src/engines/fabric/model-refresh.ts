@@ -1,6 +1,6 @@
 // Refreshes a semantic model through Power BI's enhanced refresh, the only kind that can be watched and cancelled.
 import { z } from "zod";
-import { HeddleError, type Problem } from "../../estate/problem";
+import { HeddleError, messageOf, type Problem } from "../../estate/problem";
 import { HttpError, hasStatus, jsonOf, parsedJson } from "../../http/reply";
 import { NO_ROWS, type NodeResult } from "../../run/executor";
 import { poll } from "../../run/poll";
@@ -19,6 +19,7 @@ type RefreshState = z.infer<typeof refreshState>;
 
 const UNDER_WAY = new Set(["Unknown", "NotStarted", "InProgress"]);
 const ENDED = new Set(["Completed", "Failed", "Disabled", "Cancelled"]);
+const MAY_RUN_ON = "The refresh had started, and may still be running. See the model's refresh history.";
 const CANCEL_TIMEOUT_MS = 10_000;
 
 export async function refreshModel(services: FabricServices, model: Model, signal: AbortSignal): Promise<NodeResult> {
@@ -78,15 +79,19 @@ async function watch(services: FabricServices, path: string, signal: AbortSignal
       return underWay ? {} : { done: state };
     });
   } catch (error) {
-    if (signal.aborted) {
-      // It fails if the refresh has just ended, which leaves nothing to stop.
-      await services.powerBi
-        .send({ method: "DELETE", path, signal: AbortSignal.timeout(CANCEL_TIMEOUT_MS) })
-        .catch(() => {});
-    }
+    if (signal.aborted) await cancel(services, path);
     if (signal.aborted || !(error instanceof HeddleError)) throw error;
-    const help = "The refresh had started, and may still be running. See the model's refresh history.";
-    throw new HeddleError({ ...error.problems[0], help }, { retryable: error.retryable });
+    throw new HeddleError({ ...error.problems[0], help: MAY_RUN_ON }, { retryable: error.retryable });
+  }
+}
+
+async function cancel({ powerBi }: FabricServices, path: string): Promise<void> {
+  const signal = AbortSignal.timeout(CANCEL_TIMEOUT_MS);
+  try {
+    await powerBi.send({ method: "DELETE", path, signal });
+  } catch (error) {
+    const message = `The run was stopped, but the refresh could not be cancelled: ${messageOf(error)}`;
+    throw new HeddleError({ code: "interrupted", message, help: MAY_RUN_ON }, { retryable: true });
   }
 }
 

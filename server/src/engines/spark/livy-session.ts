@@ -27,6 +27,8 @@ const ENDED = new Set(["shutting_down", "error", "dead", "killed", "success", "c
 const identified = z.object({ id: z.union([z.int(), z.guid()]), name: z.string().nullish() });
 const listing = z.object({ sessions: z.array(identified).nullish(), items: z.array(identified).nullish() });
 const sessionState = z.object({
+  id: z.unknown().optional(),
+  name: z.string().nullish(),
   state: z.string().toLowerCase(),
   log: z.array(z.string()).nullish(),
   errorInfo: z.array(z.object({ message: z.string().nullish() })).nullish(),
@@ -49,6 +51,7 @@ export class LivySession {
   readonly #endpoint: LivyEndpoint;
   /** It is unique, so that a session can be found when the reply that announced it was lost. */
   readonly #name = `heddle-${randomUUID()}`;
+  #echoesName = false;
   #state: "not asked for" | "asked for" | { readonly path: string } = "not asked for";
 
   constructor(endpoint: LivyEndpoint) {
@@ -120,6 +123,12 @@ export class LivySession {
   /** The session's state. Throws, with the reason that Livy gives, if it has ended. */
   async #liveState(fault: string, signal: AbortSignal): Promise<string> {
     const session = await this.#endpoint.http.json(sessionState, { path: this.#path, signal });
+    // Apache Livy numbers its sessions from 0 again when it restarts. Another's session must not be deleted.
+    this.#echoesName ||= session.name === this.#name;
+    if (this.#echoesName && typeof session.id === "number" && session.name !== this.#name) {
+      this.#state = "not asked for";
+      throw new HeddleError({ code: "spark_session", message: `${fault}: Livy was restarted.` }, { retryable: true });
+    }
     const { state, log, errorInfo, fabricSessionStateInfo: acquisition } = session;
     if (!ENDED.has(state) && !ENDED.has(acquisition?.state?.toLowerCase() ?? "")) return state;
     const logged = log?.findLast((line) => /exception|error/i.test(line) && !/^\s+at /.test(line));

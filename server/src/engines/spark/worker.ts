@@ -1,4 +1,5 @@
 // Calls into a Python program in Spark's driver, side by side and each at most once. `worker.py` is the other end.
+import { randomBytes } from "node:crypto";
 import { type ZodType, z } from "zod";
 import { HeddleError } from "../../estate/problem";
 import { parsedJson } from "../../http/reply";
@@ -39,6 +40,8 @@ export class SparkWorker {
   readonly #calls = new Map<number, OpenCall>();
   readonly #stop = new AbortController();
   readonly #life: Promise<void>;
+  /** The driver's name for the other end. It is unique, so that no call can start in another Heddle's session. */
+  readonly #variable = `_heddle_${randomBytes(8).toString("hex")}`;
   #started = false;
   #lastNumber = 0;
   #wake = (): void => {};
@@ -82,7 +85,8 @@ export class SparkWorker {
     const { signal } = this.#stop;
     try {
       await this.#session.start(signal);
-      const boot = `${WORKER}\n${program}\n_heddle = globals().get("_heddle") or Worker(spark, Program(spark))`;
+      const name = this.#variable;
+      const boot = `${WORKER}\n${program}\n${name} = globals().get("${name}") or Worker(spark, Program(spark))`;
       await this.#session.run(boot, signal);
       this.#started = true;
       for (let collected: number[] = []; ; await this.#rest()) collected = await this.#exchange(collected);
@@ -110,7 +114,7 @@ export class SparkWorker {
     const request = Buffer.from(JSON.stringify({ start, cancel, forget, waitMs: DRIVER_WAIT_MS })).toString("base64");
     for (const call of unsent) call.sent = true;
 
-    const printed = await this.#session.run(`_heddle.exchange("${MARKER}", "${request}")`, this.#stop.signal);
+    const printed = await this.#session.run(`${this.#variable}.exchange("${MARKER}", "${request}")`, this.#stop.signal);
     const answer = printed.split("\n").findLast((line) => line.startsWith(MARKER));
     const ended = endings.safeParse(parsedJson(answer?.slice(MARKER.length) ?? "")).data;
     if (!ended) throw new HeddleError({ code: "spark_session", message: "Livy cut short the answer from Spark." });
