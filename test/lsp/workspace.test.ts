@@ -36,6 +36,22 @@ it("follows a terminal, in an editor that watches no files", async () => {
   expect(server.log).toEqual([]);
 });
 
+it("finds a document that the editor's watcher missed, once it is opened or built", async () => {
+  const root = scratchDirectory(AIRLINE);
+  const server = await languageServer(root);
+  await server.type("a.load", "load Warehouse/Ops");
+  await says(server, "a.load", /^Loads 3 tables/);
+
+  const [opened, built] = ["Warehouse/Ops/New.Opened.sql", "Warehouse/Ops/New.Built.sql"];
+  writeFiles(root, { [opened]: table("New.Opened") });
+  await server.type(opened);
+  expect((await server.type("a.load", "load Warehouse/Ops"))[0].message).toMatch(/^Loads 4 tables/);
+
+  writeFiles(root, { [built]: table("New.Built", "select error('spoilt')::int as id") });
+  await expect(inTerminal(root, "load", "--build", "--name", "New.Built")).rejects.toThrow();
+  await says(server, built, /^The last load in local failed.*spoilt/);
+});
+
 it("finds projects in subfolders and other roots, and sees their files come and go", async () => {
   const project = (folder, id) => ({
     [`${folder}/heddle.yml`]: `${LOCAL_ESTATE}  spare:\n    engine: duckdb\n`,

@@ -281,7 +281,7 @@ describe("a plan that can run", () => {
     expect(load(parcels, { names: [...EVENTS, "Parcel.Summary"] }).said).toMatchObject([
       {
         severity: "warning",
-        message: expect.stringMatching(/^\S+Summary depends on \S+Events, but a named run has no order/),
+        message: expect.stringMatching(/^A named run has no order, so \S+Summary may read the old rows of \S+Events/),
       },
     ]);
   });

@@ -132,7 +132,10 @@ export class OpenProject {
       this.reconfigure();
     }
     const changes = await Promise.all(this.catalogues.values().map((catalogue) => catalogue.catchUp(when)));
-    if (changes.includes("build") && !this.surroundings.areFilesWatched) this.files.forgetAll();
+    if (changes.includes("build")) {
+      if (this.surroundings.areFilesWatched) this.files.listAgain();
+      else this.files.forgetAll();
+    }
     if (changes.some(Boolean)) this.surroundings.onChange();
   }
 

@@ -161,6 +161,8 @@ export class ProjectFiles {
   typedIn(path: string): void {
     if (path.endsWith(".load")) this.plans = undefined;
     if (!isDocumentPath(path)) return;
+    const isUnlisted = this.listed && !pathSet(this.listed).has(path);
+    if (isUnlisted && existsSync(join(this.root, path))) this.forgetListing();
     const before = this.documents.get(path);
     this.documents.delete(path);
     this.unedited.delete(path);
@@ -183,6 +185,14 @@ export class ProjectFiles {
       this.listed = undefined;
     }
     this.typedIn(path);
+  }
+
+  /** Notices documents that have come or gone unreported. A watcher can miss those in a folder that is itself new. */
+  listAgain(): void {
+    if (!this.listed) return;
+    const before = pathSet(this.listed);
+    const listing = listDocumentPaths(this.root);
+    if (listing.paths.length !== before.size || !listing.paths.every((path) => before.has(path))) this.forgetAll();
   }
 
   forgetAll(): void {

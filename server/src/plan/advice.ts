@@ -15,12 +15,12 @@ export function unorderedRelatives(selection: Selection, lineage: Lineage, graph
   for (const reader of selection.indexes) {
     const link = lineage.linksOf(reader).find(({ producer }) => producer !== reader);
     if (!link) continue;
-    const pair = `${objectAt(graph, reader).id} depends on ${objectAt(graph, link.producer).id}`;
+    const pair = `${objectAt(graph, reader).id} may read the old rows of ${objectAt(graph, link.producer).id}`;
     return [
       {
         severity: "warning",
         code: "names_unordered",
-        message: `${pair}, but a named run has no order, so it may read the old rows.`,
+        message: `A named run has no order, so ${pair}.`,
         help: "Add --ordered to run in dependency order.",
         addition: "--ordered",
         word: FIRST_NAME,
