@@ -177,6 +177,8 @@ it("says what is built, and how it last loaded", async () => {
 
   expect(await hover("Line")).toMatch(/^\*\*Lineage\*\*\n\nWhere this comes from/);
   expect(await hover("ID: F")).toContain("**Amber** on local. It is waiting for a load.");
+  // The server may have seen the build before the load ended.
+  await eventually(async () => expect(await hover("from L")).toContain("Green"));
   expect((await hover("from L")).split("\n\n")).toEqual([
     "**Landed.Flight** · Shortcut to `Lakehouse/Landing/Tables/Raw.Flight`",
     String.raw`Flights \<b\>as\</b\> sent.`,
