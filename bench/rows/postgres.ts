@@ -15,6 +15,8 @@ const DLT = {
 /** dlt's other backends fetch each row as a Python object, and are left out. */
 const BACKENDS = { "dlt, ConnectorX": ["connectorx"], "dlt, ConnectorX streamed": ["connectorx", "arrow_stream"] };
 
+const LIMIT = "200MB";
+
 const checksumOf = (table: string): string =>
   `select concat_ws(' ', count(*), sum(customer_id), sum((amount * 100)::bigint), sum(length(status || note)),
     count(*) filter (where gift), sum(extract(microseconds from updated_at)::bigint)) from ${table}`;
@@ -29,10 +31,16 @@ function ordersOf(rows: number, seed: number): string {
     from generate_series(1::bigint, ${rows}) as id`;
 }
 
-async function copyWithHeddle(bench: Bench, url: string, query: string, checksum: unknown): Promise<Timing> {
+async function copyWithHeddle(
+  bench: Bench,
+  url: string,
+  query: string,
+  checksum: unknown,
+  setting = "",
+): Promise<Timing> {
   const cwd = bench.directory("heddle");
   writeFiles(cwd, {
-    "heddle.yml": `estates:\n  local:\n    engine: duckdb\n    connections:\n      app: ${url}\n`,
+    "heddle.yml": `estates:\n  local:\n    engine: duckdb\n    connections:\n      app: ${url}\n    ${setting}\n`,
     "Warehouse/Main/Raw.Orders.yml": `Table ID: Raw.Orders\nSource:\n  postgres: app\n  query: ${query}\n`,
   });
   await heddle(cwd, ["build"]);
@@ -71,7 +79,9 @@ export const postgres: Row = async (bench) => {
       peers[name] = await orLeftOut(() => copyWithDlt(bench, url, backend, checksum));
     }
     const twice = "select * from orders union all select * from orders";
-    const larger = await copyWithHeddle(bench, url, twice, await sql(checksumOf(`(${twice}) as twice`)));
+    const twiceChecksum = await sql(checksumOf(`(${twice}) as twice`));
+    const larger = await copyWithHeddle(bench, url, twice, twiceChecksum);
+    const limited = await copyWithHeddle(bench, url, twice, twiceChecksum, `memory limit: ${LIMIT}`);
     const flat = within(
       1.25,
       larger.peakMegabytes ?? Number.NaN,
@@ -81,6 +91,7 @@ export const postgres: Row = async (bench) => {
     return [
       { work, heddle: own, peers, verdicts: [faster(2, own, peers)] },
       { work: `The same, ${grouped(rows * 2)} rows`, heddle: larger, verdicts: [flat] },
+      { work: `The same, with a \`memory limit\` of ${LIMIT}`, heddle: limited },
     ];
   } finally {
     await server.stop();

@@ -47,7 +47,11 @@ interface KeyRule {
 export async function sortRows(table: TargetTable, staging: Staging): Promise<Sorting> {
   const { session } = table;
   const { from } = staging.rows;
-  const [read = 0, existing = 0, ...suspicions] = await countsOf(session, surveyQuery(table, staging.rows));
+  const doubtful: KeyRule[] = [];
+  for (const rule of keyRules(table)) {
+    if (!(await session.provesDistinct?.(staging.rows, rule.columns))) doubtful.push(rule);
+  }
+  const [read = 0, existing = 0, ...suspicions] = await countsOf(session, surveyQuery(table, staging.rows, doubtful));
   const clean = { read, existing, survivors: from, surviving: read, rejected: 0, rejection: "", rejectedOrigins: [] };
   if (suspicions.every((count) => count === 0)) return clean;
 
@@ -114,11 +118,11 @@ function filled(table: TargetTable, columns: readonly Column[]): string {
 }
 
 /** Counts the rows, the table's rows, and then whatever might be a reject. */
-function surveyQuery(table: TargetTable, { from, count }: Relation): string {
+function surveyQuery(table: TargetTable, { from, count }: Relation, keys: readonly KeyRule[]): string {
   const { dialect } = table.session;
   const rules = rowRules(table);
   const broken = rules.length > 0 ? [counting(dialect, anyOf(rules.map((rule) => rule.broken)))] : [];
-  const repeats = keyRules(table).map(({ columns, reason }) => {
+  const repeats = keys.map(({ columns, reason }) => {
     const list = keyList(dialect, columns);
     const hash = dialect.fingerprint?.(columns.map(({ name }) => dialect.quote(name)));
     const where = filled(table, columns);

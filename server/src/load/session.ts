@@ -85,6 +85,8 @@ export interface Session extends Workspace {
    * cannot vouch for is left undefined, for `describeBody` to describe or find fault with.
    */
   describeTogether?(bodies: readonly Body[]): Promise<(Column[] | undefined)[]>;
+  /** Whether a shortcut shows that no row repeats a key. False says nothing, and the usual check follows. */
+  provesDistinct?(rows: Relation, key: readonly Column[]): Promise<boolean>;
   /** A declared type as this engine reports it. Throws if it is no type. */
   resolveType(declared: string): Promise<string>;
   /** Why the engine cannot hold this object, for build to say before it changes anything. */

@@ -6,6 +6,7 @@ import type { Body, Relation, SchemaChange, Session, Shape, SourceBridge } from 
 import { BodySettings, refuseDefaultSchema } from "./body-settings";
 import type { CatalogueSchema } from "./catalogue-schema";
 import type { Connection } from "./connection";
+import { isDenseAndDistinct } from "./dense-key";
 import { placedInBody } from "./errors";
 import type { ItemFile } from "./item-file";
 import { DuckDbScratch } from "./scratch";
@@ -46,11 +47,8 @@ export class DuckDbSession extends DuckDbScratch implements Session {
     if (body.standIns.length > 0) await this.#arrange([body], false);
     return this.#eachResult(body, body.statements, async ({ text }) => {
       const from = this.nameWorkTable();
-      return {
-        from,
-        stored: true,
-        columns: await this.connection.describe(from, `create temp table ${from} as ${text}\n;`),
-      };
+      const created = await this.connection.rows(`create temp table ${from} as ${text}`);
+      return { from, stored: true, count: Number(created[0]?.[0]), columns: await this.describe(from) };
     });
   }
 
@@ -90,6 +88,10 @@ export class DuckDbSession extends DuckDbScratch implements Session {
       await this.connection.rollBack();
     }
     return shapes.map((columns) => (hasRenamedRepeat(columns) ? undefined : withoutNullType(columns)));
+  }
+
+  provesDistinct(rows: Relation, key: readonly Column[]): Promise<boolean> {
+    return isDenseAndDistinct(this.connection, rows, key);
   }
 
   async resolveType(declared: string): Promise<string> {
