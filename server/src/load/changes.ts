@@ -1,10 +1,11 @@
 // Works out what the survivors would change, without changing it.
 import type { Column } from "../estate/definition";
-import { auditColumnsOf } from "./columns";
 import type { Matching } from "./publication";
 import type { Sorting } from "./rejects";
 import { allOf, anyOf, columnList, counting, countOf, countsOf, equalOn, equalOrNullOn, keyList } from "./sql";
 import type { TargetTable } from "./target-table";
+
+const [INSERT, UPDATE, DELETE] = [1, 2, 3];
 
 export interface Changes {
   readonly inserted: number;
@@ -75,29 +76,43 @@ export async function merge(
   removal: "absent" | { readonly claims: string } | undefined,
   compared: readonly Column[],
 ): Promise<Changes> {
-  const { session, definition, primaryKey, sqlName } = table;
+  const { session, primaryKey, sqlName } = table;
   const { dialect } = session;
   const { quote } = dialect;
-  const isNew = `_t.${quote(primaryKey[0]?.name ?? auditColumnsOf(definition.key).inserted)} is null`;
+  const anyKeyColumn = quote(primaryKey[0]?.name ?? "");
+  const [isGone, isNew] = [`_s.${anyKeyColumn} is null`, `_t.${anyKeyColumn} is null`];
   const differs = compared.map(({ name, type }) => dialect.differs(`_s.${quote(name)}`, `_t.${quote(name)}`, type));
+  // With no rejects, a snapshot deletes just what no survivor matches, so one join finds every change.
+  const findsDeletes = removal === "absent" && sorting.rejected === 0;
+  const oldKey = findsDeletes
+    ? primaryKey.map(({ name }, at) => ({ name: quote(name), alias: `_heddle_key_${at}` }))
+    : [];
 
   const changed = await session.store(
-    `select ${columnList(dialect, table.columns, "_s")}, case when ${isNew} then 1 else 0 end as _heddle_new
-    from ${sorting.survivors} as _s left join ${sqlName} as _t on ${equalOn(dialect, primaryKey, "_s", "_t")}
-    where ${anyOf([isNew, ...differs])}`,
+    `select ${[columnList(dialect, table.columns, "_s"), ...oldKey.map(({ name, alias }) => `_t.${name} as ${alias}`)].join(", ")},
+      case when ${isGone} then ${DELETE} when ${isNew} then ${INSERT} else ${UPDATE} end as _heddle_change
+    from ${sorting.survivors} as _s ${findsDeletes ? "full" : "left"} join ${sqlName} as _t on ${equalOn(dialect, primaryKey, "_s", "_t")}
+    where ${anyOf([isGone, isNew, ...differs])}`,
   );
-  const [total = 0, inserted = 0] = await countsOf(
+  const tallies = [INSERT, UPDATE, DELETE].map((change) => counting(dialect, `_heddle_change = ${change}`));
+  const [inserted = 0, updated = 0, unmatched = 0] = await countsOf(
     session,
-    `select ${counting(dialect)}, ${counting(dialect, "_heddle_new = 1")} from ${changed}`,
+    `select ${tallies.join(", ")} from ${changed}`,
   );
-  const upserts = {
+  const rowsTo = (change: number, list = "*"): string =>
+    `select ${list} from ${changed} where _heddle_change = ${change}`;
+  const deleting = (deleted: number, keys: string): Changes => ({
     inserted,
-    updated: total - inserted,
-    inserts: `(select * from ${changed} where _heddle_new = 1)`,
-    updates: `(select * from ${changed} where _heddle_new = 0)`,
-  };
+    updated,
+    deleted,
+    inserts: `(${rowsTo(INSERT)})`,
+    updates: `(${rowsTo(UPDATE)})`,
+    deletes: deleted > 0 ? matchingKey(table, keys) : undefined,
+  });
   const everyRowMatched = sorting.surviving - inserted === sorting.existing;
-  if (!removal || everyRowMatched) return { ...upserts, deleted: 0 };
+  if (findsDeletes || !removal || everyRowMatched) {
+    return deleting(unmatched, rowsTo(DELETE, oldKey.map(({ name, alias }) => `${alias} as ${name}`).join(", ")));
+  }
 
   const among = (rows: string): string =>
     `exists (select 1 from ${rows} as _s where ${equalOn(dialect, primaryKey, "_s", "_t")})`;
@@ -105,6 +120,5 @@ export async function merge(
   const gone = await session.store(
     `select ${columnList(dialect, primaryKey, "_t")} from ${sqlName} as _t where ${allOf(conditions)}`,
   );
-  const deleted = await countOf(session, gone);
-  return { ...upserts, deleted, deletes: deleted > 0 ? matchingKey(table, `select * from ${gone}`) : undefined };
+  return deleting(await countOf(session, gone), `select * from ${gone}`);
 }

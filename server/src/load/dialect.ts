@@ -41,6 +41,8 @@ export interface Dialect {
   fingerprint?(values: readonly string[]): string;
   /** Whether authored SQL may take its columns from the data, so that empty tables do not show them. */
   shapedByData?(sql: string): boolean;
+  /** A scalar query that counts a whole-number column's repeats, where that is cheaper than counting its hashes. */
+  repeatsOf?(value: string, type: string, from: string): string | undefined;
   /** The query with only its first rows. It starts with SELECT and ends with ORDER BY. */
   first(count: number, query: string): string;
 }

@@ -123,6 +123,9 @@ function surveyQuery(table: TargetTable, { from, count }: Relation, keys: readon
   const rules = rowRules(table);
   const broken = rules.length > 0 ? [counting(dialect, anyOf(rules.map((rule) => rule.broken)))] : [];
   const repeats = keys.map(({ columns, reason }) => {
+    const [only, another] = columns;
+    const special = only && !another && dialect.repeatsOf?.(dialect.quote(only.name), only.type, from);
+    if (special) return `(${special})`;
     const list = keyList(dialect, columns);
     const hash = dialect.fingerprint?.(columns.map(({ name }) => dialect.quote(name)));
     const where = filled(table, columns);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { guidOf } from "../../support/fabric/services";
 import { scratchDirectory, writeFiles } from "../../support/files";
-import { ALL_OF_SPARK, sparkPython, sparkVariables } from "../../support/livy/spark";
+import { sparkPython, sparkVariables } from "../../support/livy/spark";
 import { describeNeeding } from "../../support/outside";
 import { installed, weaverModule, weaverPython } from "./harness";
 
@@ -109,33 +109,29 @@ describeNeeding({ weaverstack: weaverPython }, "through Weaver's own runtime", (
 });
 
 describeNeeding({ weaverstack: weaverPython, spark: sparkPython }, "through Weaver's own runtime on real Spark", () => {
-  it.runIf(ALL_OF_SPARK)(
-    "loads a keyed Delta table, and refuses a repeated key",
-    async () => {
-      const PYTHONPATH = execFileSync(weaverPython, ["-c", "import site; print(site.getsitepackages()[0])"])
-        .toString()
-        .trim();
-      const python = {
-        executable: sparkPython,
-        prelude: "session_on_spark.py",
-        cwd: scratchDirectory(),
-        env: { ...sparkVariables(), PYTHONPATH },
-      };
-      // Weaver spells names exactly, and outside Fabric the metastore keeps only lower case.
-      const node = "load:Lakehouse/Landing/Tables/raw.flight";
-      const { run, directoryOf } = await installed({ "Lakehouse/Landing/Tables/raw.flight": [] }, { python });
-      const audit = ["insert", "update", "delete"].map((verb) => `row_${verb}_datetime timestamp`).join(", ");
-      const module = weaverModule("Tables/raw.flight", "Primary key: id\nSchema:\n  id: int", [
-        // Weaver's build would have made the table.
-        'self.spark.sql("create database if not exists raw")',
-        `self.spark.sql("create table if not exists raw.flight (id int, ${audit}, row_signature string) using delta")`,
-        'ids = "1, 2" if self.bookmark().year == 1900 else "1, 2, 2"',
-        'return self.spark.sql(f"select explode(array({ids})) as id")',
-      ]);
-      writeFiles(join(directoryOf("Lakehouse/Landing"), "Files"), module);
-      expect(await run(node)).toMatchObject({ outcome: "succeeded", counts: { read: 2, inserted: 2 } });
-      expect(await run(node)).toMatchObject({ outcome: "refused", counts: { read: 3, inserted: 0, rejected: 1 } });
-    },
-    300_000,
-  );
+  it("loads a keyed Delta table, and refuses a repeated key", async () => {
+    const PYTHONPATH = execFileSync(weaverPython, ["-c", "import site; print(site.getsitepackages()[0])"])
+      .toString()
+      .trim();
+    const python = {
+      executable: sparkPython,
+      prelude: "session_on_spark.py",
+      cwd: scratchDirectory(),
+      env: { ...sparkVariables(), PYTHONPATH },
+    };
+    // Weaver spells names exactly, and outside Fabric the metastore keeps only lower case.
+    const node = "load:Lakehouse/Landing/Tables/raw.flight";
+    const { run, directoryOf } = await installed({ "Lakehouse/Landing/Tables/raw.flight": [] }, { python });
+    const audit = ["insert", "update", "delete"].map((verb) => `row_${verb}_datetime timestamp`).join(", ");
+    const module = weaverModule("Tables/raw.flight", "Primary key: id\nSchema:\n  id: int", [
+      // Weaver's build would have made the table.
+      'self.spark.sql("create database if not exists raw")',
+      `self.spark.sql("create table if not exists raw.flight (id int, ${audit}, row_signature string) using delta")`,
+      'ids = "1, 2" if self.bookmark().year == 1900 else "1, 2, 2"',
+      'return self.spark.sql(f"select explode(array({ids})) as id")',
+    ]);
+    writeFiles(join(directoryOf("Lakehouse/Landing"), "Files"), module);
+    expect(await run(node)).toMatchObject({ outcome: "succeeded", counts: { read: 2, inserted: 2 } });
+    expect(await run(node)).toMatchObject({ outcome: "refused", counts: { read: 3, inserted: 0, rejected: 1 } });
+  }, 300_000);
 });

@@ -5,7 +5,7 @@ import { SparkTargets } from "../../../server/src/engines/spark/targets";
 import { converted } from "../../../server/src/load/conform";
 import { readStatements } from "../../../server/src/project/sql/statements";
 import { document, scratchProject } from "../../support/heddle";
-import { ALL_OF_SPARK, type Spark } from "../../support/livy/spark";
+import type { Spark } from "../../support/livy/spark";
 import { describeOnSqlServer, realServer, runOn, scratchDatabase } from "../../support/tds/real-server";
 
 /** A Spark expression, a column's type, and the text that it must then hold, or null where it does not fit. */
@@ -184,7 +184,7 @@ export function deltaCases(spark: () => Spark) {
     expect(spark().livy.live).toEqual([]);
   });
 
-  it.runIf(ALL_OF_SPARK)("loads tables side by side, though they share their item's identity marks", async () => {
+  it("loads tables side by side, though they share their item's identity marks", async () => {
     const table = (name) => [
       `Lakehouse/Wide/Tables/Raw.${name}.sql`,
       document(`Table ID: Raw.${name}\nPrimary key: id\nIdentity: sk`, "select id from range(3);"),

@@ -65,6 +65,13 @@ function exactness(source: string, value: string, type: string): string | undefi
   return undefined;
 }
 
+/** Sixty-four neighbouring keys share one word of bits, so keys from a sequence shuffle as a sixty-fourth of the rows. */
+function repeatsOf(value: string, type: string, from: string): string | undefined {
+  if (!/^(BIG)?INT$/.test(type)) return undefined;
+  const words = `select count(${value}) as _n, bit_or(shiftleft(1L, cast(${value} & 63 as INT))) as _bits from ${from} as _r group by shiftright(${value}, 6)`;
+  return `select coalesce(sum(_n - bit_count(_bits)), 0) from (${words}) as _w`;
+}
+
 export const SPARK: Dialect = {
   name: "spark",
   types: { instant: "TIMESTAMP", identity: "BIGINT", text: "STRING", unknown: "VOID" },
@@ -79,5 +86,6 @@ export const SPARK: Dialect = {
   ordering: (value, type) => `${comparable(value, type)} nulls first`,
   conversion,
   fingerprint: (values) => `xxhash64(${values.join(", ")})`,
+  repeatsOf,
   first: (count, query) => `${query} limit ${count}`,
 };
