@@ -6,5 +6,7 @@ import { existsSync } from "node:fs";
 // npm writes this file last, so an install that was cut short is done again.
 if (!existsSync("node_modules/.package-lock.json")) {
   console.log("Installing dependencies…");
-  execSync("npm ci --include=dev --global=false --ignore-scripts --no-audit --no-fund --loglevel=error", { stdio: "inherit" });
+  execSync("npm ci --include=dev --global=false --ignore-scripts --no-audit --no-fund --loglevel=error", {
+    stdio: "inherit",
+  });
 }

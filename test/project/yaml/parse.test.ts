@@ -55,7 +55,7 @@ it.each([
   ["a:\u00a0b\nc: d", "invalid_yaml", /no-break space/],
   ["a: { b: ${B} }", "invalid_yaml", /without quotes/],
   ["a: 1\n---\nb: 2", "invalid_yaml", /second YAML document/],
-  ["[".repeat(5_000), "limit_exceeded", /nested more than 32/],
+  ["[".repeat(900_000), "limit_exceeded", /nested more than 32/],
   ["a: b\n".repeat(300_000), "limit_exceeded", /longer than 1,000,000/],
 ])("says why YAML is refused (%#)", (text, code, reason) => {
   const file = new FileReading("a.yml", text);

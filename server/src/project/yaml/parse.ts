@@ -1,4 +1,15 @@
-import { Composer, CST, type Document, isAlias, isMap, isSeq, type ParsedNode, Parser, type YAMLError } from "yaml";
+import {
+  Composer,
+  CST,
+  type Document,
+  isAlias,
+  isMap,
+  isSeq,
+  Lexer,
+  type ParsedNode,
+  Parser,
+  type YAMLError,
+} from "yaml";
 import type { Span } from "../../estate/problem";
 import { grouped } from "../../estate/wording";
 import { Fault } from "../file-reading";
@@ -42,11 +53,17 @@ export function parseAnyYaml(text: string, offset: number): YamlNode {
   const invalid = (range: readonly number[], message: string, help: string): Fault =>
     new Fault(spanOf(range), "invalid_yaml", message, { help });
 
-  const tokens = [...new Parser().parse(text)];
-  const tooDeep = tokens.map((token) => offsetPastDepth(token, 0)).find((at) => at !== undefined);
-  if (tooDeep !== undefined) {
-    throw new Fault(spanOf([tooDeep]), "limit_exceeded", `This YAML is nested more than ${LIMITS.yamlDepth} deep.`);
+  const parser = new Parser();
+  const tokens: CST.Token[] = [];
+  // Depth is checked as the text is read, as each level costs far more memory than its one character.
+  for (const lexeme of new Lexer().lex(text)) {
+    tokens.push(...parser.next(lexeme));
+    const tooDeep = parser.stack.filter(CST.isCollection)[LIMITS.yamlDepth];
+    if (!tooDeep) continue;
+    const message = `This YAML is nested more than ${LIMITS.yamlDepth} deep.`;
+    throw new Fault(spanOf([tooDeep.offset]), "limit_exceeded", message);
   }
+  tokens.push(...parser.end());
   const [document, second]: Document.Parsed[] = [
     ...new Composer({ schema: "failsafe", uniqueKeys: false }).compose(tokens),
   ];
@@ -96,16 +113,4 @@ export function parseAnyYaml(text: string, offset: number): YamlNode {
     return converted;
   };
   return convert(document?.contents ?? null, 0);
-}
-
-/** Checked before composing, which recurses. */
-function offsetPastDepth(token: CST.Token | null | undefined, depth: number): number | undefined {
-  if (token?.type === "document") return offsetPastDepth(token.value, depth);
-  if (!CST.isCollection(token)) return undefined;
-  if (depth === LIMITS.yamlDepth) return token.offset;
-  for (const { key, value } of token.items) {
-    const found = offsetPastDepth(key, depth + 1) ?? offsetPastDepth(value, depth + 1);
-    if (found !== undefined) return found;
-  }
-  return undefined;
 }
