@@ -1,8 +1,7 @@
 // Rows that arrive as JSON Lines. They wait in a file, which is then read as any JSON file is, digit for digit.
 import { randomUUID } from "node:crypto";
-import { createWriteStream } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { pipeline } from "node:stream/promises";
 import type { Column } from "../estate/definition";
 import { HeddleError } from "../estate/problem";
 import { describeFiles, publishFiles } from "./files/batch";
@@ -33,7 +32,7 @@ async function withFile<Result>(
   use: (files: FoundFile[]) => Promise<Result>,
 ): Promise<Result> {
   const path = join(scratch.directory(), randomUUID());
-  await pipeline(text, createWriteStream(path));
+  await writeFile(path, text);
   try {
     return await use([findFile(path, NAME) ?? []].flat());
   } catch (error) {

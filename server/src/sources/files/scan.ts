@@ -1,9 +1,8 @@
 // What every file format gives the reading that joins them.
 import { randomUUID } from "node:crypto";
-import { createWriteStream, statSync } from "node:fs";
+import { statSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { Readable } from "node:stream";
-import { pipeline } from "node:stream/promises";
 import type { Column } from "../../estate/definition";
 import { HeddleError, type Place } from "../../estate/problem";
 import type { FileFormat } from "../../estate/source";
@@ -59,7 +58,7 @@ export function columnKey(name: string): string {
 
 export async function spool(scratch: Scratch, text: AsyncIterable<string>): Promise<string> {
   const path = join(scratch.directory(), randomUUID());
-  await pipeline(Readable.from(text, { highWaterMark: 1 }), createWriteStream(path));
+  await writeFile(path, text);
   return path;
 }
 
