@@ -56,6 +56,8 @@ describe("a file as people save it", () => {
     ["a comma after the header alone", CLEAN.replace("\n", ",\n"), {}],
     ["an empty column with no name", "id,,name,note\n1,,Zoë,€5\n2,,Bo,\n", {}],
     ["empty rows", `\n\n${CLEAN.replace("\n2", "\n\n,,\n  \n,\n2")},,\n\n`, {}],
+    ["the header again, where two files were joined", CLEAN.replace("\n2", "\n\uFEFFid,name,note\n2"), {}],
+    ["the header again, in a file that needs tidying", CLEAN.replace("\n2", "\nid,name,note\r2"), {}],
     ["spaces around names", CLEAN.replace("id,name,note", " id,name ,note "), {}],
     ["Excel's sep line", `sep=;\n${CLEAN.replaceAll(",", ";")}`, {}],
     ["a title, given skip", `Staff "list, 2026\n\n${CLEAN}`, { skip: 1 }],

@@ -12,6 +12,10 @@ import { bytesOf, textOf } from "./text";
 /** The most that one row of a tidy copy can take in UTF-8. */
 const LONGEST_ROW_BYTES = 2 ** 26;
 
+/** What may stand around a name in a header that is repeated further down, as where files were joined end to end. */
+const NAME_PADDING = ' "\uFEFF';
+const PADDED = new RegExp(`^[${NAME_PADDING}]+|(?<![${NAME_PADDING}])[${NAME_PADDING}]+$`, "g");
+
 interface CsvFile {
   readonly file: InputFile;
   readonly layout: CsvLayout;
@@ -64,9 +68,15 @@ function scanOf(group: readonly [CsvFile, ...CsvFile[]], context: ScanContext): 
     ...(tidy?.hasLongRow ? [`max_line_size = ${LONGEST_ROW_BYTES}, buffer_size = ${LONGEST_ROW_BYTES}`] : []),
   ];
   const anyValue = `coalesce(${columns.map(({ value }) => value).join(", ")}) is not null`;
+  // `contains` is far cheaper than `trim`, and rules out nearly every row.
+  const names = columns.flatMap(({ name, value }) => [
+    `contains(${value}, ${quoteText(name)})`,
+    `trim(${value}, '${NAME_PADDING}') = ${quoteText(name)}`,
+  ]);
+  const notHeader = columns.length > 1 ? ` and case when ${names.join(" and ")} then false else true end` : "";
   return {
     files: group.map(({ file }) => file),
-    from: `read_csv(${options.join(", ")}) where ${anyValue}`,
+    from: `read_csv(${options.join(", ")}) where ${anyValue}${notHeader}`,
     columns,
     pointMayGroup: layout.delimiter === ";",
     records: (file) => rowsOf(file, layout, context),
@@ -116,7 +126,10 @@ async function* rowsOf(
 ): AsyncGenerator<CsvRecord[]> {
   const splitter = new RecordSplitter(file.name, { ...layout, skip: Math.max(layout.skip, file.linesLoaded ?? 0) });
   const isRow = (record: CsvRecord): boolean =>
-    record.line > layout.skip + 1 && !isBlank(record) && !(layout.names.length > 1 && isSpace(record));
+    record.line > layout.skip + 1 &&
+    !isBlank(record) &&
+    !repeatsHeader(record, layout) &&
+    !(layout.names.length > 1 && isSpace(record));
   let held: CsvRecord[] = [];
   const release = (records: Iterable<CsvRecord>): CsvRecord[] => {
     const rows = [...held, ...records].filter(isRow);
@@ -125,4 +138,10 @@ async function* rowsOf(
   };
   for await (const piece of textOf(file, format.encoding, signal)) yield release(splitter.split(piece, false));
   yield release(splitter.split("", true));
+}
+
+/** In a file of one column, such a row may well be data. */
+function repeatsHeader({ cells }: CsvRecord, { names }: CsvLayout): boolean {
+  const isSame = names.every((name, at) => name === null || cells[at]?.replace(PADDED, "") === name);
+  return isSame && names.filter((name) => name !== null).length > 1;
 }
