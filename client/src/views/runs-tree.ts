@@ -81,7 +81,8 @@ function stepRow(
   blocked: readonly RunStep[],
 ): Row & { objectId?: string } {
   const { objectId, name, status, startedAt, finishedAt, rows, message } = step;
-  const id = `${parentId}\n${step.id}`;
+  // A failure is seen before the run ends and says what it blocked. Under its old ID it would then stay folded.
+  const id = `${parentId}\n${step.id}\n${blocked.length > 0}`;
   const took = startedAt !== null && finishedAt !== null && durationText(finishedAt - startedAt);
   const consequence = blocked.length > 0 && `failed, blocking ${counted(blocked.length, "step")}`;
   const facts =
