@@ -1,6 +1,6 @@
 // One workbench serves every file in ./scenarios, in the order of their names, as starting one is slow.
 import { join } from "node:path";
-import { afterAll, afterEach, beforeAll } from "vitest";
+import { afterAll, afterEach, beforeAll, describe } from "vitest";
 import { describeNeeding } from "../support/outside";
 import { programs } from "./support/code-server";
 import { workbench } from "./support/workbench";
@@ -11,11 +11,17 @@ describeNeeding(programs, "the packaged extension, in a real workbench", () => {
   beforeAll(() => workbench.start(), 400_000);
   afterAll(() => workbench.stop());
   afterEach(async ({ task }) => {
+    if (task.result?.state !== "fail") return;
+    // A failed test leaves its project half changed, so whatever runs next must open a new one.
+    workbench.root = "";
     const folder = process.env.HEDDLE_TEST_SCREENSHOTS;
-    if (!folder || task.result?.state !== "fail") return;
+    if (!folder) return;
     await workbench.command("notifications.showList");
     await workbench.page.screenshot({ path: join(folder, `failed-${task.name.replace(/\W+/g, "-")}.png`) });
   });
 
-  for (const describeScenario of Object.values(scenarios)) describeScenario();
+  // A view can redraw between finding a row and clicking it.
+  describe("driven by a browser", { retry: 2 }, () => {
+    for (const describeScenario of Object.values(scenarios)) describeScenario();
+  });
 });

@@ -8,7 +8,7 @@ import { type Files, writeFiles } from "../../support/files";
 import { descendantsOf, startBrowser, startCodeServer } from "./code-server";
 import { Driver } from "./driver";
 
-const PATIENCE = Number(process.env.HEDDLE_TEST_PATIENCE ?? 60_000);
+const PATIENCE = Number(process.env.HEDDLE_TEST_PATIENCE ?? 40_000);
 
 const THEMES = { light: "Light Modern", dark: "Dark Modern", contrast: "Default High Contrast" };
 
