@@ -230,8 +230,12 @@ export class Workbench {
     do {
       await this.command("notifications.clearAll");
       await missed.waitFor({ state: "hidden" });
-      await row.first().hover();
-      await row.first().getByRole("button", { name: title, exact: true }).click();
+      // A row shows its buttons only under the pointer, and a redraw can move it away.
+      await eventually(async () => {
+        await row.first().hover({ timeout: 5000 });
+        await row.first().getByRole("button", { name: title, exact: true }).click({ timeout: 5000 });
+        return true;
+      }).toBe(true);
       await eventually(async () => (await hasWorked()) || missed.isVisible()).toBe(true);
     } while (!(await hasWorked()));
   }
