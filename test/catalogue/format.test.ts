@@ -1,21 +1,128 @@
-import { readFileSync } from "node:fs";
+// The fixtures were written by released versions of Heddle. Never make one again: a test here that fails means that
+// a user's estate would be misread.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { globSync } from "tinyglobby";
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
+import { readDocument } from "../../server/src/project/read-document";
 import { scratchProject, statusesOf } from "../support/heddle";
 
-/** A project as a release left it, with its `.heddle/local` compressed under `local`. Never make one again. */
-function projectOf(release) {
-  const cwd = `test/fixtures/${release}`;
+const FORMAT_1 = "test/fixtures/format-1";
+
+const jsonIn = (name) => JSON.parse(readFileSync(`${FORMAT_1}/${name}`, "utf8"));
+
+function filesIn(cwd) {
   const files = globSync("**", { cwd }).map((path) => {
     const bytes = readFileSync(`${cwd}/${path}`);
     return path.endsWith(".gz") ? [`.heddle/${path.slice(0, -3)}`, gunzipSync(bytes)] : [path, bytes];
   });
-  return scratchProject(Object.fromEntries(files));
+  return Object.fromEntries(files);
 }
 
+/** Loaded once. Then Raw.Stock lost a row and had rejects, and a load of Raw.Rate was killed. */
+const shop = () => scratchProject({ ...filesIn(`${FORMAT_1}/project`), ...filesIn(`${FORMAT_1}/state`) });
+
+/** Each node's rows read, inserted, updated and deleted. */
+const countsOf = ({ nodes }) =>
+  Object.fromEntries(
+    nodes.map(({ logical_id, rows }) => [
+      logical_id.split("/").at(-1),
+      [rows.rows_read, rows.rows_inserted, rows.rows_updated, rows.rows_deleted],
+    ]),
+  );
+
+describe("an estate of format 1", () => {
+  it("is not changed by a build", async () => {
+    const project = shop();
+    const state = () =>
+      Promise.all(
+        ["_.Bookmark", "_.LoadStatus", "_.Registry", "_heddle.Position", "Raw.Stock", "Raw.Stock_Reject"].map((table) =>
+          project.query(`select * from ${table} order by all`),
+        ),
+      );
+    const before = await state();
+    expect(before.map(({ length }) => length)).toEqual([9, 10, 20, 6, 2, 2]);
+    expect((await project.ok("load", "--dry-run")).stdout).not.toContain("changed since the last build");
+    for (const flags of [["--dry-run"], [], []]) {
+      expect((await project.ok("build", ...flags)).stdout).toContain(": 11 unchanged");
+    }
+    expect(await state()).toEqual(before);
+  });
+
+  it("tells its history as it did", async () => {
+    const project = shop();
+    const { history, runs } = jsonIn("history.json");
+    expect((await project.ok("history", "--json")).json).toEqual(history);
+    for (const [at, { workflow_id }] of history.runs.entries()) {
+      expect((await project.ok("history", workflow_id, "--json")).json).toEqual(runs[at]);
+    }
+  });
+
+  it("resumes the run that was killed", async () => {
+    const project = shop();
+    const { report } = await project.ok("load", "--resume", "--json");
+    expect(statusesOf(report)).toEqual({ "Raw.Rate": "succeeded", "Sales.Priced": "succeeded" });
+    expect(await project.query("select product, worth from Sales.Priced")).toEqual([{ product: "Reed", worth: 3 }]);
+  });
+
+  it.each([[[]], [["--build"]]])("repeats nothing and misses nothing in `load %s`", async (flags) => {
+    const project = shop();
+    project.write({
+      "data/colours.csv": "colour\nblue\n",
+      "data/readings.csv": "tick,level\n0,99\n1,10\n2,20\n2,21\n3,30\n",
+      "data/stock.csv": "product,held\nBobbin,1\nReed,7\nWarp,9\n",
+      "drop/tuesday.csv": "product,quantity\nReed,6\n",
+      "inbox/second.csv": "payer,amount\nloft,8\n",
+    });
+    const { report } = await project.ok("load", "--json", ...flags);
+
+    expect(statusesOf(report)["Ref.Colour"]).toBe("skipped");
+    expect(countsOf(report)).toMatchObject({
+      "Inbox.Delivery": [1, 1, 0, 0],
+      "Raw.Delivery": [1, 1, 0, 0],
+      "Raw.Payment": [1, 1, 0, 0],
+      "Raw.Reading": [2, 2, 0, 0],
+      "Sales.Latest": [1, 0, 1, 0],
+    });
+    const rows = async (sql) => (await project.query(`${sql} order by all`)).map((row) => Object.values(row).join());
+    expect(await rows("select colour from Ref.Colour")).toEqual(["red"]);
+    // The row at tick 0 is behind the cursor.
+    expect(await rows("select tick, level from Raw.Reading")).toEqual(["1,10", "2,20", "2,21", "3,30"]);
+    expect(await rows("select payer from Raw.Payment")).toEqual(["loft", "mill"]);
+    expect(await rows("select product, quantity from Sales.Delivered")).toEqual(["Reed,1", "Reed,6", "Shuttle,4"]);
+    expect(await rows("select product, quantity from Sales.Latest")).toEqual(["Reed,6", "Shuttle,4"]);
+    // Identity 3 was given to a row that has since been deleted.
+    expect(await rows("select id, product from Raw.Stock")).toEqual(["1,Bobbin", "2,Reed", "4,Warp"]);
+    expect((await project.run("query", "--item", "Warehouse/Main", "from Raw.Stock_Reject")).code).not.toBe(0);
+    const folder = join(project.root, ".heddle/local/Lakehouse/Landing/Files/Inbox/Delivery");
+    expect(readdirSync(folder).sort()).toEqual(["_changes", "monday.csv", "tuesday.csv"]);
+    expect(readdirSync(join(folder, "_changes"))).toHaveLength(2);
+  });
+
+  it("remembers that a table's files were consumed", async () => {
+    const project = shop();
+    project.write({
+      "Warehouse/Main/Raw.Payment.yml": "Table ID: Raw.Payment\nIncremental: true\nSource:\n  files: inbox/*.csv\n",
+      "inbox/second.csv": "payer,amount\nloft,8\n",
+    });
+    const { stdout } = await project.run("load", "--build", "--name", "Raw[.]Payment", "--reload", "--yes");
+    expect(stdout).toContain("has taken this table's files away");
+    expect(await project.query("select payer from Raw.Payment")).toEqual([{ payer: "mill" }]);
+  });
+});
+
+// Between them they have every header key and every kind of source that format 1 knew.
+describe.each(jsonIn("documents.json"))("document %# of format 1, $path", ({ engine, path, text, meanings }) => {
+  it("means what it did", () => {
+    const { declarations, problems } = readDocument(path, text, engine);
+    expect(problems).toEqual([]);
+    expect(declarations.map(({ meaning }) => meaning)).toEqual(meanings);
+  });
+});
+
 it("carries on with an estate that release 0.1.0 left after a failed run", async () => {
-  const project = projectOf("0.1.0");
+  const project = scratchProject(filesIn("test/fixtures/0.1.0"));
   expect((await project.ok("history", "--json")).json.runs).toMatchObject([{ status: "partially_succeeded" }]);
 
   project.write({ "data/stock.csv": "product,held\nReed,7\n" });
