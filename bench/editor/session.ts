@@ -17,58 +17,60 @@ const IDLE_MILLISECONDS = 500;
 const PATIENCE_MILLISECONDS = 120_000;
 
 export class EditorSession {
-  readonly #server = spawn(process.execPath, [HEDDLE_SCRIPT, "lsp", "--stdio"], { stdio: ["pipe", "pipe", "inherit"] });
-  readonly #connection = createMessageConnection(
-    new StreamMessageReader(this.#server.stdout),
-    new StreamMessageWriter(this.#server.stdin),
+  private readonly server = spawn(process.execPath, [HEDDLE_SCRIPT, "lsp", "--stdio"], {
+    stdio: ["pipe", "pipe", "inherit"],
+  });
+  private readonly connection = createMessageConnection(
+    new StreamMessageReader(this.server.stdout),
+    new StreamMessageWriter(this.server.stdin),
   );
-  readonly #published = new EventEmitter();
-  readonly #uri: string;
-  #version = 0;
+  private readonly published = new EventEmitter();
+  private readonly uri: string;
+  private version = 0;
 
   constructor(readonly root: string) {
-    this.#uri = pathToFileURL(join(root, "bench.load")).href;
+    this.uri = pathToFileURL(join(root, "bench.load")).href;
   }
 
   async start(): Promise<void> {
-    this.#connection.onRequest(() => null);
-    this.#connection.onNotification("textDocument/publishDiagnostics", ({ uri, version, diagnostics }) => {
-      this.#published.emit(`${uri} ${version}`, diagnostics);
+    this.connection.onRequest(() => null);
+    this.connection.onNotification("textDocument/publishDiagnostics", ({ uri, version, diagnostics }) => {
+      this.published.emit(`${uri} ${version}`, diagnostics);
     });
-    this.#connection.listen();
+    this.connection.listen();
     await this.request("initialize", {
       processId: process.pid,
       workspaceFolders: [{ uri: pathToFileURL(this.root).href, name: "bench" }],
       initializationOptions: { heddleClient: true },
       capabilities: { workspace: { workspaceFolders: true, didChangeWatchedFiles: { dynamicRegistration: true } } },
     });
-    await this.#connection.sendNotification("initialized", {});
+    await this.connection.sendNotification("initialized", {});
   }
 
   /** Replaces the file's text, and waits for the diagnostics of that text. */
   async type(text: string): Promise<Diagnostic[]> {
-    const textDocument = { uri: this.#uri, languageId: "heddle-load", version: ++this.#version, text };
+    const textDocument = { uri: this.uri, languageId: "heddle-load", version: ++this.version, text };
     const signal = AbortSignal.timeout(PATIENCE_MILLISECONDS);
-    const published = once(this.#published, `${this.#uri} ${this.#version}`, { signal });
-    const method = this.#version === 1 ? "textDocument/didOpen" : "textDocument/didChange";
-    await this.#connection.sendNotification(method, { textDocument, contentChanges: [{ text }] });
+    const published = once(this.published, `${this.uri} ${this.version}`, { signal });
+    const method = this.version === 1 ? "textDocument/didOpen" : "textDocument/didChange";
+    await this.connection.sendNotification(method, { textDocument, contentChanges: [{ text }] });
     return (await published)[0];
   }
 
   request(method: string, parameters: object): Promise<unknown> {
-    return this.#connection.sendRequest(method, parameters);
+    return this.connection.sendRequest(method, parameters);
   }
 
   /** A `textDocument` request, at a place on the file's first line. */
   ask(method: string, character = 0): Promise<unknown> {
     return this.request(`textDocument/${method}`, {
-      textDocument: { uri: this.#uri },
+      textDocument: { uri: this.uri },
       position: { line: 0, character },
     });
   }
 
   cpuMilliseconds(): number {
-    return mainThreadMillisecondsOf(this.#server.pid);
+    return mainThreadMillisecondsOf(this.server.pid);
   }
 
   /** Waits for the server's background work, such as its first check of every document, to end. */
@@ -80,12 +82,12 @@ export class EditorSession {
   }
 
   peakMegabytes(): number | undefined {
-    return peakMegabytesOf(this.#server.pid);
+    return peakMegabytesOf(this.server.pid);
   }
 
   async stop(): Promise<void> {
-    this.#connection.dispose();
-    this.#server.stdin.end();
-    await once(this.#server, "exit");
+    this.connection.dispose();
+    this.server.stdin.end();
+    await once(this.server, "exit");
   }
 }

@@ -2,11 +2,12 @@ import { inspect } from "node:util";
 import { describe, expect, it, vi } from "vitest";
 import { z } from "zod";
 import { HttpClient } from "../../server/src/http/client";
-import { retryAfterMs, textOf } from "../../server/src/http/reply";
+import { retryAfterMilliseconds, textOf } from "../../server/src/http/reply";
 import { failureKind } from "../../server/src/http/retry";
 import { serve } from "../support/http";
 
-const client = (url, service = {}) => new HttpClient({ url, patience: { backoffMs: 1, attempts: 3 }, ...service });
+const client = (url, service = {}) =>
+  new HttpClient({ url, patience: { backoffMilliseconds: 1, attempts: 3 }, ...service });
 const failure = (sending) => sending.then(expect.unreachable, (error) => error);
 
 describe("a reply", () => {
@@ -111,12 +112,14 @@ describe("retries", () => {
 
   it("reads Retry-After as seconds or as a date", () => {
     const headers = ["2", "Wed, 21 Oct 2015 07:28:00 GMT", "soon", undefined];
-    expect(headers.map(retryAfterMs)).toEqual([2000, 0, undefined, undefined]);
+    expect(headers.map(retryAfterMilliseconds)).toEqual([2000, 0, undefined, undefined]);
   });
 
   it("times out", async () => {
     const { url } = await serve(["stall"]);
-    await expect(client(url).send({ timeoutMs: 20 })).rejects.toThrow(/no reply in time \(after 3 attempts\)/);
+    await expect(client(url).send({ timeoutMilliseconds: 20 })).rejects.toThrow(
+      /no reply in time \(after 3 attempts\)/,
+    );
   });
 
   it.each(["stall", { status: 429, headers: { "retry-after": "200" } }])("stops when told, at %o", async (answer) => {

@@ -2,7 +2,9 @@ import { expect, it } from "vitest";
 import { poll } from "../../server/src/run/poll";
 
 it("gives up on a long operation at its deadline, as retryable", async () => {
-  const deadline = { afterMs: 10, problem: () => ({ code: "late", message: "Too late." }) };
-  const waiting = poll({ firstMs: 1, longestMs: 2, deadline }, async () => ({ waitMs: 3_600_000 }));
+  const deadline = { afterMilliseconds: 10, problem: () => ({ code: "late", message: "Too late." }) };
+  const waiting = poll({ firstMilliseconds: 1, longestMilliseconds: 2, deadline }, async () => ({
+    waitMilliseconds: 3_600_000,
+  }));
   await expect(waiting).rejects.toMatchObject({ message: "Too late.", retryable: true });
 });

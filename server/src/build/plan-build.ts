@@ -42,21 +42,21 @@ function layersOf(declarations: readonly LinkedDeclaration[]): Iterable<LinkedDe
 }
 
 class BuildPlanner {
-  readonly #rehearsal: Rehearsal;
-  readonly #steps: BuildStep[] = [];
-  readonly #shapes = new Map<string, string>();
-  readonly #problems: Problem[] = [];
-  readonly #failed = new Set<string>();
-  #retryable = true;
+  private readonly rehearsal: Rehearsal;
+  private readonly steps: BuildStep[] = [];
+  private readonly shapes = new Map<string, string>();
+  private readonly problems: Problem[] = [];
+  private readonly failed = new Set<string>();
+  private retryable = true;
   /** Objects whose columns are not those that their readers were built against. */
-  readonly #reshaped = new Set<string>();
+  private readonly reshaped = new Set<string>();
   /** Views and shortcuts whose rows may change with no change to any row's audit time. */
-  readonly #redefined = new Map<string, "view" | "shortcut">();
+  private readonly redefined = new Map<string, "view" | "shortcut">();
   /** What the removals free, in lower case, as an engine may not tell names apart by case. */
-  readonly #freed = new Set<string>();
+  private readonly freed = new Set<string>();
 
   constructor(private readonly survey: Survey) {
-    this.#rehearsal = new Rehearsal(survey);
+    this.rehearsal = new Rehearsal(survey);
   }
 
   async plan(): Promise<BuildPlan> {
@@ -68,66 +68,66 @@ class BuildPlanner {
       const made = old.meaning === UNDER_CONSTRUCTION ? this.survey.shapeOf(old.definition.key)?.kind : undefined;
       const kind = storedAs(old.definition);
       if (declared && storedAs(declared) === kind && (made ?? kind) === kind) continue;
-      await this.#attempt(old.id, async () => {
+      await this.attempt(old.id, async () => {
         const step = await removal(this.survey, old);
-        this.#steps.push(step);
-        if (step.schemaChanges.length > 0) this.#freed.add(old.id.toLowerCase());
+        this.steps.push(step);
+        if (step.schemaChanges.length > 0) this.freed.add(old.id.toLowerCase());
       });
     }
     const declarations = [...project.declarations.values()];
-    for (const declaration of declarations.filter((each) => this.#isEdited(each) || !this.#found(each))) {
-      await this.#attempt(declaration.id, () => this.#rehearsal.settleDeclared(declaration));
+    for (const declaration of declarations.filter((each) => this.isEdited(each) || !this.found(each))) {
+      await this.attempt(declaration.id, () => this.rehearsal.settleDeclared(declaration));
     }
     for (const layer of layersOf(declarations)) {
-      await this.#rehearsal.foresee(layer.filter((each) => !this.#isBlocked(each) && this.#needsRehearsal(each)));
-      for (const declaration of layer) await this.#planFor(declaration);
+      await this.rehearsal.foresee(layer.filter((each) => !this.isBlocked(each) && this.needsRehearsal(each)));
+      for (const declaration of layer) await this.planFor(declaration);
     }
-    if (this.#problems.length > 0) throw new HeddleError(this.#problems, { retryable: this.#retryable });
-    return { steps: this.#steps, shapes: this.#shapes };
+    if (this.problems.length > 0) throw new HeddleError(this.problems, { retryable: this.retryable });
+    return { steps: this.steps, shapes: this.shapes };
   }
 
-  async #planFor(declaration: LinkedDeclaration): Promise<void> {
+  private async planFor(declaration: LinkedDeclaration): Promise<void> {
     const { id, definition } = declaration;
-    if (this.#isBlocked(declaration)) {
-      this.#failed.add(id);
+    if (this.isBlocked(declaration)) {
+      this.failed.add(id);
       return;
     }
-    await this.#attempt(id, async () => {
-      const work = await this.#workFor(declaration);
+    await this.attempt(id, async () => {
+      const work = await this.workFor(declaration);
       const nothing = { renews: false, schemaChanges: [], details: [], losses: [] };
-      if (work) this.#steps.push({ id, key: definition.key, ...nothing, ...work });
+      if (work) this.steps.push({ id, key: definition.key, ...nothing, ...work });
     });
   }
 
   /** One fault is told once, and not again by everything downstream. */
-  #isBlocked({ id, upstream }: LinkedDeclaration): boolean {
-    return this.#failed.has(id) || upstream.some((each) => this.#failed.has(each));
+  private isBlocked({ id, upstream }: LinkedDeclaration): boolean {
+    return this.failed.has(id) || upstream.some((each) => this.failed.has(each));
   }
 
-  async #attempt(id: string, work: () => Promise<void>): Promise<void> {
+  private async attempt(id: string, work: () => Promise<void>): Promise<void> {
     try {
       await work();
     } catch (error) {
       if (!(error instanceof HeddleError) || !error.problems[0].place) throw error;
-      this.#problems.push(...error.problems);
-      this.#retryable &&= error.retryable;
-      this.#failed.add(id);
+      this.problems.push(...error.problems);
+      this.retryable &&= error.retryable;
+      this.failed.add(id);
     }
   }
 
-  #isEdited({ id, meaning }: LinkedDeclaration): boolean {
+  private isEdited({ id, meaning }: LinkedDeclaration): boolean {
     return this.survey.setting.installed.get(id)?.meaning !== meaning;
   }
 
-  #found({ id, definition }: LinkedDeclaration): Shape | undefined {
-    return this.#freed.has(id.toLowerCase()) ? undefined : this.survey.shapeOf(definition.key);
+  private found({ id, definition }: LinkedDeclaration): Shape | undefined {
+    return this.freed.has(id.toLowerCase()) ? undefined : this.survey.shapeOf(definition.key);
   }
 
-  async #workFor(declaration: LinkedDeclaration): Promise<Work | undefined> {
+  private async workFor(declaration: LinkedDeclaration): Promise<Work | undefined> {
     const { id, definition } = declaration;
     const old = this.survey.setting.installed.get(id);
-    const found = this.#found(declaration);
-    if (this.#isEdited(declaration)) checkRunnable(declaration, this.survey.sessionOf(definition.key).dialect.name);
+    const found = this.found(declaration);
+    if (this.isEdited(declaration)) checkRunnable(declaration, this.survey.sessionOf(definition.key).dialect.name);
     if (found && (!old || found.kind !== storedAs(definition))) {
       const message = `There is already a ${found.kind} ${dottedName(definition.key)}, which Heddle did not create.`;
       throw faultIn(declaration, null, {
@@ -136,54 +136,54 @@ class BuildPlanner {
         help: "Rename the document, or rename or drop that object.",
       });
     }
-    if (definition.kind === "folder") return this.#folderWork(declaration, definition);
+    if (definition.kind === "folder") return this.folderWork(declaration, definition);
     return definition.kind === "table"
-      ? this.#tableWork(declaration, definition, found)
-      : this.#viewWork(declaration, found);
+      ? this.tableWork(declaration, definition, found)
+      : this.viewWork(declaration, found);
   }
 
-  #settle(declaration: LinkedDeclaration, columns: readonly Column[]): void {
+  private settle(declaration: LinkedDeclaration, columns: readonly Column[]): void {
     const { id, definition } = declaration;
     const objection = this.survey.sessionOf(definition.key).objection?.(definition, columns);
     if (objection) throw faultIn(declaration, null, objection);
     const hash = shapeHash(columns);
     const old = this.survey.setting.installed.get(id);
-    this.#rehearsal.settle(definition.key, columns);
-    this.#shapes.set(id, hash);
-    if (old?.shape !== hash || old.meaning === UNDER_CONSTRUCTION) this.#reshaped.add(id);
+    this.rehearsal.settle(definition.key, columns);
+    this.shapes.set(id, hash);
+    if (old?.shape !== hash || old.meaning === UNDER_CONSTRUCTION) this.reshaped.add(id);
   }
 
-  #needsRehearsal(declaration: LinkedDeclaration): boolean {
-    const readsReshaped = declaration.upstream.some((id) => this.#reshaped.has(id));
-    return this.#isEdited(declaration) || !this.#found(declaration) || readsReshaped;
+  private needsRehearsal(declaration: LinkedDeclaration): boolean {
+    const readsReshaped = declaration.upstream.some((id) => this.reshaped.has(id));
+    return this.isEdited(declaration) || !this.found(declaration) || readsReshaped;
   }
 
-  #redefinedUpstream({ upstream }: LinkedDeclaration): "view" | "shortcut" | undefined {
-    const kinds = upstream.map((id) => this.#redefined.get(id));
+  private redefinedUpstream({ upstream }: LinkedDeclaration): "view" | "shortcut" | undefined {
+    const kinds = upstream.map((id) => this.redefined.get(id));
     return kinds.includes("shortcut") ? "shortcut" : kinds.find((kind) => kind !== undefined);
   }
 
-  #folderWork(declaration: LinkedDeclaration, { key }: FolderDefinition): Work | undefined {
+  private folderWork(declaration: LinkedDeclaration, { key }: FolderDefinition): Work | undefined {
     const path = folderDirectoryOf(this.survey.setting.targets, key, key, () => undefined);
     if (!existsSync(path)) return { action: "create", renews: true, directory: { path, action: "make" } };
-    return this.#isEdited(declaration) ? { action: "change", renews: true } : undefined;
+    return this.isEdited(declaration) ? { action: "change", renews: true } : undefined;
   }
 
-  async #viewWork(declaration: LinkedDeclaration, found: Shape | undefined): Promise<Work | undefined> {
+  private async viewWork(declaration: LinkedDeclaration, found: Shape | undefined): Promise<Work | undefined> {
     const { id, definition } = declaration;
-    const edited = this.#isEdited(declaration);
+    const edited = this.isEdited(declaration);
     const redefined = edited ? (definition.kind === "view" ? "view" : "shortcut") : undefined;
-    const inherited = this.#redefinedUpstream(declaration);
-    if (redefined ?? inherited) this.#redefined.set(id, inherited === "shortcut" ? inherited : (redefined ?? "view"));
+    const inherited = this.redefinedUpstream(declaration);
+    if (redefined ?? inherited) this.redefined.set(id, inherited === "shortcut" ? inherited : (redefined ?? "view"));
     const action =
       this.survey.setting.installed.has(id) && (found || definition.key.area === "Files") ? "change" : "create";
     if (definition.key.area === "Files") return edited ? { action } : undefined;
 
     // SQL Server fixes the columns of `select *` when a view is made, so a view follows the shape of what it reads.
-    const remake = !found || this.#needsRehearsal(declaration);
-    this.#settle(
+    const remake = !found || this.needsRehearsal(declaration);
+    this.settle(
       declaration,
-      remake || found.columns.length === 0 ? await this.#rehearsal.describeView(declaration) : found.columns,
+      remake || found.columns.length === 0 ? await this.rehearsal.describeView(declaration) : found.columns,
     );
     if (!remake || (definition.kind !== "view" && definition.kind !== "shortcut")) return undefined;
     const session = this.survey.sessionOf(definition.key);
@@ -195,7 +195,7 @@ class BuildPlanner {
     return { action, renews, schemaChanges: [{ action: "create view", name: definition.key, query }] };
   }
 
-  async #tableWork(
+  private async tableWork(
     declaration: LinkedDeclaration,
     after: TableDefinition,
     found: Shape | undefined,
@@ -209,10 +209,10 @@ class BuildPlanner {
         help: "Write the table in SQL, which can read the engine's own files.",
       });
     }
-    const edited = this.#isEdited(declaration);
-    const rehearse = !found || this.#needsRehearsal(declaration);
-    const to = rehearse ? await this.#rehearsal.describeTable(declaration, after) : found.columns;
-    this.#settle(declaration, to);
+    const edited = this.isEdited(declaration);
+    const rehearse = !found || this.needsRehearsal(declaration);
+    const to = rehearse ? await this.rehearsal.describeTable(declaration, after) : found.columns;
+    this.settle(declaration, to);
     const before = this.survey.setting.installed.get(declaration.id)?.definition;
     if (!found || before?.kind !== "table") {
       return {
@@ -223,7 +223,7 @@ class BuildPlanner {
     }
 
     // Health notices a changed view, but not a changed shortcut, and a bookmark would hide the rows of either.
-    const redefined = this.#redefinedUpstream(declaration);
+    const redefined = this.redefinedUpstream(declaration);
     const mustReread = !after.static && (redefined === "shortcut" || (redefined === "view" && after.incremental));
     if (!edited && !mustReread && (!rehearse || shapeHash(to) === shapeHash(found.columns))) return undefined;
     const change = await changeTable(session, { declaration, before, after, from: found.columns, to });

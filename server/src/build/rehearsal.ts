@@ -24,18 +24,18 @@ const WORTH_FORESEEING = 100;
 
 export class Rehearsal {
   /** Every column of each object, by its logical ID in lower case, as SQL may spell it in any. */
-  readonly #shapes = new Map<string, readonly Column[]>();
-  readonly #foreseen = new Map<string, Column[] | undefined>();
-  readonly #types = new Map<string, string>();
+  private readonly shapes = new Map<string, readonly Column[]>();
+  private readonly foreseen = new Map<string, Column[] | undefined>();
+  private readonly types = new Map<string, string>();
 
   constructor(private readonly survey: Survey) {}
 
   columnsOf(key: ObjectKey): readonly Column[] | undefined {
-    return this.#shapes.get(logicalId(key).toLowerCase()) ?? this.survey.shapeOf(key)?.columns;
+    return this.shapes.get(logicalId(key).toLowerCase()) ?? this.survey.shapeOf(key)?.columns;
   }
 
   settle(key: ObjectKey, columns: readonly Column[]): void {
-    this.#shapes.set(logicalId(key).toLowerCase(), columns);
+    this.shapes.set(logicalId(key).toLowerCase(), columns);
   }
 
   /** A declared shape needs nothing else, so it is settled first. That lets tables in a cycle be built. */
@@ -47,7 +47,7 @@ export class Rehearsal {
     for (const { name, type } of definition.declaredColumns) {
       const known = `${definition.key.itemType}/${definition.key.itemName} ${type}`;
       const resolved =
-        this.#types.get(known) ??
+        this.types.get(known) ??
         (await session.resolveType(type).catch((error) => {
           if (!(error instanceof HeddleError) || error.retryable) throw error;
           const message = `${type} is not a type for the column ${name}: ${messageOf(error)}`;
@@ -57,7 +57,7 @@ export class Rehearsal {
             help: "Use one of the engine's own types.",
           });
         }));
-      this.#types.set(known, resolved);
+      this.types.set(known, resolved);
       columns.push({ name, type: resolved });
     }
     this.settle(definition.key, physicalColumns(columns, definition, session.dialect));
@@ -66,7 +66,7 @@ export class Rehearsal {
   async describeView(declaration: LinkedDeclaration): Promise<readonly Column[]> {
     const { definition } = declaration;
     if (definition.kind === "shortcut") return this.columnsOf(definition.target) ?? [];
-    const [columns = []] = await this.#describeBody(declaration);
+    const [columns = []] = await this.describeBody(declaration);
     return distinctColumns(declaration, columns);
   }
 
@@ -75,12 +75,12 @@ export class Rehearsal {
     let columns = definition.declaredColumns && businessColumns(this.columnsOf(key) ?? [], definition);
     if (body.kind === "source") {
       const given = columns
-        ? [...columns, ...this.#gainedColumns(declaration, definition)]
-        : await this.#describeSource(declaration, definition, body);
+        ? [...columns, ...this.gainedColumns(declaration, definition)]
+        : await this.describeSource(declaration, definition, body);
       columns = businessColumns(given, definition);
-    } else if (statementsOf(definition).length > 0 && !(columns && this.#isShapedByData(definition))) {
-      if (!columns && readsItself(definition)) await this.#guessOwnShape(declaration, definition);
-      const [rows = [], deletes] = await this.#describeBody(declaration);
+    } else if (statementsOf(definition).length > 0 && !(columns && this.isShapedByData(definition))) {
+      if (!columns && readsItself(definition)) await this.guessOwnShape(declaration, definition);
+      const [rows = [], deletes] = await this.describeBody(declaration);
       const given = businessColumns(distinctColumns(declaration, rows), definition);
       if (columns) checkAgainstSchema(declaration, columns, given);
       if (deletes) checkDeleteKeys(declaration, definition, deletes);
@@ -96,21 +96,21 @@ export class Rehearsal {
       ({ definition }) =>
         statementsOf(definition).length === 1 &&
         !readsItself(definition) &&
-        !this.#isShapedByData(definition) &&
+        !this.isShapedByData(definition) &&
         catalogueTablesIn(definition).length === 0,
     );
     for (const inItem of groupBy(plain, ({ definition }) => itemId(definition.key)).values()) {
       if (!inItem[0] || inItem.length < WORTH_FORESEEING) continue;
       const shapes = await this.survey
         .sessionOf(inItem[0].definition.key)
-        .describeTogether?.(inItem.map((each) => this.#bodyOf(each)));
-      for (const [at, { id }] of inItem.entries()) this.#foreseen.set(id, shapes?.[at]);
+        .describeTogether?.(inItem.map((each) => this.bodyOf(each)));
+      for (const [at, { id }] of inItem.entries()) this.foreseen.set(id, shapes?.[at]);
     }
   }
 
-  #bodyOf({ definition, document }: LinkedDeclaration): Body {
+  private bodyOf({ definition, document }: LinkedDeclaration): Body {
     const statements = statementsOf(definition);
-    const standIns = this.#relationsReadBy(statements, definition.key);
+    const standIns = this.relationsReadBy(statements, definition.key);
     // A build reads no rows, and the Log may have millions.
     const catalogue = this.survey.setting.copies
       .of(catalogueTablesIn(definition))
@@ -118,18 +118,18 @@ export class Rehearsal {
     return { path: document.path, statements, catalogue, standIns, isView: definition.kind === "view" };
   }
 
-  async #describeBody(declaration: LinkedDeclaration): Promise<Column[][]> {
+  private async describeBody(declaration: LinkedDeclaration): Promise<Column[][]> {
     const { id, definition, upstream } = declaration;
-    const foreseen = this.#foreseen.get(id);
+    const foreseen = this.foreseen.get(id);
     if (foreseen) return [foreseen];
-    const body = this.#bodyOf(declaration);
+    const body = this.bodyOf(declaration);
     try {
       return await this.survey.sessionOf(definition.key).describeBody(body);
     } catch (error) {
       if (!(error instanceof HeddleError) || body.isView) throw error;
       const reads = upstream.flatMap((id) => this.survey.setting.project.declarations.get(id)?.definition ?? []);
       const shaped = [definition, ...reads].find(
-        (each) => each.kind === "table" && !each.declaredColumns && this.#isShapedByData(each),
+        (each) => each.kind === "table" && !each.declaredColumns && this.isShapedByData(each),
       );
       if (!shaped || error.problems[0].code !== "sql_error") throw error;
       const help = `A build reads no rows, so if the data decides the columns of ${dottedName(shaped.key)}, give it a Schema.`;
@@ -137,11 +137,11 @@ export class Rehearsal {
     }
   }
 
-  #isShapedByData(definition: Definition): boolean {
+  private isShapedByData(definition: Definition): boolean {
     return isShapedByData(definition, this.survey.sessionOf(definition.key).dialect);
   }
 
-  #relationsReadBy(
+  private relationsReadBy(
     statements: ReturnType<typeof statementsOf>,
     key: ObjectKey,
   ): { name: ObjectName; columns: readonly Column[] }[] {
@@ -158,12 +158,12 @@ export class Rehearsal {
    * A body that reads its own table needs that table's shape before it can give it. It is tried against the shape
    * that the table has, then the columns of what it reads, and then a column for each word that it uses.
    */
-  async #guessOwnShape(declaration: LinkedDeclaration, definition: TableDefinition): Promise<void> {
+  private async guessOwnShape(declaration: LinkedDeclaration, definition: TableDefinition): Promise<void> {
     const { key } = definition;
     const { dialect } = this.survey.sessionOf(key);
     const statements = statementsOf(definition);
     const untyped = (name: string): Column => ({ name, type: dialect.types.unknown ?? dialect.types.text });
-    const read = this.#relationsReadBy(statements, key).flatMap(({ columns }) => columns);
+    const read = this.relationsReadBy(statements, key).flatMap(({ columns }) => columns);
     const likely = [...read, ...Object.values(namedColumns(definition)).flat().map(untyped)];
     const words = statements.flatMap(({ text }) => [
       ...text.matchAll(/"([^"]+)"|\[([^\]]+)\]|`([^`]+)`|([\p{L}_][\p{L}\d_]*)/gu),
@@ -178,13 +178,13 @@ export class Rehearsal {
       ({ length }) => length > 0,
     )) {
       settle(guess);
-      const [rows] = await this.#describeBody(declaration).catch(() => []);
+      const [rows] = await this.describeBody(declaration).catch(() => []);
       if (rows) return settle(rows);
     }
   }
 
   /** The columns that loads have added beyond the `Schema`. */
-  #gainedColumns({ id }: LinkedDeclaration, definition: TableDefinition): Column[] {
+  private gainedColumns({ id }: LinkedDeclaration, definition: TableDefinition): Column[] {
     const before = this.survey.setting.installed.get(id)?.definition;
     if (before?.kind !== "table" || !before.declaredColumns || !gainsColumns(definition)) return [];
     const held = businessColumns(this.survey.shapeOf(definition.key)?.columns ?? [], before);
@@ -192,7 +192,7 @@ export class Rehearsal {
   }
 
   /** A table that is already there keeps its shape while its source is the same, or cannot be read. */
-  async #describeSource(
+  private async describeSource(
     declaration: LinkedDeclaration,
     definition: TableDefinition,
     body: SourceBody,

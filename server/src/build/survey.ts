@@ -24,8 +24,8 @@ export interface BuildSetting {
 /** A build's hold on the estate: a session for each item, and what stood there when it began. */
 export class Survey {
   readonly notes: Problem[] = [];
-  readonly #sessions = new Map<string, Session>();
-  readonly #shapes = new Map<string, Shape | undefined>();
+  private readonly sessions = new Map<string, Session>();
+  private readonly shapes = new Map<string, Shape | undefined>();
 
   constructor(readonly setting: BuildSetting) {}
 
@@ -39,26 +39,26 @@ export class Survey {
       const [item] = objects;
       if (!item) continue;
       const session = await targets.session(item, signal);
-      this.#sessions.set(id, session);
+      this.sessions.set(id, session);
       const relations = objects.filter(({ area }) => area !== "Files");
       const shapes = await session.shapesOf(relations);
-      for (const [at, key] of relations.entries()) this.#shapes.set(logicalId(key), shapes[at]);
+      for (const [at, key] of relations.entries()) this.shapes.set(logicalId(key), shapes[at]);
     }
   }
 
   sessionOf(item: ItemKey): Session {
-    const session = this.#sessions.get(itemId(item));
+    const session = this.sessions.get(itemId(item));
     if (!session) throw new RangeError(`No session is open for ${itemId(item)}.`);
     return session;
   }
 
   /** What was under the object's name before the build. */
   shapeOf(key: ObjectKey): Shape | undefined {
-    return this.#shapes.get(logicalId(key));
+    return this.shapes.get(logicalId(key));
   }
 
   async close(): Promise<void> {
-    for (const session of this.#sessions.values()) await session.close();
+    for (const session of this.sessions.values()) await session.close();
   }
 }
 

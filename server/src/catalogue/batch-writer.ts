@@ -11,11 +11,11 @@ interface Entry {
  * another, so there it lingers to gather more. After one failure it writes nothing else.
  */
 export class BatchWriter {
-  #waiting: Entry[] = [];
-  #urgent = false;
-  #busy = false;
-  #timer: NodeJS.Timeout | undefined;
-  #failure: { error: unknown } | undefined;
+  private waiting: Entry[] = [];
+  private urgent = false;
+  private busy = false;
+  private timer: NodeJS.Timeout | undefined;
+  private failure: { error: unknown } | undefined;
 
   constructor(
     readonly store: Store,
@@ -25,18 +25,18 @@ export class BatchWriter {
   /** Writes as soon as it can. The counts hold for `update` and `claim`, which are never merged. */
   write(changes: readonly AnyChange[]): Promise<number[]> {
     const written = this.queue(changes);
-    this.#urgent = true;
+    this.urgent = true;
     // Waiting for the current task to end lets nodes that start together share a transaction.
-    queueMicrotask(() => void this.#drain());
+    queueMicrotask(() => void this.drain());
     return written;
   }
 
   /** Writes with the next urgent change, or after a while. */
   queue(changes: readonly AnyChange[]): Promise<number[]> {
-    const written = new Promise<number[]>((resolve, reject) => this.#waiting.push({ changes, resolve, reject }));
+    const written = new Promise<number[]>((resolve, reject) => this.waiting.push({ changes, resolve, reject }));
     // Whoever writes or flushes next hears of a failure.
     written.catch(() => {});
-    this.#timer ??= setTimeout(() => void this.write([]), this.lingerMilliseconds);
+    this.timer ??= setTimeout(() => void this.write([]), this.lingerMilliseconds);
     return written;
   }
 
@@ -44,25 +44,25 @@ export class BatchWriter {
     await this.write([]);
   }
 
-  async #drain(): Promise<void> {
-    if (this.#busy) return;
-    this.#busy = true;
-    while (this.#urgent) {
-      const entries = this.#waiting;
-      clearTimeout(this.#timer);
-      [this.#waiting, this.#urgent, this.#timer] = [[], false, undefined];
+  private async drain(): Promise<void> {
+    if (this.busy) return;
+    this.busy = true;
+    while (this.urgent) {
+      const entries = this.waiting;
+      clearTimeout(this.timer);
+      [this.waiting, this.urgent, this.timer] = [[], false, undefined];
       try {
-        if (this.#failure) throw this.#failure.error;
+        if (this.failure) throw this.failure.error;
         const { merged, places } = merge(entries);
         const counts = merged.length > 0 ? await this.store.apply(merged) : [];
         for (const [at, entry] of entries.entries())
           entry.resolve((places[at] ?? []).map((place) => counts[place] ?? 0));
       } catch (error) {
-        this.#failure ??= { error };
+        this.failure ??= { error };
         for (const entry of entries) entry.reject(error);
       }
     }
-    this.#busy = false;
+    this.busy = false;
   }
 }
 

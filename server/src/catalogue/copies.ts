@@ -22,13 +22,13 @@ export const RUN: AnyTable = {
 
 /** Gives authored SQL the tables of `_` that it needs, in step with what this run records. */
 export class CatalogueCopies {
-  readonly #journals = new Map<AnyTable, AnyRow[]>();
+  private readonly journals = new Map<AnyTable, AnyRow[]>();
 
   constructor(
     private readonly catalogue: Store,
     run: { readonly runId: string; readonly effectiveAt: Instant },
   ) {
-    this.#journalOf(RUN).push({ runId: run.runId, effectiveAt: run.effectiveAt });
+    this.journalOf(RUN).push({ runId: run.runId, effectiveAt: run.effectiveAt });
   }
 
   /** A name that is no table of `_` is left for the engine to report. */
@@ -36,21 +36,21 @@ export class CatalogueCopies {
     const wanted = new Set([...names].map((name) => name.toLowerCase()));
     return [RUN, ...WEAVER_TABLES]
       .filter(({ name }) => wanted.has(name.toLowerCase()))
-      .map((table) => ({ table, stored: () => this.#stored(table), journal: this.#journalOf(table) }));
+      .map((table) => ({ table, stored: () => this.stored(table), journal: this.journalOf(table) }));
   }
 
   /** Hears what the run records, whether or not it has been written yet. */
   observe(changes: readonly AnyChange[]): void {
-    for (const change of changes) if (change.action === "upsert") this.#journalOf(change.table).push(...change.rows);
+    for (const change of changes) if (change.action === "upsert") this.journalOf(change.table).push(...change.rows);
   }
 
-  #journalOf(table: AnyTable): AnyRow[] {
-    const journal = this.#journals.get(table) ?? [];
-    this.#journals.set(table, journal);
+  private journalOf(table: AnyTable): AnyRow[] {
+    const journal = this.journals.get(table) ?? [];
+    this.journals.set(table, journal);
     return journal;
   }
 
-  async *#stored(table: AnyTable): AsyncIterable<readonly AnyRow[]> {
+  private async *stored(table: AnyTable): AsyncIterable<readonly AnyRow[]> {
     if (table !== RUN) yield* this.catalogue.scan?.(table) ?? (await this.catalogue.select([{ table }]));
   }
 }

@@ -23,9 +23,9 @@ const parameter = (value: StoredValue | undefined): Parameter =>
 
 /** A catalogue in one SQLite file. WAL mode lets the editor read it during a load. Only `create` makes the file. */
 export class SqliteStore implements Store {
-  #database: DatabaseSyncInstance | undefined;
-  readonly #statements = new Map<string, StatementSyncInstance>();
-  readonly #tablesSeen = new Set<string>();
+  private database: DatabaseSyncInstance | undefined;
+  private readonly statements = new Map<string, StatementSyncInstance>();
+  private readonly tablesSeen = new Set<string>();
 
   /** `beforeCreating` makes the file's directory. */
   constructor(
@@ -35,22 +35,22 @@ export class SqliteStore implements Store {
 
   async create(tables: readonly Table<AnyRow>[]): Promise<void> {
     this.beforeCreating();
-    this.#guarded(() => this.#open().exec("pragma journal_mode = wal"));
-    const missing = tables.filter((table) => !this.#guarded(() => this.#has(table)));
-    if (missing.length > 0) this.#transaction("immediate", () => this.#open().exec(missing.map(definitionOf).join("")));
+    this.guarded(() => this.open().exec("pragma journal_mode = wal"));
+    const missing = tables.filter((table) => !this.guarded(() => this.has(table)));
+    if (missing.length > 0) this.transaction("immediate", () => this.open().exec(missing.map(definitionOf).join("")));
   }
 
   async select(selections: readonly Selection<AnyRow>[]): Promise<AnyRow[][]> {
-    if (!this.#database && !existsSync(this.file)) return selections.map(() => []);
-    return this.#transaction("deferred", () => selections.map((selection) => this.#select(selection)));
+    if (!this.database && !existsSync(this.file)) return selections.map(() => []);
+    return this.transaction("deferred", () => selections.map((selection) => this.selectRows(selection)));
   }
 
   *scan(table: Table<AnyRow>): Iterable<AnyRow[]> {
-    if (!existsSync(this.file) || !this.#guarded(() => this.#has(table))) return;
+    if (!existsSync(this.file) || !this.guarded(() => this.has(table))) return;
     const rows = `select rowid, * from ${nameOf(table)} where rowid > ? order by rowid limit ${ROWS_A_PAGE}`;
     const sql = `select ${jsonOf(table)} as json, max(rowid) as last from (${rows})`;
     for (let after = 0; ; ) {
-      const [{ json, last }] = this.#guarded(() => this.#prepared(sql).all(after));
+      const [{ json, last }] = this.guarded(() => this.prepared(sql).all(after));
       if (last === null) return;
       yield JSON.parse(json);
       after = last;
@@ -58,54 +58,54 @@ export class SqliteStore implements Store {
   }
 
   async apply(changes: readonly AnyChange[]): Promise<number[]> {
-    return this.#transaction("immediate", () => changes.map((change) => this.#apply(change)));
+    return this.transaction("immediate", () => changes.map((change) => this.applyChange(change)));
   }
 
   /** Text that differs after any change to one of these tables of schema `_`. It costs far less than reading them. */
   revisionOf(tables: readonly TableName[]): string {
     if (!existsSync(this.file)) return "";
     const revision = (table: TableName): unknown =>
-      this.#has(table) &&
-      this.#prepared(`select count(*), max(${quote(AUDIT_COLUMNS.updated)}) from ${nameOf(table)}`).all();
-    return JSON.stringify(this.#transaction("deferred", () => tables.map(revision)));
+      this.has(table) &&
+      this.prepared(`select count(*), max(${quote(AUDIT_COLUMNS.updated)}) from ${nameOf(table)}`).all();
+    return JSON.stringify(this.transaction("deferred", () => tables.map(revision)));
   }
 
   async close(): Promise<void> {
-    this.#database?.close();
-    this.#database = undefined;
-    this.#statements.clear();
-    this.#tablesSeen.clear();
+    this.database?.close();
+    this.database = undefined;
+    this.statements.clear();
+    this.tablesSeen.clear();
   }
 
-  #open(): DatabaseSyncInstance {
-    if (!this.#database) {
-      this.#database = new DatabaseSync(this.file, { timeout: BUSY_TIMEOUT_MILLISECONDS });
+  private open(): DatabaseSyncInstance {
+    if (!this.database) {
+      this.database = new DatabaseSync(this.file, { timeout: BUSY_TIMEOUT_MILLISECONDS });
       // In WAL mode this survives any crash of the process. A power cut may lose the last records, never their order.
-      this.#database.exec("pragma synchronous = normal");
+      this.database.exec("pragma synchronous = normal");
     }
-    return this.#database;
+    return this.database;
   }
 
-  #prepared(sql: string): StatementSyncInstance {
-    let statement = this.#statements.get(sql);
+  private prepared(sql: string): StatementSyncInstance {
+    let statement = this.statements.get(sql);
     if (!statement) {
-      statement = this.#open().prepare(sql);
-      this.#statements.set(sql, statement);
+      statement = this.open().prepare(sql);
+      this.statements.set(sql, statement);
     }
     return statement;
   }
 
-  #has(table: TableName): boolean {
+  private has(table: TableName): boolean {
     const name = `${table.schema}.${table.name}`;
-    if (this.#tablesSeen.has(name)) return true;
-    const found = this.#prepared("select 1 from sqlite_schema where name = ?").all(name).length > 0;
-    if (found) this.#tablesSeen.add(name);
+    if (this.tablesSeen.has(name)) return true;
+    const found = this.prepared("select 1 from sqlite_schema where name = ?").all(name).length > 0;
+    if (found) this.tablesSeen.add(name);
     return found;
   }
 
-  #transaction<Result>(mode: "deferred" | "immediate", work: () => Result): Result {
-    return this.#guarded(() => {
-      const database = this.#open();
+  private transaction<Result>(mode: "deferred" | "immediate", work: () => Result): Result {
+    return this.guarded(() => {
+      const database = this.open();
       database.exec(`begin ${mode}`);
       try {
         const result = work();
@@ -117,7 +117,7 @@ export class SqliteStore implements Store {
     });
   }
 
-  #guarded<Result>(work: () => Result): Result {
+  private guarded<Result>(work: () => Result): Result {
     try {
       return work();
     } catch (error) {
@@ -130,19 +130,19 @@ export class SqliteStore implements Store {
     }
   }
 
-  #select({ table, fields, where = {}, latest }: Selection<AnyRow>): AnyRow[] {
-    if (!this.#has(table)) return [];
+  private selectRows({ table, fields, where = {}, latest }: Selection<AnyRow>): AnyRow[] {
+    if (!this.has(table)) return [];
     const [condition, parameters] = conditionOf(table, where);
     const order = latest ? ` order by ${columnOf(table, latest.by)} desc limit ${latest.count}` : "";
     const rows = `select * from ${nameOf(table)} where ${condition}${order}`;
     const sql = `select ${jsonOf(table, fields)} as json from (${rows})`;
-    return JSON.parse(this.#prepared(sql).all(...parameters)[0].json);
+    return JSON.parse(this.prepared(sql).all(...parameters)[0].json);
   }
 
-  #apply(change: AnyChange): number {
+  private applyChange(change: AnyChange): number {
     const { table } = change;
     const run = (sql: string, parameterLists: readonly Parameter[][]): number => {
-      const statement = this.#prepared(sql);
+      const statement = this.prepared(sql);
       return parameterLists.reduce((touched, parameters) => touched + Number(statement.run(...parameters).changes), 0);
     };
     const [, updatedColumn] = auditColumns(table);

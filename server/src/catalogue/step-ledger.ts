@@ -15,7 +15,7 @@ const REMOTE_LINGER_MILLISECONDS = 3000;
 
 /** Reads the outcomes of a run's steps as they appear, each once. */
 class StepNews {
-  readonly #known = new Set<number>();
+  private readonly known = new Set<number>();
 
   constructor(
     private readonly records: Store,
@@ -24,20 +24,20 @@ class StepNews {
 
   /** For a step whose outcome the reader has anyway. */
   ignore(position: number): void {
-    this.#known.add(position);
+    this.known.add(position);
   }
 
   async read(): Promise<Map<number, Outcome>> {
     const { records, runId } = this;
     const { all } = await read(records, { all: from(STEP, { fields: ["position", "status"], where: { runId } }) });
     const position = all
-      .filter((step) => !["waiting", "running", "interrupted"].includes(step.status) && !this.#known.has(step.position))
+      .filter((step) => !["waiting", "running", "interrupted"].includes(step.status) && !this.known.has(step.position))
       .map((step) => step.position);
     if (position.length === 0) return new Map();
     const { ended } = await read(records, {
       ended: from(STEP, { fields: ["position", "outcome"], where: { runId, position } }),
     });
-    for (const step of ended) this.#known.add(step.position);
+    for (const step of ended) this.known.add(step.position);
     return new Map(ended.map((step) => [step.position, JSON.parse(step.outcome ?? "null")]));
   }
 }
@@ -45,8 +45,8 @@ class StepNews {
 /** A worker's record of a run: steps and leases in `_heddle`, and Weaver's rows in `_`. */
 export class StepLedger implements Ledger {
   readonly steps: StepNews;
-  readonly #catalogue: BatchWriter;
-  #hadCompany = false;
+  private readonly catalogue: BatchWriter;
+  private hadCompany = false;
 
   constructor(
     private readonly recording: Recording,
@@ -55,13 +55,13 @@ export class StepLedger implements Ledger {
     private readonly copies?: CatalogueCopies,
   ) {
     this.steps = new StepNews(worker.records, recording.runId);
-    this.#catalogue =
+    this.catalogue =
       catalogue === worker.records ? worker.writer : new BatchWriter(catalogue, REMOTE_LINGER_MILLISECONDS);
   }
 
   async claim(position: number, signal: AbortSignal): Promise<boolean> {
     const { worker, recording } = this;
-    const node = this.#nodeAt(position);
+    const node = this.nodeAt(position);
     const set = { status: "running", workerId: worker.id, startedAt: now() };
     const where = { runId: recording.runId, position, status: ["waiting", "interrupted"] };
     const [taken, leased] = await worker.writer.write([
@@ -75,55 +75,55 @@ export class StepLedger implements Ledger {
     if (!leased) await worker.acquire([leaseOf(node)], signal);
     const rows = rowsBefore(recording, node, now());
     this.copies?.observe(rows);
-    if (rows.length > 0) await this.#catalogue.write(rows);
+    if (rows.length > 0) await this.catalogue.write(rows);
     return true;
   }
 
   settle(position: number, outcome: Outcome): void {
     this.steps.ignore(position);
-    this.#record(position, outcome, [this.worker.releasing(leaseOf(this.#nodeAt(position)))]);
+    this.record(position, outcome, [this.worker.releasing(leaseOf(this.nodeAt(position)))]);
   }
 
   /** Records a node that no worker started. */
   forgo(position: number, outcome: Outcome): void {
-    this.#record(position, outcome, []);
+    this.record(position, outcome, []);
   }
 
   async news(waiting: boolean): Promise<ReadonlyMap<number, Outcome>> {
     const { worker, recording } = this;
     worker.assertStanding();
     const workers = await livingWorkers(worker.records);
-    this.#hadCompany ||=
+    this.hadCompany ||=
       waiting || workers.some(({ runId, workerId }) => runId === recording.runId && workerId !== worker.id);
-    return this.#hadCompany ? this.steps.read() : new Map();
+    return this.hadCompany ? this.steps.read() : new Map();
   }
 
   async flush(): Promise<void> {
-    await this.#catalogue.flush();
+    await this.catalogue.flush();
     await this.worker.writer.flush();
   }
 
-  #record(position: number, outcome: Outcome, more: readonly AnyChange[]): void {
+  private record(position: number, outcome: Outcome, more: readonly AnyChange[]): void {
     const { worker, recording } = this;
-    const node = this.#nodeAt(position);
+    const node = this.nodeAt(position);
     const rows = rowsAfter(recording, node, outcome);
     const step = [
       change({ action: "upsert", table: STEP, rows: [stepRow(recording.runId, position, node, outcome, worker)] }),
       ...more,
     ];
     this.copies?.observe(rows);
-    if (this.#catalogue === worker.writer) {
+    if (this.catalogue === worker.writer) {
       void worker.writer.queue([...rows, ...step]);
     } else {
       // A step is done only once its bookmark is, or a resume would pass over it. A failure shows at the flush.
-      this.#catalogue.queue(rows).then(
+      this.catalogue.queue(rows).then(
         () => void worker.writer.queue(step),
         () => {},
       );
     }
   }
 
-  #nodeAt(position: number): PlanNode {
+  private nodeAt(position: number): PlanNode {
     const node = this.recording.plan.nodes[position];
     if (!node) throw new RangeError(`The plan has no node ${position}.`);
     return node;

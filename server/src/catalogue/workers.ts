@@ -69,8 +69,8 @@ export async function livingWorkers(records: Store): Promise<WorkerRow[]> {
 export class Worker {
   readonly id = newId();
   readonly writer: BatchWriter;
-  readonly #heartbeat = setInterval(() => void this.#beat(), HEARTBEAT_MILLISECONDS).unref();
-  #presumedDead = false;
+  private readonly heartbeat = setInterval(() => void this.beat(), HEARTBEAT_MILLISECONDS).unref();
+  private presumedDead = false;
 
   /** No row that the worker writes to a target is stamped before `since`. */
   private constructor(
@@ -91,7 +91,7 @@ export class Worker {
 
   /** Throws if others took this worker for dead, as they may now be doing its work. */
   assertStanding(): void {
-    if (!this.#presumedDead) return;
+    if (!this.presumedDead) return;
     const message = "This process was silent for so long that others took over its work.";
     throw new HeddleError(
       { code: "worker_presumed_dead", message, help: "Run the command again." },
@@ -121,13 +121,13 @@ export class Worker {
 
   async leave(): Promise<void> {
     if (!enrolledHere.delete(this.id)) return;
-    clearInterval(this.#heartbeat);
+    clearInterval(this.heartbeat);
     await this.writer.write(departure({ runId: this.runId, workerId: this.id }));
   }
 
-  async #beat(): Promise<void> {
+  private async beat(): Promise<void> {
     const beat = change({ action: "update", table: WORKER, set: { seenAt: now() }, where: { workerId: this.id } });
     const [found] = await this.writer.write([beat]).catch(() => []);
-    this.#presumedDead ||= found === 0;
+    this.presumedDead ||= found === 0;
   }
 }

@@ -4,11 +4,11 @@ type Question = RunnerMessage extends infer Each ? (Each extends { id: number } 
 
 /** The IPC channel to the editor that forked this process. */
 export class EditorChannel {
-  readonly #answers = new Map<number, (value: string | undefined) => void>();
-  #asked = 0;
+  private readonly answers = new Map<number, (value: string | undefined) => void>();
+  private asked = 0;
 
   private constructor(private readonly cancel: () => void) {
-    process.on("message", this.#receive).on("disconnect", this.#lose);
+    process.on("message", this.receive).on("disconnect", this.lose);
   }
 
   static open(cancel: () => void): EditorChannel | undefined {
@@ -21,23 +21,23 @@ export class EditorChannel {
 
   ask(question: Question): Promise<string | undefined> {
     if (!process.connected) return Promise.resolve(undefined);
-    const id = ++this.#asked;
+    const id = ++this.asked;
     this.tell({ ...question, id });
-    return new Promise((resolve) => this.#answers.set(id, resolve));
+    return new Promise((resolve) => this.answers.set(id, resolve));
   }
 
   /** Lets the process end once its messages are sent. */
   close(): void {
-    process.off("message", this.#receive).off("disconnect", this.#lose);
+    process.off("message", this.receive).off("disconnect", this.lose);
   }
 
-  readonly #receive = (message: EditorMessage): void => {
-    if (message.type === "cancel") this.#lose();
-    else this.#answers.get(message.id)?.(message.value);
+  private readonly receive = (message: EditorMessage): void => {
+    if (message.type === "cancel") this.lose();
+    else this.answers.get(message.id)?.(message.value);
   };
 
-  readonly #lose = (): void => {
+  private readonly lose = (): void => {
     this.cancel();
-    for (const answer of this.#answers.values()) answer(undefined);
+    for (const answer of this.answers.values()) answer(undefined);
   };
 }

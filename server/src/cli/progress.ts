@@ -13,23 +13,23 @@ interface Running {
 
 /** A live block under the report, on a terminal. It is redrawn in place and leaves nothing behind. */
 export class ProgressBlock {
-  readonly #running = new Map<string, Running>();
-  readonly #startedAt = Date.now();
-  readonly #timer = setInterval(() => this.#draw(), REDRAW_MILLISECONDS).unref();
-  #total = 0;
-  #ended = 0;
-  #height = 0;
+  private readonly running = new Map<string, Running>();
+  private readonly startedAt = Date.now();
+  private readonly timer = setInterval(() => this.draw(), REDRAW_MILLISECONDS).unref();
+  private total = 0;
+  private ended = 0;
+  private height = 0;
 
   constructor(private readonly output: Output) {}
 
   hear(event: RunEvent): void {
-    const running = "table" in event ? this.#running.get(event.table) : undefined;
+    const running = "table" in event ? this.running.get(event.table) : undefined;
     switch (event.event) {
       case "run_started":
-        this.#total = event.to_load;
+        this.total = event.to_load;
         break;
       case "table_started":
-        this.#running.set(event.table, { since: Date.now(), doing: "" });
+        this.running.set(event.table, { since: Date.now(), doing: "" });
         break;
       case "table_progress":
       case "table_committing":
@@ -42,36 +42,36 @@ export class ProgressBlock {
       case "run_finished":
         break;
       default:
-        this.#running.delete(event.table);
-        this.#ended++;
+        this.running.delete(event.table);
+        this.ended++;
     }
   }
 
   /** Makes way for a line of the report. The next tick draws the block again. */
   clear(): void {
-    if (this.#height > 0) this.output.write(`\u001B[${this.#height}F\u001B[J`);
-    this.#height = 0;
+    if (this.height > 0) this.output.write(`\u001B[${this.height}F\u001B[J`);
+    this.height = 0;
   }
 
   close(): void {
-    clearInterval(this.#timer);
+    clearInterval(this.timer);
     this.clear();
   }
 
-  #draw(): void {
-    if (this.#total === 0) return;
-    const waiting = this.#total - this.#ended - this.#running.size;
+  private draw(): void {
+    if (this.total === 0) return;
+    const waiting = this.total - this.ended - this.running.size;
     const elapsed = (since: number): string => durationText(Date.now() - since);
-    const heading = `${grouped(this.#ended)} of ${grouped(this.#total)} done, ${this.#running.size} running, ${grouped(waiting)} waiting  ${elapsed(this.#startedAt)}`;
+    const heading = `${grouped(this.ended)} of ${grouped(this.total)} done, ${this.running.size} running, ${grouped(waiting)} waiting  ${elapsed(this.startedAt)}`;
     // What scrolls off the top cannot be cleared. The heading and the cursor take a line each.
     const room = Math.max((this.output.stream.rows || Number.POSITIVE_INFINITY) - 2, 0);
-    const tables = [...this.#running]
+    const tables = [...this.running]
       .slice(0, Math.min(MOST_TABLES_SHOWN, room))
       .map(([table, { since, doing }]) => `  ${table}  ${elapsed(since)}  ${doing}`);
     // A line that wrapped would not be cleared, so wrapping is off while the block is written.
     const block = [heading, ...tables].map((line) => `${this.output.paint("gray", printable(line))}\n`);
     this.clear();
     this.output.write(`\u001B[?7l${block.join("")}\u001B[?7h`);
-    this.#height = block.length;
+    this.height = block.length;
   }
 }

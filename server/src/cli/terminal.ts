@@ -6,17 +6,17 @@ import { COLOURED, type Paint, PLAIN } from "../report/text";
 /** A standard stream. If its reader goes away, as `head` does, the rest is dropped and the work goes on. */
 export class Output {
   readonly paint: Paint;
-  #failure: NodeJS.ErrnoException | undefined;
+  private failure: NodeJS.ErrnoException | undefined;
 
   constructor(readonly stream: NodeJS.WriteStream) {
     this.paint = stream.isTTY && stream.hasColors() ? COLOURED : PLAIN;
     stream.on("error", (error) => {
-      this.#failure ??= error;
+      this.failure ??= error;
     });
   }
 
   write(text: string): void {
-    if (text && !this.#failure) this.stream.write(text);
+    if (text && !this.failure) this.stream.write(text);
   }
 
   json(document: object): void {
@@ -26,7 +26,7 @@ export class Output {
   /** Writes no faster than the reader reads, and stops when it has gone. */
   async writeAll(pieces: AsyncIterable<string>): Promise<void> {
     for await (const piece of pieces) {
-      if (this.#failure) return;
+      if (this.failure) return;
       if (!this.stream.write(piece)) await once(this.stream, "drain").catch(() => {});
     }
   }
@@ -35,8 +35,8 @@ export class Output {
   async assertWritten(): Promise<void> {
     // A file is written at once, but its stream tells of a failure a moment later.
     await nextTurn();
-    if (!this.#failure || this.#failure.code === "EPIPE" || this.#failure.code === "ECONNRESET") return;
-    const message = `The output could not be written in full: ${this.#failure.message}.`;
+    if (!this.failure || this.failure.code === "EPIPE" || this.failure.code === "ECONNRESET") return;
+    const message = `The output could not be written in full: ${this.failure.message}.`;
     throw new HeddleError({ code: "output_lost", message, help: "Check that its disk has room." });
   }
 }

@@ -21,16 +21,16 @@ interface Manner {
 
 export class User implements Omit<Caller, "site"> {
   readonly editor: EditorChannel | undefined;
-  readonly #stop = new AbortController();
-  readonly signal = this.#stop.signal;
-  #firstSignal: { name: string; at: number } | undefined;
+  private readonly stop = new AbortController();
+  readonly signal = this.stop.signal;
+  private firstSignal: { name: string; at: number } | undefined;
 
   constructor(
     private readonly terminal: Terminal,
     private options: Manner,
   ) {
-    for (const name of STOP_SIGNALS) process.on(name, this.#interrupt);
-    this.editor = EditorChannel.open(() => this.#stop.abort());
+    for (const name of STOP_SIGNALS) process.on(name, this.interrupt);
+    this.editor = EditorChannel.open(() => this.stop.abort());
   }
 
   get host(): Host {
@@ -61,7 +61,7 @@ export class User implements Omit<Caller, "site"> {
     }
     const agreed = this.editor
       ? (await this.editor.ask({ type: "confirm", question, lines: details })) !== undefined
-      : await this.#prompt(question, details);
+      : await this.prompt(question, details);
     if (!agreed) throw new HeddleError({ code: "declined", message: "Declined. Nothing was changed." });
   };
 
@@ -69,10 +69,10 @@ export class User implements Omit<Caller, "site"> {
     this.editor?.close();
   }
 
-  async #prompt(question: string, details: readonly string[]): Promise<boolean> {
+  private async prompt(question: string, details: readonly string[]): Promise<boolean> {
     const { createInterface } = await import("node:readline/promises");
     this.terminal.err.write(lines([question, ...details.map((detail) => indented(detail))]));
-    const prompt = createInterface({ input: process.stdin, output: process.stderr }).on("SIGINT", this.#interrupt);
+    const prompt = createInterface({ input: process.stdin, output: process.stderr }).on("SIGINT", this.interrupt);
     try {
       const closed = new Promise<string>((resolve) => prompt.once("close", () => resolve("")));
       const answer = await Promise.race([prompt.question("Go ahead? [y/N] ", { signal: this.signal }), closed]);
@@ -83,12 +83,11 @@ export class User implements Omit<Caller, "site"> {
   }
 
   /** The first stops the work and records it. A second gives up at once. */
-  readonly #interrupt = (name = "SIGINT"): void => {
-    this.#stop.abort();
+  private readonly interrupt = (name = "SIGINT"): void => {
+    this.stop.abort();
     const at = performance.now();
-    this.#firstSignal ??= { name, at };
-    if (name !== this.#firstSignal.name || at - this.#firstSignal.at > ECHO_MILLISECONDS)
-      process.exit(EXIT.interrupted);
+    this.firstSignal ??= { name, at };
+    if (name !== this.firstSignal.name || at - this.firstSignal.at > ECHO_MILLISECONDS) process.exit(EXIT.interrupted);
   };
 }
 

@@ -19,7 +19,7 @@ function withArea({ itemType }: ItemKey, schemaName: string): string {
 
 /** Values by the four columns that name an object. Joining them into an ID for each row is most of a cold read. */
 export class RowIndex<Value> {
-  readonly #values: Level<Level<Level<Level<Value>>>> = new Map();
+  private readonly values: Level<Level<Level<Level<Value>>>> = new Map();
 
   static of<Row extends ObjectRow>(rows: readonly Row[]): RowIndex<Row> {
     const index = new RowIndex<Row>();
@@ -32,11 +32,11 @@ export class RowIndex<Value> {
   }
 
   find(item: ItemKey, schemaName: string, objectName: string): Value | undefined {
-    return this.#values.get(item.itemType)?.get(item.itemName)?.get(withArea(item, schemaName))?.get(objectName);
+    return this.values.get(item.itemType)?.get(item.itemName)?.get(withArea(item, schemaName))?.get(objectName);
   }
 
   set(row: ObjectRow, value: Value): void {
-    const schemas = below(below(this.#values, row.itemType), row.itemName);
+    const schemas = below(below(this.values, row.itemType), row.itemName);
     below(schemas, withArea(row, row.schemaName)).set(row.objectName, value);
   }
 }

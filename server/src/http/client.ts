@@ -3,8 +3,8 @@ import type { OptionsInit, RequestError, Response } from "got";
 import type { ZodType } from "zod";
 import { HeddleError } from "../estate/problem";
 import { counted, withoutSecrets } from "../estate/wording";
-import { type FailureFacts, HttpError, type HttpReply, jsonOf, retryAfterMs, textOf } from "./reply";
-import { DEFAULT_PATIENCE, failureKind, nextWaitMs, type Patience } from "./retry";
+import { type FailureFacts, HttpError, type HttpReply, jsonOf, retryAfterMilliseconds, textOf } from "./reply";
+import { DEFAULT_PATIENCE, failureKind, nextWaitMilliseconds, type Patience } from "./retry";
 
 /** One service, and what belongs to it. Its headers and token go to its origin and nowhere else. */
 export interface HttpService {
@@ -34,44 +34,43 @@ export interface HttpRequest {
   readonly repeatable?: boolean;
   /** It starts work that only its reply identifies. So once it has left, a stop waits a moment for that reply. */
   readonly startsWork?: boolean;
-  readonly timeoutMs?: number;
+  readonly timeoutMilliseconds?: number;
   readonly signal?: AbortSignal;
 }
 
-const LARGEST_REPLY_MB = 256;
-const LAST_REPLY_WAIT_MS = 10_000;
+const LARGEST_REPLY_MEGABYTES = 256;
+const LAST_REPLY_WAIT_MILLISECONDS = 10_000;
 const LONGEST_EXCERPT = 500;
 const SHORTEST_SECRET = 6;
 
 export class HttpClient {
-  readonly #service: HttpService;
-  readonly #base: URL;
-  readonly #headers: Record<string, string> = {};
-  readonly #secrets: Set<string>;
-  readonly #patience: Patience;
+  private readonly service: HttpService;
+  private readonly base: URL;
+  private readonly headers: Record<string, string> = {};
+  private readonly secrets: Set<string>;
+  private readonly patience: Patience;
 
   constructor(service: HttpService) {
-    this.#service = service;
-    this.#base = webAddress(service.url);
-    this.#patience = { ...DEFAULT_PATIENCE, ...service.patience };
-    const [user, password] = [this.#base.username, this.#base.password].map((part) => percentDecoded(part));
-    if (user || password)
-      this.#headers.authorization = `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}`;
-    this.#base.username = this.#base.password = "";
-    for (const [name, value] of Object.entries(service.headers ?? {})) this.#headers[name.toLowerCase()] = value;
-    const credentials = Object.values(this.#headers).map((value) => value.replace(/^(Basic|Bearer|Token) +/i, ""));
-    const guessed = [...credentials, ...this.#base.searchParams.values(), password ?? ""];
+    this.service = service;
+    this.base = webAddress(service.url);
+    this.patience = { ...DEFAULT_PATIENCE, ...service.patience };
+    const [user, password] = [this.base.username, this.base.password].map((part) => percentDecoded(part));
+    if (user || password) this.headers.authorization = `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}`;
+    this.base.username = this.base.password = "";
+    for (const [name, value] of Object.entries(service.headers ?? {})) this.headers[name.toLowerCase()] = value;
+    const credentials = Object.values(this.headers).map((value) => value.replace(/^(Basic|Bearer|Token) +/i, ""));
+    const guessed = [...credentials, ...this.base.searchParams.values(), password ?? ""];
     const named = (service.secrets ?? []).filter(Boolean);
-    this.#secrets = new Set([...named, ...guessed.filter((each) => each.length >= SHORTEST_SECRET)]);
+    this.secrets = new Set([...named, ...guessed.filter((each) => each.length >= SHORTEST_SECRET)]);
   }
 
   /** Resolves to a 2xx reply. Otherwise it throws an `HttpError`, or the signal's reason. */
   async send(request: HttpRequest = {}): Promise<HttpReply> {
     try {
-      return await this.#send(request, false);
+      return await this.sendWithRetries(request, false);
     } catch (error) {
-      if (!(this.#service.token && error instanceof HttpError && error.status === 401)) throw error;
-      return this.#send(request, true);
+      if (!(this.service.token && error instanceof HttpError && error.status === 401)) throw error;
+      return this.sendWithRetries(request, true);
     }
   }
 
@@ -86,12 +85,12 @@ export class HttpClient {
   ): AsyncGenerator<HttpReply> {
     const asked = new Set<string>();
     for (let request: HttpRequest | undefined = first; request; ) {
-      const url = this.#urlOf(request);
+      const url = this.urlOf(request);
       const identity = JSON.stringify([url.href, request.body]);
       if (asked.has(identity)) {
         throw new HeddleError({
           code: "http",
-          message: `${this.#label(request, url)}: page ${asked.size} leads back to a page that was already read.`,
+          message: `${this.label(request, url)}: page ${asked.size} leads back to a page that was already read.`,
           help: "Check how the service says that it has no more pages.",
         });
       }
@@ -102,18 +101,18 @@ export class HttpClient {
     }
   }
 
-  async #send(request: HttpRequest, renewToken: boolean): Promise<HttpReply> {
+  private async sendWithRetries(request: HttpRequest, renewToken: boolean): Promise<HttpReply> {
     const { got, RequestError } = await import("got");
     const { method = "GET", repeatable = method !== "POST", body, signal } = request;
     signal?.throwIfAborted();
-    const url = this.#urlOf(request);
-    const label = this.#label(request, url);
+    const url = this.urlOf(request);
+    const label = this.label(request, url);
     const stop = new AbortController();
     let hasLeft = false;
     let lastWait: NodeJS.Timeout | undefined;
     const abort = (): void => stop.abort(signal?.reason);
     const cancel = (): void => {
-      if (request.startsWork && hasLeft) lastWait = setTimeout(abort, LAST_REPLY_WAIT_MS);
+      if (request.startsWork && hasLeft) lastWait = setTimeout(abort, LAST_REPLY_WAIT_MILLISECONDS);
       else abort();
     };
     let attempts = 1;
@@ -125,17 +124,21 @@ export class HttpClient {
       headers: { "user-agent": "heddle", accept: "application/json", "content-type": body && "application/json" },
       responseType: "buffer",
       signal: stop.signal,
-      timeout: { request: request.timeoutMs ?? this.#patience.timeoutMs },
+      timeout: { request: request.timeoutMilliseconds ?? this.patience.timeoutMilliseconds },
       // A redirect would carry a body to whoever it names.
       followRedirect: body === undefined && repeatable,
       retry: {
-        limit: this.#patience.attempts,
+        limit: this.patience.attempts,
         calculateDelay: ({ attemptCount, error }) => {
           attempts = attemptCount;
           hasLeft = false;
           const kind = failureKind(refusalOf(error)?.statusCode, error);
           if (signal?.aborted || kind === "lasting" || (kind === "interrupted" && !repeatable)) return 0;
-          const wait = nextWaitMs(this.#patience, attempts, retryAfterMs(refusalOf(error)?.headers["retry-after"]));
+          const wait = nextWaitMilliseconds(
+            this.patience,
+            attempts,
+            retryAfterMilliseconds(refusalOf(error)?.headers["retry-after"]),
+          );
           return wait === undefined ? 0 : Math.max(1, wait);
         },
       },
@@ -144,8 +147,8 @@ export class HttpClient {
         beforeRequest: [
           async (hop) => {
             try {
-              await this.#service.beforeAttempt?.(signal);
-              await this.#setCredentials(hop.headers, new URL(hop.url ?? url), renew);
+              await this.service.beforeAttempt?.(signal);
+              await this.setCredentials(hop.headers, new URL(hop.url ?? url), renew);
               renew = false;
               hasLeft = true;
             } catch (error) {
@@ -160,76 +163,76 @@ export class HttpClient {
     signal?.addEventListener("abort", cancel);
     try {
       const response = await got(url, options).on("downloadProgress", ({ transferred, total = 0 }) => {
-        if (Math.max(transferred, total) > LARGEST_REPLY_MB * 2 ** 20) stop.abort(tooLarge(label));
+        if (Math.max(transferred, total) > LARGEST_REPLY_MEGABYTES * 2 ** 20) stop.abort(tooLarge(label));
       });
-      if (response.statusCode >= 300) throw this.#refusal(label, response, 1, repeatable);
+      if (response.statusCode >= 300) throw this.refusal(label, response, 1, repeatable);
       const headers = Object.fromEntries(Object.entries(response.headers).map(([name, value]) => [name, `${value}`]));
       return { label, url: new URL(response.url), status: response.statusCode, headers, body: response.rawBody };
     } catch (error) {
       signal?.throwIfAborted();
       stop.signal.throwIfAborted();
       // The library's error holds the whole request, secrets included, so it is not kept as a cause.
-      throw error instanceof RequestError ? this.#failure(label, error, attempts, repeatable) : error;
+      throw error instanceof RequestError ? this.failure(label, error, attempts, repeatable) : error;
     } finally {
       clearTimeout(lastWait);
       signal?.removeEventListener("abort", cancel);
     }
   }
 
-  async #setCredentials(headers: Record<string, unknown>, hop: URL, renew: boolean): Promise<void> {
-    for (const name of ["authorization", ...Object.keys(this.#headers)]) delete headers[name];
-    if (hop.origin !== this.#base.origin) return;
-    Object.assign(headers, this.#headers);
-    const token = await this.#service.token?.(renew);
+  private async setCredentials(headers: Record<string, unknown>, hop: URL, renew: boolean): Promise<void> {
+    for (const name of ["authorization", ...Object.keys(this.headers)]) delete headers[name];
+    if (hop.origin !== this.base.origin) return;
+    Object.assign(headers, this.headers);
+    const token = await this.service.token?.(renew);
     if (!token) return;
-    this.#secrets.add(token);
+    this.secrets.add(token);
     headers.authorization = `Bearer ${token}`;
   }
 
-  #urlOf({ path, query = {} }: HttpRequest): URL {
-    const url = path instanceof URL ? webAddress(path.href) : new URL(this.#base);
+  private urlOf({ path, query = {} }: HttpRequest): URL {
+    const url = path instanceof URL ? webAddress(path.href) : new URL(this.base);
     if (typeof path === "string") url.pathname = `${url.pathname.replace(/\/$/, "")}/${path}`;
     for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, value);
     return url;
   }
 
-  #label({ method = "GET" }: HttpRequest, url: URL): string {
-    return this.#masked(`${method} ${url.origin}${url.pathname}`);
+  private label({ method = "GET" }: HttpRequest, url: URL): string {
+    return this.masked(`${method} ${url.origin}${url.pathname}`);
   }
 
-  #failure(label: string, error: RequestError, attempts: number, repeatable: boolean): HttpError {
+  private failure(label: string, error: RequestError, attempts: number, repeatable: boolean): HttpError {
     const refusal = refusalOf(error);
-    if (refusal) return this.#refusal(label, refusal, attempts, repeatable);
+    if (refusal) return this.refusal(label, refusal, attempts, repeatable);
     const kind = failureKind(undefined, error);
-    const cause = error.code === "ETIMEDOUT" ? "no reply in time" : this.#masked(error.message || error.code);
+    const cause = error.code === "ETIMEDOUT" ? "no reply in time" : this.masked(error.message || error.code);
     return new HttpError(`${label}: ${cause}${afterAttempts(attempts)}.`, {
-      executor: this.#service.executor,
+      executor: this.service.executor,
       retryable: kind !== "lasting",
       outcomeUnknown: kind === "interrupted" && !repeatable,
       help: /CERT/.test(error.code) ? "Name your organisation's certificates in NODE_EXTRA_CA_CERTS." : undefined,
     });
   }
 
-  #refusal(label: string, response: Response, attempts: number, repeatable: boolean): HttpError {
+  private refusal(label: string, response: Response, attempts: number, repeatable: boolean): HttpError {
     const status = response.statusCode;
     const kind = failureKind(status);
     const text = textOf({ body: response.rawBody ?? Buffer.alloc(0) });
     // Secrets go first, as a cut could leave half of one.
-    const said = this.#masked(this.#service.explain?.(text) ?? text).slice(0, LONGEST_EXCERPT);
+    const said = this.masked(this.service.explain?.(text) ?? text).slice(0, LONGEST_EXCERPT);
     const excerpt = said.replace(/[\s\p{Cc}]+/gu, " ").replace(/^ |\.? ?$/g, "");
     const { origin } = new URL(response.url);
-    const withheld = origin !== this.#base.origin && (status === 401 || status === 403);
+    const withheld = origin !== this.base.origin && (status === 401 || status === 403);
     return new HttpError(`${label}: HTTP ${status}${excerpt && `: ${excerpt}`}${afterAttempts(attempts)}.`, {
       status,
-      executor: this.#service.executor,
+      executor: this.service.executor,
       retryable: kind !== "lasting",
       outcomeUnknown: kind === "interrupted" && !repeatable,
-      help: withheld ? this.#masked(`Credentials for ${this.#base.origin} are not sent to ${origin}.`) : undefined,
+      help: withheld ? this.masked(`Credentials for ${this.base.origin} are not sent to ${origin}.`) : undefined,
     });
   }
 
-  #masked(text: string): string {
-    const spellings = [...this.#secrets].flatMap((secret) => [secret, encodeURIComponent(secret), encodeURI(secret)]);
+  private masked(text: string): string {
+    const spellings = [...this.secrets].flatMap((secret) => [secret, encodeURIComponent(secret), encodeURI(secret)]);
     return withoutSecrets(text, spellings);
   }
 }
@@ -244,7 +247,7 @@ function afterAttempts(attempts: number): string {
 }
 
 function tooLarge(label: string): HeddleError {
-  const message = `${label}: the reply is larger than ${LARGEST_REPLY_MB} MB.`;
+  const message = `${label}: the reply is larger than ${LARGEST_REPLY_MEGABYTES} MB.`;
   return new HeddleError({ code: "http", message, help: "Ask for smaller pages." });
 }
 

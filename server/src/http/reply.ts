@@ -43,8 +43,11 @@ export function mayPass(error: unknown): error is HttpError {
 }
 
 /** For polling: rides out an outage, and the moments in which a service answers 404 for what it has just made. */
-export function outlasting(outageMs: number): (error: unknown, forMs: number) => boolean {
-  return (error, forMs) => (hasStatus(error, 404) ? forMs < outageMs / 20 : mayPass(error) && forMs < outageMs);
+export function outlasting(outageMilliseconds: number): (error: unknown, forMilliseconds: number) => boolean {
+  return (error, forMilliseconds) =>
+    hasStatus(error, 404)
+      ? forMilliseconds < outageMilliseconds / 20
+      : mayPass(error) && forMilliseconds < outageMilliseconds;
 }
 
 export function textOf({ body }: Pick<HttpReply, "body">): string {
@@ -75,7 +78,7 @@ export function jsonOf<Shape>(reply: HttpReply, shape: ZodType<Shape>): Shape {
 }
 
 /** The wait that `Retry-After` asks for, given in seconds or as a date. */
-export function retryAfterMs(header: string | undefined): number | undefined {
+export function retryAfterMilliseconds(header: string | undefined): number | undefined {
   if (!header) return undefined;
   const wait = /^\d+(\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
   return Number.isNaN(wait) ? undefined : Math.max(0, wait);

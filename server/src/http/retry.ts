@@ -2,15 +2,20 @@
 
 export interface Patience {
   /** For one attempt, from its connection to the last byte of its reply. */
-  readonly timeoutMs: number;
+  readonly timeoutMilliseconds: number;
   readonly attempts: number;
   /** The first wait between attempts, which then doubles. `Retry-After` overrides it. */
-  readonly backoffMs: number;
+  readonly backoffMilliseconds: number;
   /** A service that asks for a longer wait fails the request at once, as retryable. */
-  readonly longestWaitMs: number;
+  readonly longestWaitMilliseconds: number;
 }
 
-export const DEFAULT_PATIENCE: Patience = { timeoutMs: 60_000, attempts: 5, backoffMs: 1000, longestWaitMs: 300_000 };
+export const DEFAULT_PATIENCE: Patience = {
+  timeoutMilliseconds: 60_000,
+  attempts: 5,
+  backoffMilliseconds: 1000,
+  longestWaitMilliseconds: 300_000,
+};
 
 /** 430 is Fabric's answer when a capacity is full. */
 const THROTTLED = new Set([429, 430]);
@@ -37,9 +42,17 @@ export function failureKind(status: number | undefined, error?: { code: string; 
 }
 
 /** How long to wait before another attempt, or undefined to give up. */
-export function nextWaitMs(patience: Patience, attemptsMade: number, askedMs: number | undefined): number | undefined {
+export function nextWaitMilliseconds(
+  patience: Patience,
+  attemptsMade: number,
+  askedMilliseconds: number | undefined,
+): number | undefined {
   if (attemptsMade >= patience.attempts) return undefined;
-  if (askedMs !== undefined) return askedMs <= patience.longestWaitMs ? askedMs : undefined;
+  if (askedMilliseconds !== undefined)
+    return askedMilliseconds <= patience.longestWaitMilliseconds ? askedMilliseconds : undefined;
   // The jitter keeps nodes that were turned away together from coming back together.
-  return Math.min(patience.backoffMs * 2 ** (attemptsMade - 1) * (1 + Math.random() / 4), patience.longestWaitMs);
+  return Math.min(
+    patience.backoffMilliseconds * 2 ** (attemptsMade - 1) * (1 + Math.random() / 4),
+    patience.longestWaitMilliseconds,
+  );
 }

@@ -18,7 +18,7 @@ export function isEvidence(shape: Shape | undefined): boolean {
 export class Evidence {
   readonly name: ObjectName;
   /** What this load has written so far, across its batches. */
-  #written: readonly Column[] | undefined;
+  private written: readonly Column[] | undefined;
 
   constructor(
     private readonly session: Session,
@@ -44,7 +44,7 @@ export class Evidence {
       throw new HeddleError({ code: "evidence_name_taken", message, help: "Rename that object, or correct the rows." });
     }
     const columns = [...business, { name: REASON_COLUMN, type: session.dialect.types.text }];
-    const from = this.#written;
+    const from = this.written;
     if (!from) {
       await session.alter([{ action: "create table", name, columns }]);
     } else if (JSON.stringify(from) !== JSON.stringify(columns)) {
@@ -56,7 +56,7 @@ export class Evidence {
       });
       await session.alter([{ action: "reshape", name, from, to }]);
     }
-    this.#written = columns;
+    this.written = columns;
     await session.publish({ name, inserts: { query, columns: columns.map((column) => column.name) } });
   }
 }

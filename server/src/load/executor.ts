@@ -71,14 +71,14 @@ export class InstalledExecutor implements Executor {
     ) {
       throw new HeddleError(unfinishedBuild(subject?.id ?? id));
     }
-    if (definition.static && (await this.#bookmarkOf(subject)) > NEVER_LOADED)
+    if (definition.static && (await this.bookmarkOf(subject)) > NEVER_LOADED)
       return { outcome: "skipped", counts: NO_ROWS };
 
     if (context.plan.request.reload) refuseReloadThroughView(subject, this.setting.estate, path);
-    const bookmark = await this.#boundary(subject, definition.incremental);
+    const bookmark = await this.boundary(subject, definition.incremental);
     let result: NodeResult;
     if (definition.kind === "table") {
-      result = await this.#loadTable(definition, path, context);
+      result = await this.loadTable(definition, path, context);
     } else {
       const { loadFolder } = await import("./folder");
       const directory = folderDirectoryOf(targets, definition.key, definition.key, () => undefined);
@@ -88,7 +88,7 @@ export class InstalledExecutor implements Executor {
     return result.outcome === "succeeded" ? { ...result, bookmark } : result;
   }
 
-  async #loadTable(definition: TableDefinition, path: string, context: NodeContext): Promise<NodeResult> {
+  private async loadTable(definition: TableDefinition, path: string, context: NodeContext): Promise<NodeResult> {
     const { site, host, targets, copies } = this.setting;
     const { body, key } = definition;
     const signal = context.plan.request.follow ? afterGrace(context.signal) : context.signal;
@@ -123,7 +123,7 @@ export class InstalledExecutor implements Executor {
     }
   }
 
-  async #bookmarkOf({ key }: EstateObject): Promise<Instant> {
+  private async bookmarkOf({ key }: EstateObject): Promise<Instant> {
     const { marks } = await read(this.setting.catalogue, { marks: from(BOOKMARK, { where: objectRow(key) }) });
     return marks[0]?.bookmark ?? NEVER_LOADED;
   }
@@ -132,7 +132,7 @@ export class InstalledExecutor implements Executor {
    * The bookmark that a clean load will leave: now, unless a table that it reads is being loaded. That load's rows
    * may be stamped already though not yet visible, so the bookmark stays before any stamp that they can have.
    */
-  async #boundary(subject: EstateObject, incremental: boolean): Promise<Instant> {
+  private async boundary(subject: EstateObject, incremental: boolean): Promise<Instant> {
     const { targets, catalogue, estate } = this.setting;
     let boundary = await targets.now();
     const tables = incremental ? loadablesReadBy(subject, estate) : [];

@@ -12,9 +12,9 @@ import type { TargetTable } from "./target-table";
 /** One node's load of one table: its deliveries, and what they add up to. */
 export class TableLoad {
   readonly notes: Problem[] = [];
-  #counts = NO_ROWS;
-  #rejection = "";
-  #deliveries = 0;
+  private counts = NO_ROWS;
+  private rejection = "";
+  private deliveries = 0;
 
   constructor(
     readonly table: TargetTable,
@@ -23,15 +23,15 @@ export class TableLoad {
 
   /** Whether the next delivery is the one that starts a reload. */
   get reloading(): boolean {
-    return this.publishing.request.reload && this.#deliveries === 0;
+    return this.publishing.request.reload && this.deliveries === 0;
   }
 
   async deliver(delivery: Omit<Delivery, "scope">, whole: boolean): Promise<Published> {
     const scope = this.reloading ? "reload" : whole ? "snapshot" : "increment";
     const published = await publish(this.table, { ...delivery, scope }, this.publishing);
-    this.#deliveries++;
-    this.#add(published);
-    this.#rejection ||= published.rejection;
+    this.deliveries++;
+    this.add(published);
+    this.rejection ||= published.rejection;
     return published;
   }
 
@@ -76,23 +76,23 @@ export class TableLoad {
     const { notes } = this;
     try {
       const extras = await work();
-      const counts = this.#counts;
+      const counts = this.counts;
       if (counts.rejected === 0) {
         await this.table.evidence.clearEarlier();
         return { outcome: "succeeded", counts, notes, ...extras };
       }
-      const message = `Rejected ${grouped(counts.rejected)} of ${counted(counts.read, "row")}: ${this.#rejection}`;
+      const message = `Rejected ${grouped(counts.rejected)} of ${counted(counts.read, "row")}: ${this.rejection}`;
       return { outcome: "succeeded_with_rejects", counts, notes, problem: { code: "rejects", message }, ...extras };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      this.#add(error.counts);
-      return { outcome: "refused", counts: this.#counts, notes, problem: error.problems[0] };
+      this.add(error.counts);
+      return { outcome: "refused", counts: this.counts, notes, problem: error.problems[0] };
     }
   }
 
-  #add(more: RowCounts): void {
-    const sum = (name: keyof RowCounts): number => this.#counts[name] + more[name];
-    this.#counts = {
+  private add(more: RowCounts): void {
+    const sum = (name: keyof RowCounts): number => this.counts[name] + more[name];
+    this.counts = {
       read: sum("read"),
       inserted: sum("inserted"),
       updated: sum("updated"),

@@ -83,9 +83,9 @@ async function joinable({ engine, estate }: Occasion, active: PastRun, wanted: N
 
 /** This process's part in an execution. */
 class Participation {
-  readonly #ledger: StepLedger;
-  readonly #copies: CatalogueCopies;
-  #outcomes: (Outcome | undefined)[] = [];
+  private readonly ledger: StepLedger;
+  private readonly copies: CatalogueCopies;
+  private outcomes: (Outcome | undefined)[] = [];
 
   constructor(
     private readonly occasion: Occasion,
@@ -94,42 +94,42 @@ class Participation {
     private readonly joined: boolean,
   ) {
     const { catalogue, installedBy } = occasion.engine;
-    this.#copies = new CatalogueCopies(catalogue, execution);
-    this.#ledger = new StepLedger({ ...execution, installedBy }, worker, catalogue, this.#copies);
+    this.copies = new CatalogueCopies(catalogue, execution);
+    this.ledger = new StepLedger({ ...execution, installedBy }, worker, catalogue, this.copies);
   }
 
   async run(): Promise<RunReport> {
     const { occasion, execution, joined } = this;
     const { engine, listener, estate, site } = occasion;
     const { plan, runId, startedAt } = execution;
-    const executor = joined && !engine.sharesWork ? undefined : await this.#openExecutor();
+    const executor = joined && !engine.sharesWork ? undefined : await this.openExecutor();
     if (!joined) await startExecution(engine.records, execution);
     listener.began(plan, runId, joined);
     listener.event({ event: "run_started", selected: plan.nodes.length, to_load: plan.nodes.length });
 
     if (executor) {
       const frontier = new Frontier(plan, site.settings.lanes, expectedDurations(plan, estate));
-      this.#outcomes = await runNodes({ ...occasion, ...execution, frontier, executor, ledger: this.#ledger });
-      await this.#ledger.flush();
+      this.outcomes = await runNodes({ ...occasion, ...execution, frontier, executor, ledger: this.ledger });
+      await this.ledger.flush();
     }
-    const isLast = await this.#awaitOthers();
-    const outcomes = completeOutcomes(plan, this.#outcomes, { status: "pending", problem: this.#whyStopped() });
+    const isLast = await this.awaitOthers();
+    const outcomes = completeOutcomes(plan, this.outcomes, { status: "pending", problem: this.whyStopped() });
     const report = { plan, outcomes, runId, startedAt, finishedAt: now(), interrupted: occasion.signal.aborted };
     const finishes = isLast && (await claimFinish(engine.records, runId));
     for (const [position, outcome] of outcomes.entries()) {
-      if (this.#outcomes[position]) continue;
-      if (finishes) this.#ledger.forgo(position, outcome);
-      this.#announce(position, outcome);
+      if (this.outcomes[position]) continue;
+      if (finishes) this.ledger.forgo(position, outcome);
+      this.announce(position, outcome);
     }
     if (finishes) {
-      await this.#ledger.flush();
+      await this.ledger.flush();
       await this.worker.writer.write(finishing(runId, storedStatus(report), outcomes));
     }
     listener.event(finishingEvent(report));
     return report;
   }
 
-  async #openExecutor(): Promise<Executor> {
+  private async openExecutor(): Promise<Executor> {
     const { engine, estate, site, host, signal } = this.occasion;
     try {
       const executor =
@@ -141,7 +141,7 @@ class Participation {
                 host,
                 estate,
                 catalogue: engine.catalogue,
-                copies: this.#copies,
+                copies: this.copies,
                 targets: await engine.targets("write"),
               },
               this.execution.plan,
@@ -156,17 +156,17 @@ class Participation {
   }
 
   /** Follows the run until no other worker is on it, and says whether it got that far. */
-  async #awaitOthers(): Promise<boolean> {
+  private async awaitOthers(): Promise<boolean> {
     const { engine, signal } = this.occasion;
     for (;;) {
       const workers = await livingWorkers(engine.records);
       const alone = !workers.some(
         ({ runId, workerId }) => runId === this.execution.runId && workerId !== this.worker.id,
       );
-      for (const [position, outcome] of await this.#ledger.steps.read()) {
-        if (this.#outcomes[position]) continue;
-        this.#outcomes[position] = outcome;
-        this.#announce(position, outcome);
+      for (const [position, outcome] of await this.ledger.steps.read()) {
+        if (this.outcomes[position]) continue;
+        this.outcomes[position] = outcome;
+        this.announce(position, outcome);
       }
       if (alone) return true;
       // Workers that waited for one another while still enrolled would wait for ever.
@@ -176,17 +176,17 @@ class Participation {
     }
   }
 
-  #announce(position: number, outcome: Outcome): void {
+  private announce(position: number, outcome: Outcome): void {
     const node = this.execution.plan.nodes[position];
     if (!node) return;
     this.occasion.listener.ended(node, outcome);
     this.occasion.listener.event(eventOfOutcome(node, outcome));
   }
 
-  #whyStopped(): Problem {
+  private whyStopped(): Problem {
     const { plan } = this.execution;
     const culprit = plan.nodes.find(
-      (node, position) => isFailure(this.#outcomes[position]?.status ?? "") && failureStopsRun(plan, node),
+      (node, position) => isFailure(this.outcomes[position]?.status ?? "") && failureStopsRun(plan, node),
     );
     const stopped = culprit && !this.occasion.signal.aborted;
     return {

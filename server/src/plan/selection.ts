@@ -16,7 +16,7 @@ const REASONS = ["selected", "ancestor", "descendant"] as const;
 export class Selection {
   /** Ascending. */
   readonly indexes: readonly number[];
-  readonly #reasons: Uint8Array;
+  private readonly reasons: Uint8Array;
 
   /** A loadable that is in several of the lists runs for the first one's reason. */
   constructor(graph: InstalledGraph, lists: Readonly<Record<LoadNode["reason"], readonly number[]>>) {
@@ -27,15 +27,15 @@ export class Selection {
     const indexes: number[] = [];
     for (let index = 0; index < reasons.length; index++) if (reasons[index]) indexes.push(index);
     this.indexes = indexes;
-    this.#reasons = reasons;
+    this.reasons = reasons;
   }
 
   has(index: number): boolean {
-    return this.#reasons[index] !== 0;
+    return this.reasons[index] !== 0;
   }
 
   reasonFor(index: number): LoadNode["reason"] {
-    return REASONS[(this.#reasons[index] ?? 0) - 1] ?? "selected";
+    return REASONS[(this.reasons[index] ?? 0) - 1] ?? "selected";
   }
 }
 

@@ -24,13 +24,13 @@ export function stepText(paint: Paint, name: string, status: string, outcome: Ou
 
 /** A load's report, in the pieces in which it is printed. */
 export class LoadText {
-  readonly #width: number;
+  private readonly width: number;
 
   constructor(
     private readonly plan: Plan,
     private readonly paint: Paint,
   ) {
-    this.#width = widthOf(plan.nodes.map(nameOfNode));
+    this.width = widthOf(plan.nodes.map(nameOfNode));
   }
 
   opening(joinedRun?: string): string {
@@ -45,7 +45,7 @@ export class LoadText {
     const { status } = outcome;
     return status === "blocked" || status === "pending"
       ? ""
-      : stepText(this.paint, nameOfNode(node), status, outcome, this.#width);
+      : stepText(this.paint, nameOfNode(node), status, outcome, this.width);
   }
 
   dryRun(report: RunReport): string {

@@ -3,27 +3,31 @@ import { HeddleError, type Problem } from "../estate/problem";
 
 export interface Polling {
   /** Waits grow to this, so that short work is seen soon and long work cheaply. */
-  readonly longestMs: number;
+  readonly longestMilliseconds: number;
   /** A tenth of the longest, when left out. */
-  readonly firstMs?: number;
-  readonly deadline?: { readonly afterMs: number; readonly problem: () => Problem };
+  readonly firstMilliseconds?: number;
+  readonly deadline?: { readonly afterMilliseconds: number; readonly problem: () => Problem };
   /** Whether to look again after an error, given how long looks have been failing. */
-  readonly tolerates?: (error: unknown, forMs: number) => boolean;
+  readonly tolerates?: (error: unknown, forMilliseconds: number) => boolean;
   readonly signal?: AbortSignal;
 }
 
 export interface Look<Result> {
   /** Left out while the work is under way. */
   readonly done?: Result;
-  readonly waitMs?: number;
+  readonly waitMilliseconds?: number;
 }
 
 /** Looks at a long-running operation until it is done. A look may name the next wait, as `Retry-After` does. */
 export async function poll<Result>(polling: Polling, look: () => Promise<Look<Result>>): Promise<Result> {
-  const { longestMs, firstMs = longestMs / 10, deadline, tolerates, signal } = polling;
-  const endsAt = performance.now() + (deadline?.afterMs ?? Number.POSITIVE_INFINITY);
+  const { longestMilliseconds, firstMilliseconds = longestMilliseconds / 10, deadline, tolerates, signal } = polling;
+  const endsAt = performance.now() + (deadline?.afterMilliseconds ?? Number.POSITIVE_INFINITY);
   let failingSince: number | undefined;
-  for (let waitMs = firstMs; ; waitMs = Math.min(waitMs * 1.5, longestMs)) {
+  for (
+    let waitMilliseconds = firstMilliseconds;
+    ;
+    waitMilliseconds = Math.min(waitMilliseconds * 1.5, longestMilliseconds)
+  ) {
     let seen: Look<Result> = {};
     try {
       seen = await look();
@@ -33,8 +37,10 @@ export async function poll<Result>(polling: Polling, look: () => Promise<Look<Re
       if (!tolerates?.(error, performance.now() - failingSince)) throw error;
     }
     if (seen.done !== undefined) return seen.done;
-    const leftMs = endsAt - performance.now();
-    if (deadline && leftMs <= 0) throw new HeddleError(deadline.problem(), { retryable: true });
-    await sleep(Math.min(seen.waitMs ?? waitMs, leftMs), undefined, { signal }).catch(() => signal?.throwIfAborted());
+    const leftMilliseconds = endsAt - performance.now();
+    if (deadline && leftMilliseconds <= 0) throw new HeddleError(deadline.problem(), { retryable: true });
+    await sleep(Math.min(seen.waitMilliseconds ?? waitMilliseconds, leftMilliseconds), undefined, { signal }).catch(
+      () => signal?.throwIfAborted(),
+    );
   }
 }

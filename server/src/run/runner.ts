@@ -27,89 +27,89 @@ export function runNodes(run: Run): Promise<(Outcome | undefined)[]> {
 
 class Runner {
   readonly finished: Promise<(Outcome | undefined)[]>;
-  readonly #outcomes: (Outcome | undefined)[] = [];
+  private readonly outcomes: (Outcome | undefined)[] = [];
   /** Nodes that another worker had when this one tried them. */
-  readonly #elsewhere = new Set<number>();
+  private readonly elsewhere = new Set<number>();
   /** Aborted when the user stops the run, or when the run can no longer be recorded. */
-  readonly #halt = new AbortController();
+  private readonly halt = new AbortController();
   /** Aborted when a followed table fails. The rest would otherwise go on for ever, and hide it. */
-  readonly #stopFollowing = new AbortController();
-  readonly #signal: AbortSignal;
-  #running = 0;
-  #stopped = false;
-  #wake = (): void => {};
+  private readonly stopFollowing = new AbortController();
+  private readonly signal: AbortSignal;
+  private running = 0;
+  private stopped = false;
+  private wake = (): void => {};
 
   constructor(private readonly run: Run) {
-    this.#signal = AbortSignal.any([run.signal, this.#halt.signal, this.#stopFollowing.signal]);
+    this.signal = AbortSignal.any([run.signal, this.halt.signal, this.stopFollowing.signal]);
     // Every running node listens.
-    setMaxListeners(0, this.#signal);
-    this.finished = this.#loop();
+    setMaxListeners(0, this.signal);
+    this.finished = this.loop();
   }
 
-  async #loop(): Promise<(Outcome | undefined)[]> {
+  private async loop(): Promise<(Outcome | undefined)[]> {
     let newsAt = 0;
     for (;;) {
       if (Date.now() >= newsAt) {
-        await this.#hearNews().catch((error) => this.#halt.abort(error));
+        await this.hearNews().catch((error) => this.halt.abort(error));
         newsAt = Date.now() + NEWS_EVERY_MILLISECONDS;
       }
-      this.#startReadyNodes();
-      if (this.#running === 0 && (this.#elsewhere.size === 0 || !this.#mayStart)) break;
+      this.startReadyNodes();
+      if (this.running === 0 && (this.elsewhere.size === 0 || !this.mayStart)) break;
       await new Promise<void>((resolve) => {
         const timer = setTimeout(resolve, NEWS_EVERY_MILLISECONDS);
-        this.#wake = () => {
+        this.wake = () => {
           clearTimeout(timer);
           resolve();
         };
       });
     }
-    this.#halt.signal.throwIfAborted();
-    return this.#outcomes;
+    this.halt.signal.throwIfAborted();
+    return this.outcomes;
   }
 
-  get #mayStart(): boolean {
-    return !this.#stopped && !this.#signal.aborted;
+  private get mayStart(): boolean {
+    return !this.stopped && !this.signal.aborted;
   }
 
-  async #hearNews(): Promise<void> {
+  private async hearNews(): Promise<void> {
     const { ledger, frontier } = this.run;
-    for (const [position, outcome] of await ledger.news(this.#elsewhere.size > 0)) this.#accept(position, outcome);
+    for (const [position, outcome] of await ledger.news(this.elsewhere.size > 0)) this.accept(position, outcome);
     // Trying them again is how the nodes of a dead worker are taken over.
-    for (const position of this.#elsewhere) frontier.offer(position);
-    this.#elsewhere.clear();
+    for (const position of this.elsewhere) frontier.offer(position);
+    this.elsewhere.clear();
   }
 
-  #startReadyNodes(): void {
+  private startReadyNodes(): void {
     const { frontier } = this.run;
-    while (this.#mayStart) {
+    while (this.mayStart) {
       const position = frontier.take();
       if (position === undefined) return;
-      this.#running++;
-      void this.#take(position)
-        .catch((error) => this.#signal.aborted || this.#halt.abort(error))
+      this.running++;
+      void this.take(position)
+        .catch((error) => this.signal.aborted || this.halt.abort(error))
         .finally(() => {
           frontier.release(position);
-          this.#running--;
-          this.#wake();
+          this.running--;
+          this.wake();
         });
     }
   }
 
-  async #take(position: number): Promise<void> {
+  private async take(position: number): Promise<void> {
     const { plan, ledger, invalid } = this.run;
     const node = plan.nodes[position];
-    if (!node || this.#outcomes[position]) return;
-    if (!(await ledger.claim(position, this.#signal))) {
-      if (!this.#outcomes[position]) this.#elsewhere.add(position);
+    if (!node || this.outcomes[position]) return;
+    if (!(await ledger.claim(position, this.signal))) {
+      if (!this.outcomes[position]) this.elsewhere.add(position);
       return;
     }
     const problem = invalid.get(node.id);
-    const outcome: Outcome = problem ? { status: "invalid", problem } : await this.#execute(node);
+    const outcome: Outcome = problem ? { status: "invalid", problem } : await this.execute(node);
     ledger.settle(position, outcome);
-    this.#accept(position, outcome);
+    this.accept(position, outcome);
   }
 
-  async #execute(node: PlanNode): Promise<Outcome> {
+  private async execute(node: PlanNode): Promise<Outcome> {
     const { plan, runId, effectiveAt, executor, listener } = this.run;
     const about = aboutNode(node);
     listener.event({ ...about, event: "table_started", strategy: executor.strategyOf?.(node) ?? node.kind });
@@ -119,25 +119,25 @@ class Runner {
         plan,
         runId,
         effectiveAt,
-        signal: this.#signal,
-        resultOf: (position) => this.#outcomes[position]?.result,
+        signal: this.signal,
+        resultOf: (position) => this.outcomes[position]?.result,
         report: (progress) => listener.event({ ...about, ...progress }),
       });
       const status = result.outcome === "refused" ? "failed" : result.outcome;
       return { status, ran: { startedAt, finishedAt: now() }, result, problem };
     } catch (error) {
-      return { status: "failed", ran: { startedAt, finishedAt: now() }, ...failureOf(error, this.#signal) };
+      return { status: "failed", ran: { startedAt, finishedAt: now() }, ...failureOf(error, this.signal) };
     }
   }
 
-  #accept(position: number, outcome: Outcome): void {
+  private accept(position: number, outcome: Outcome): void {
     const { plan, frontier, listener } = this.run;
     const node = plan.nodes[position];
-    if (!node || this.#outcomes[position]) return;
-    this.#outcomes[position] = outcome;
-    this.#elsewhere.delete(position);
-    if (isFailure(outcome.status) && failureStopsRun(plan, node)) this.#stopped = true;
-    if (this.#stopped && plan.request.follow) this.#stopFollowing.abort();
+    if (!node || this.outcomes[position]) return;
+    this.outcomes[position] = outcome;
+    this.elsewhere.delete(position);
+    if (isFailure(outcome.status) && failureStopsRun(plan, node)) this.stopped = true;
+    if (this.stopped && plan.request.follow) this.stopFollowing.abort();
     if (letsThrough(plan, node, outcome)) frontier.pass(position);
     listener.ended(node, outcome);
     listener.event(eventOfOutcome(node, outcome));

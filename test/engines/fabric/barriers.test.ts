@@ -113,7 +113,7 @@ describe("a wait for OneLake publication", () => {
   });
 
   it("takes no late commit of an earlier write, a build or a compaction for that of the load", async () => {
-    const { run, commit, arrive, backdate } = await estate({ publicationTimeoutMs: 1 });
+    const { run, commit, arrive, backdate } = await estate({ publicationTimeoutMilliseconds: 1 });
     await run(LOAD);
     for (const file of ["earlier", "compact", "new"]) arrive(file);
     commit(1, { metaData: {} });
@@ -126,7 +126,7 @@ describe("a wait for OneLake publication", () => {
   });
 
   it("waits for a change of rows after a load that only deleted", async () => {
-    const { run, commit, warehouses } = await estate({ publicationTimeoutMs: 1 });
+    const { run, commit, warehouses } = await estate({ publicationTimeoutMilliseconds: 1 });
     warehouses.execute = async () => ({ outcome: "succeeded", counts: { ...NO_ROWS, deleted: 9 } });
     await run(LOAD);
     commit(1, { metaData: {} });
@@ -136,7 +136,7 @@ describe("a wait for OneLake publication", () => {
   });
 
   it("still waits for the load before, when it is run again and changes nothing", async () => {
-    const { run, commit, warehouses, record, backdate } = await estate({ publicationTimeoutMs: 1 });
+    const { run, commit, warehouses, record, backdate } = await estate({ publicationTimeoutMilliseconds: 1 });
     await record("2020-01-01 00:00:00.500000");
     backdate(commitFile(0));
     warehouses.execute = async () => ({ outcome: "succeeded", counts: NO_ROWS });
@@ -147,7 +147,7 @@ describe("a wait for OneLake publication", () => {
   });
 
   it("says which of the two did not happen in time", async () => {
-    const { run, commit } = await estate({ publicationTimeoutMs: 1 });
+    const { run, commit } = await estate({ publicationTimeoutMilliseconds: 1 });
     await run(LOAD);
     await expect(run(PUBLISH)).rejects.toMatchObject({
       message: expect.stringContaining("no new commit"),
@@ -158,7 +158,7 @@ describe("a wait for OneLake publication", () => {
   });
 
   it("waits for a load that another process ran, from that load's recorded start", async () => {
-    const { run, record, commit, arrive, backdate } = await estate({ publicationTimeoutMs: 1 });
+    const { run, record, commit, arrive, backdate } = await estate({ publicationTimeoutMilliseconds: 1 });
     await record("2020-01-01 00:00:00.500000");
     backdate(commitFile(0));
     await expect(run(PUBLISH)).rejects.toThrow("no new commit");

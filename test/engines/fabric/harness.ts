@@ -18,7 +18,12 @@ import { findProgram, toolsDirectory } from "../../support/outside";
 export const weaverPython = findProgram("weaver", join(toolsDirectory, "weaver", "bin"))?.replace(/weaver$/, "python");
 
 export function workspaceAt(fabric, settings = {}) {
-  const quick = { ...serviceSettings(fabric.env), pollMs: 20, patience: { backoffMs: 1 }, ...settings };
+  const quick = {
+    ...serviceSettings(fabric.env),
+    pollMilliseconds: 20,
+    patience: { backoffMilliseconds: 1 },
+    ...settings,
+  };
   return new Workspace(new FabricServices(async () => "token", quick), "Airline");
 }
 

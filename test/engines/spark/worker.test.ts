@@ -31,8 +31,8 @@ type Fault = (request: Received, answer: () => Promise<Answer>) => Answer | Prom
 async function livy(flavour: "apache" | "fabric", fault: Fault = (_, answer) => answer()) {
   const standIn = new LivyStandIn(flavour, () => startInterpreter(NO_SPARK));
   const { url } = await serve((request) => fault(request, () => standIn.answer(request)));
-  const http = new HttpClient({ url, patience: { backoffMs: 1 } });
-  const endpoint = { http, path: "sessions", wanted: {}, pollMs: 100, outageMs: 60_000 };
+  const http = new HttpClient({ url, patience: { backoffMilliseconds: 1 } });
+  const endpoint = { http, path: "sessions", wanted: {}, pollMilliseconds: 100, outageMilliseconds: 60_000 };
   const spark = new SparkOnDemand(PROGRAM);
   onTestFinished(async () => {
     await spark.close();

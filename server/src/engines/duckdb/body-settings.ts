@@ -26,23 +26,23 @@ export function refuseDefaultSchema(path: string, statements: readonly Statement
  * where they would change the results of other tables and the meaning of Heddle's own checks.
  */
 export class BodySettings {
-  readonly #changed = new Set<string>();
-  #inTransaction = false;
+  private readonly changed = new Set<string>();
+  private inTransaction = false;
 
   constructor(private readonly connection: Connection) {}
 
   async runSetup({ text, verb }: Statement): Promise<void> {
-    if (verb === "begin" || verb === "start") this.#inTransaction = true;
-    if (ENDS_TRANSACTION.has(verb)) this.#inTransaction = false;
+    if (verb === "begin" || verb === "start") this.inTransaction = true;
+    if (ENDS_TRANSACTION.has(verb)) this.inTransaction = false;
     const [, name, assignment = ""] = SETTING.exec(text) ?? [];
     if (!name || !BEARS_ON_RESULTS.test(name)) return this.connection.run(text);
-    this.#changed.add(name);
+    this.changed.add(name);
     return this.connection.run(`${assignment ? "set" : "reset"} session ${name} ${assignment}`);
   }
 
   async restore(): Promise<void> {
     // The load's own writes would join a transaction that the body left open, and be undone with it.
-    if (this.#inTransaction) await this.connection.run("commit");
-    for (const name of this.#changed) await this.connection.run(`reset session ${name}`);
+    if (this.inTransaction) await this.connection.run("commit");
+    for (const name of this.changed) await this.connection.run(`reset session ${name}`);
   }
 }

@@ -20,35 +20,35 @@ const ROWS_AT_ONCE = 10_000;
 /** Schema `_` for authored SQL. It is an in-memory database of that name, so `_.Bookmark` resolves in every item. */
 export class CatalogueSchema {
   /** How much of each journal is in. A load has other journals than the build before it, so it copies afresh. */
-  readonly #copied = new WeakMap<CatalogueCopy["journal"], number>();
-  readonly #inTurn = pLimit(1);
+  private readonly copied = new WeakMap<CatalogueCopy["journal"], number>();
+  private readonly inTurn = pLimit(1);
 
   constructor(private readonly connection: Connection) {}
 
   /** Nodes that run side by side take turns, as they share the copies. */
   bringUpToDate(copies: readonly CatalogueCopy[]): Promise<unknown> {
     if (copies.length === 0) return Promise.resolve();
-    return this.#inTurn(async () => {
-      for (const copy of copies) await this.#copy(copy);
+    return this.inTurn(async () => {
+      for (const copy of copies) await this.copy(copy);
     });
   }
 
-  async #copy({ table, stored, journal }: CatalogueCopy): Promise<void> {
-    if (!this.#copied.has(journal)) {
+  private async copy({ table, stored, journal }: CatalogueCopy): Promise<void> {
+    if (!this.copied.has(journal)) {
       const parts = Object.values(table.columns).map((column) => `${quoteName(column.name)} ${TYPES[column.type]}`);
       const key = table.key.map((field) => quoteName(table.columns[field]?.name ?? field));
       if (key.length > 0) parts.push(`primary key (${key.join(", ")})`);
       await this.connection.run(
         `attach if not exists ':memory:' as _; create or replace table ${nameOf(table)} (${parts.join(", ")})`,
       );
-      for await (const page of stored()) await this.#insert(table, page);
+      for await (const page of stored()) await this.insert(table, page);
     }
     const { length } = journal;
-    await this.#insert(table, journal.slice(this.#copied.get(journal)));
-    this.#copied.set(journal, length);
+    await this.insert(table, journal.slice(this.copied.get(journal)));
+    this.copied.set(journal, length);
   }
 
-  async #insert(table: AnyTable, rows: readonly AnyRow[]): Promise<void> {
+  private async insert(table: AnyTable, rows: readonly AnyRow[]): Promise<void> {
     const types = Object.entries(table.columns).map(([field, column]) => [field, TYPES[column.type]]);
     const structure = quoteText(JSON.stringify([Object.fromEntries(types)]));
     const insert = `insert ${table.key.length > 0 ? "or replace " : ""}into ${nameOf(table)}`;

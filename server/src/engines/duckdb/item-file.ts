@@ -21,12 +21,12 @@ const MOST_OBJECTS_IN_LARGE_BLOCKS = 100;
 export class ItemFile {
   /** Its name in SQL. It has a slash, so it cannot be mistaken for a schema. */
   readonly alias: string;
-  readonly #kinds = new Map<string, Shape["kind"]>();
-  readonly #schemas = new Set<string>();
-  #asked = 0;
+  private readonly kinds = new Map<string, Shape["kind"]>();
+  private readonly schemaNames = new Set<string>();
+  private asked = 0;
   /** Every table's columns. It is out of date for those that have been altered. */
-  #listing: Promise<Map<string, Column[]>> | undefined;
-  readonly #altered = new Set<string>();
+  private listing: Promise<Map<string, Column[]>> | undefined;
+  private readonly altered = new Set<string>();
 
   private constructor(private readonly name: string) {
     this.alias = quoteName(name);
@@ -45,7 +45,7 @@ export class ItemFile {
       union all select schema_name, view_name, 'view' from duckdb_views() where ${here} and not internal`,
     );
     for (const [schema, object, kind] of objects) {
-      item.#remember({ schema: schema ?? "", object: object ?? "" }, kind === "view" ? "view" : "table");
+      item.remember({ schema: schema ?? "", object: object ?? "" }, kind === "view" ? "view" : "table");
     }
     return item;
   }
@@ -56,22 +56,22 @@ export class ItemFile {
 
   /** In lower case. */
   get schemas(): string[] {
-    return [...this.#schemas];
+    return [...this.schemaNames];
   }
 
   hasSchema(schema: string): boolean {
-    return this.#schemas.has(schema.toLowerCase());
+    return this.schemaNames.has(schema.toLowerCase());
   }
 
   async shapesOf(connection: Connection, names: readonly ObjectName[]): Promise<(Shape | undefined)[]> {
-    const wanted = names.filter((name) => this.#kinds.has(foldedName(name)));
-    this.#asked += wanted.length;
-    if (this.#asked > MANY_OBJECTS) this.#listing ??= this.#tableColumns(connection);
-    const listed = await this.#listing;
+    const wanted = names.filter((name) => this.kinds.has(foldedName(name)));
+    this.asked += wanted.length;
+    if (this.asked > MANY_OBJECTS) this.listing ??= this.tableColumns(connection);
+    const listed = await this.listing;
     const shapes: (Shape | undefined)[] = [];
     for (const name of names) {
-      const kind = this.#kinds.get(foldedName(name));
-      const known = this.#altered.has(foldedName(name)) ? undefined : listed?.get(foldedName(name));
+      const kind = this.kinds.get(foldedName(name));
+      const known = this.altered.has(foldedName(name)) ? undefined : listed?.get(foldedName(name));
       const describe = (): Promise<Column[]> => connection.describe(`select * from ${this.nameOf(name)}`);
       // A view stays in the file when what it reads has gone.
       shapes.push(
@@ -88,18 +88,18 @@ export class ItemFile {
       ...changes.map((change) => statementOf(change, this.nameOf(change.name))),
     ]);
     for (const { action, name } of changes) {
-      this.#altered.add(foldedName(name));
-      if (action === "drop") this.#kinds.delete(foldedName(name));
-      else this.#remember(name, action === "create view" ? "view" : "table");
+      this.altered.add(foldedName(name));
+      if (action === "drop") this.kinds.delete(foldedName(name));
+      else this.remember(name, action === "create view" ? "view" : "table");
     }
   }
 
-  #remember(name: ObjectName, kind: Shape["kind"]): void {
-    this.#kinds.set(foldedName(name), kind);
-    this.#schemas.add(name.schema.toLowerCase());
+  private remember(name: ObjectName, kind: Shape["kind"]): void {
+    this.kinds.set(foldedName(name), kind);
+    this.schemaNames.add(name.schema.toLowerCase());
   }
 
-  async #tableColumns(connection: Connection): Promise<Map<string, Column[]>> {
+  private async tableColumns(connection: Connection): Promise<Map<string, Column[]>> {
     const rows = await connection.rows(
       `select schema_name, table_name, column_name, data_type from duckdb_columns()
       where database_name = ${quoteText(this.name)} order by column_index`,
@@ -108,7 +108,7 @@ export class ItemFile {
     for (const [schema, object, name, type] of rows) {
       const table = foldedName({ schema: schema ?? "", object: object ?? "" });
       // A view's listed columns are those that it had when it was made.
-      if (this.#kinds.get(table) !== "table") continue;
+      if (this.kinds.get(table) !== "table") continue;
       if (!columns.has(table)) columns.set(table, []);
       columns.get(table)?.push({ name: name ?? "", type: type ?? "" });
     }
@@ -158,9 +158,11 @@ export async function createFile(connection: Connection, file: string, objects: 
 }
 
 async function patiently(attach: () => Promise<void>): Promise<void> {
-  const tolerates = (error: unknown, forMs: number): boolean =>
-    error instanceof HeddleError && error.problems[0].code === "data_file_held" && forMs < LOCK_PATIENCE_MILLISECONDS;
-  await poll({ firstMs: 100, longestMs: 100, tolerates }, async () => {
+  const tolerates = (error: unknown, forMilliseconds: number): boolean =>
+    error instanceof HeddleError &&
+    error.problems[0].code === "data_file_held" &&
+    forMilliseconds < LOCK_PATIENCE_MILLISECONDS;
+  await poll({ firstMilliseconds: 100, longestMilliseconds: 100, tolerates }, async () => {
     await attach();
     return { done: true };
   });

@@ -9,9 +9,9 @@ import { DUCKDB } from "./dialect";
 /** A connection with work tables and a spool directory, which go when it closes. */
 export class DuckDbScratch implements Scratch, Workspace {
   readonly dialect = DUCKDB;
-  #workTables: string[] = [];
-  #named = 0;
-  #directory: string | undefined;
+  private workTables: string[] = [];
+  private named = 0;
+  private spoolDirectory: string | undefined;
 
   constructor(
     protected readonly connection: Connection,
@@ -48,27 +48,27 @@ export class DuckDbScratch implements Scratch, Workspace {
   }
 
   async discardWork(): Promise<void> {
-    const drops = this.#workTables.map((name) => `drop table if exists ${name};`);
-    this.#workTables = [];
+    const drops = this.workTables.map((name) => `drop table if exists ${name};`);
+    this.workTables = [];
     if (drops.length > 0) await this.run(drops.join(""));
   }
 
   directory(): string {
-    if (!this.#directory) {
+    if (!this.spoolDirectory) {
       mkdirSync(this.temporaryDirectory, { recursive: true });
-      this.#directory = mkdtempSync(join(this.temporaryDirectory, "spool-"));
+      this.spoolDirectory = mkdtempSync(join(this.temporaryDirectory, "spool-"));
     }
-    return this.#directory;
+    return this.spoolDirectory;
   }
 
   async close(): Promise<void> {
     this.connection.close();
-    if (this.#directory) rmSync(this.#directory, { recursive: true, force: true });
+    if (this.spoolDirectory) rmSync(this.spoolDirectory, { recursive: true, force: true });
   }
 
   protected nameWorkTable(): string {
-    const name = `_heddle_work_${++this.#named}`;
-    this.#workTables.push(name);
+    const name = `_heddle_work_${++this.named}`;
+    this.workTables.push(name);
     return name;
   }
 }

@@ -26,7 +26,7 @@ export interface SessionParts {
 }
 
 export class DuckDbSession extends DuckDbScratch implements Session {
-  #standIns: StandIns | undefined;
+  private standIns: StandIns | undefined;
 
   constructor(
     connection: Connection,
@@ -44,8 +44,8 @@ export class DuckDbSession extends DuckDbScratch implements Session {
 
   async runBody(body: Body): Promise<Relation[]> {
     await this.parts.catalogue.bringUpToDate(body.catalogue);
-    if (body.standIns.length > 0) await this.#arrange([body], false);
-    return this.#eachResult(body, body.statements, async ({ text }) => {
+    if (body.standIns.length > 0) await this.arrange([body], false);
+    return this.eachResult(body, body.statements, async ({ text }) => {
       const from = this.nameWorkTable();
       const created = await this.connection.rows(`create temp table ${from} as ${text}`);
       return { from, stored: true, count: Number(created[0]?.[0]), columns: await this.describe(from) };
@@ -55,13 +55,13 @@ export class DuckDbSession extends DuckDbScratch implements Session {
   async describeBody(body: Body): Promise<Column[][]> {
     refuseDefaultSchema(body.path, body.statements);
     await this.parts.catalogue.bringUpToDate(body.catalogue);
-    await this.#arrange([body], true);
+    await this.arrange([body], true);
     const statements = body.statements.filter(({ role, verb }) => role !== "setup" || SHAPING_VERBS.has(verb));
     const hasSetup = statements.some(({ role }) => role === "setup");
     if (hasSetup) await this.run("begin");
     try {
-      const results = await this.#eachResult(body, statements, async ({ text }) => {
-        if (body.isView && this.dialect.shapedByData?.(text)) await this.#tryAsView(text);
+      const results = await this.eachResult(body, statements, async ({ text }) => {
+        if (body.isView && this.dialect.shapedByData?.(text)) await this.tryAsView(text);
         return this.describe(text);
       });
       return results.map(withoutNullType);
@@ -72,7 +72,7 @@ export class DuckDbSession extends DuckDbScratch implements Session {
 
   /** Making a view only binds its query, which costs half of what DESCRIBE does. */
   async describeTogether(bodies: readonly Body[]): Promise<(Column[] | undefined)[]> {
-    await this.#arrange(bodies, true);
+    await this.arrange(bodies, true);
     const views = bodies.map(({ statements }, at) => `create temp view "${at}" as ${statements[0]?.text}\n;`);
     const shapes = bodies.map((): Column[] => []);
     try {
@@ -115,7 +115,7 @@ export class DuckDbSession extends DuckDbScratch implements Session {
   }
 
   async alter(changes: readonly SchemaChange[]): Promise<void> {
-    await this.#removeStandIns();
+    await this.removeStandIns();
     await this.parts.item.alter(this.connection, changes);
   }
 
@@ -128,28 +128,28 @@ export class DuckDbSession extends DuckDbScratch implements Session {
   }
 
   override async close(): Promise<void> {
-    await this.#removeStandIns().catch(() => {});
+    await this.removeStandIns().catch(() => {});
     await super.close();
   }
 
   /** A view cannot take its columns from the data, and DuckDB says so only when one is made. */
-  #tryAsView(query: string): Promise<void> {
+  private tryAsView(query: string): Promise<void> {
     return this.run(`create temp view _heddle_view as ${query}\n; drop view _heddle_view`);
   }
 
-  async #arrange(bodies: readonly Body[], rehearsal: boolean): Promise<void> {
-    this.#standIns ??= new StandIns(this.parts.item);
-    const sql = this.#standIns.arrange(bodies, rehearsal);
+  private async arrange(bodies: readonly Body[], rehearsal: boolean): Promise<void> {
+    this.standIns ??= new StandIns(this.parts.item);
+    const sql = this.standIns.arrange(bodies, rehearsal);
     if (sql) await this.run(sql);
   }
 
-  async #removeStandIns(): Promise<void> {
-    const sql = this.#standIns?.remove();
-    this.#standIns = undefined;
+  private async removeStandIns(): Promise<void> {
+    const sql = this.standIns?.remove();
+    this.standIns = undefined;
     if (sql) await this.run(sql);
   }
 
-  async #eachResult<Result>(
+  private async eachResult<Result>(
     { path }: Body,
     statements: readonly Statement[],
     take: (query: Statement) => Promise<Result>,

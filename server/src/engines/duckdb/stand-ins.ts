@@ -10,10 +10,10 @@ let made = 0;
  * first on the search path, so the authored SQL runs exactly as written.
  */
 export class StandIns {
-  readonly #alias = quoteName(`stand-ins/${++made}`);
-  readonly #definitions = new Map<string, string>();
-  readonly #schemas = new Set<string>();
-  #searchPath = "";
+  private readonly alias = quoteName(`stand-ins/${++made}`);
+  private readonly definitions = new Map<string, string>();
+  private readonly schemas = new Set<string>();
+  private searchPath = "";
 
   constructor(private readonly item: ItemFile) {}
 
@@ -21,37 +21,37 @@ export class StandIns {
   arrange(bodies: readonly Body[], rehearsal: boolean): string {
     const standIns = bodies.flatMap((body) => body.standIns);
     const statements = bodies.flatMap((body) => body.statements);
-    const sql = this.#searchPath ? [] : [`attach ':memory:' as ${this.#alias}`];
+    const sql = this.searchPath ? [] : [`attach ':memory:' as ${this.alias}`];
     const referenced = statements.flatMap(({ references }) => references.map(({ schema }) => schema));
     // A body may also name a table in text, as `query_table` does.
     const reachable = rehearsal ? [...referenced, ...this.item.schemas] : [];
     for (const schema of [...standIns.map(({ name }) => name.schema), ...reachable]) {
-      if (schema === "_" || this.#schemas.has(schema.toLowerCase())) continue;
-      this.#schemas.add(schema.toLowerCase());
-      sql.push(`create schema if not exists ${this.#alias}.${quoteName(schema)}`);
+      if (schema === "_" || this.schemas.has(schema.toLowerCase())) continue;
+      this.schemas.add(schema.toLowerCase());
+      sql.push(`create schema if not exists ${this.alias}.${quoteName(schema)}`);
     }
     for (const { name, columns } of standIns) {
       const definition = columnDefinitions(columns);
-      if (this.#definitions.get(dottedName(name)) === definition) continue;
-      this.#definitions.set(dottedName(name), definition);
+      if (this.definitions.get(dottedName(name)) === definition) continue;
+      this.definitions.set(dottedName(name), definition);
       sql.push(
-        `create or replace table ${this.#alias}.${quoteName(name.schema)}.${quoteName(name.object)} (${definition})`,
+        `create or replace table ${this.alias}.${quoteName(name.schema)}.${quoteName(name.object)} (${definition})`,
       );
     }
-    const homes = [...(rehearsal ? [this.#alias] : []), this.item.alias].map((database) => `${database}.main`);
-    const schemas = [...this.#schemas].flatMap((schema) =>
-      [this.#alias, ...(this.item.hasSchema(schema) ? [this.item.alias] : [])].map(
+    const homes = [...(rehearsal ? [this.alias] : []), this.item.alias].map((database) => `${database}.main`);
+    const schemas = [...this.schemas].flatMap((schema) =>
+      [this.alias, ...(this.item.hasSchema(schema) ? [this.item.alias] : [])].map(
         (each) => `${each}.${quoteName(schema)}`,
       ),
     );
     const searchPath = [...homes, ...schemas].join(",");
-    if (searchPath !== this.#searchPath) sql.push(`set search_path = ${quoteText(searchPath)}`);
-    this.#searchPath = searchPath;
+    if (searchPath !== this.searchPath) sql.push(`set search_path = ${quoteText(searchPath)}`);
+    this.searchPath = searchPath;
     return sql.map((statement) => `${statement}; `).join("");
   }
 
   /** Statements that remove them. */
   remove(): string {
-    return this.#searchPath ? `use ${this.item.alias}; detach ${this.#alias}` : "";
+    return this.searchPath ? `use ${this.item.alias}; detach ${this.alias}` : "";
   }
 }

@@ -19,9 +19,9 @@ import { DuckDbSession } from "./session";
 
 /** Each item is a DuckDB file in the estate's directory, with its Folders in a directory of the same name. */
 export class DuckDbTargets implements Targets {
-  readonly #files = new Map<string, ItemFile>();
-  readonly #catalogue: CatalogueSchema;
-  readonly #queries: Connection[] = [];
+  private readonly files = new Map<string, ItemFile>();
+  private readonly catalogue: CatalogueSchema;
+  private readonly queries: Connection[] = [];
 
   private constructor(
     private readonly site: Site,
@@ -30,7 +30,7 @@ export class DuckDbTargets implements Targets {
     private readonly database: Database,
     private readonly connection: Connection,
   ) {
-    this.#catalogue = new CatalogueSchema(connection);
+    this.catalogue = new CatalogueSchema(connection);
   }
 
   static async create(site: Site, store: Store, access: "read" | "write"): Promise<DuckDbTargets> {
@@ -50,18 +50,18 @@ export class DuckDbTargets implements Targets {
     // In one order, so that two commands cannot each hold a file that the other waits for.
     for (const id of [...wanted].sort()) {
       const item = parseItemId(id);
-      if (!item || this.#files.has(id)) continue;
-      const file = `${this.#pathOf(item)}.duckdb`;
+      if (!item || this.files.has(id)) continue;
+      const file = `${this.pathOf(item)}.duckdb`;
       if (this.access === "write") await createFile(this.connection, file, objects.get(id)?.length ?? 0);
-      this.#files.set(id, await ItemFile.attach(this.connection, id, file, this.access));
+      this.files.set(id, await ItemFile.attach(this.connection, id, file, this.access));
     }
   }
 
   async session(item: ItemKey, signal: AbortSignal): Promise<Session> {
-    return new DuckDbSession(await this.#connect(item, signal), {
-      item: this.#fileOf(item),
+    return new DuckDbSession(await this.connect(item, signal), {
+      item: this.fileOf(item),
       temporaryDirectory: this.database.temporaryDirectory,
-      catalogue: this.#catalogue,
+      catalogue: this.catalogue,
       aliasOf: (other) => quoteName(itemId(other)),
     });
   }
@@ -71,7 +71,7 @@ export class DuckDbTargets implements Targets {
   }
 
   folderDirectory(folder: ObjectKey): string {
-    return join(this.#pathOf(folder), "Files", folder.schema, folder.object);
+    return join(this.pathOf(folder), "Files", folder.schema, folder.object);
   }
 
   async query(
@@ -81,31 +81,31 @@ export class DuckDbTargets implements Targets {
     signal: AbortSignal,
   ): Promise<QueryResult> {
     await this.open([item]);
-    await this.#catalogue.bringUpToDate(catalogue);
-    const connection = await this.#connect(item, signal);
-    this.#queries.push(connection);
+    await this.catalogue.bringUpToDate(catalogue);
+    const connection = await this.connect(item, signal);
+    this.queries.push(connection);
     return readOnlyQuery(connection, sql);
   }
 
   close(): void {
-    for (const connection of [...this.#queries, this.connection]) connection.close();
+    for (const connection of [...this.queries, this.connection]) connection.close();
     this.database.close();
   }
 
-  #pathOf(item: ItemKey): string {
+  private pathOf(item: ItemKey): string {
     const name = targetNameOf(this.site.settings, item);
     return join(localDirectory(this.site), item.itemType, name);
   }
 
-  #fileOf(item: ItemKey): ItemFile {
-    const file = this.#files.get(itemId(item));
+  private fileOf(item: ItemKey): ItemFile {
+    const file = this.files.get(itemId(item));
     if (!file) throw new Error(`${itemId(item)} was not opened.`);
     return file;
   }
 
-  async #connect(item: ItemKey, signal: AbortSignal): Promise<Connection> {
+  private async connect(item: ItemKey, signal: AbortSignal): Promise<Connection> {
     const connection = await this.database.connect(signal);
-    await connection.run(`use ${this.#fileOf(item).alias}`).catch((error) => {
+    await connection.run(`use ${this.fileOf(item).alias}`).catch((error) => {
       connection.close();
       throw error;
     });

@@ -9,7 +9,7 @@ import { type HttpReply, hasStatus, jsonOf, parsedJson, textOf } from "../../htt
 export interface Commit {
   readonly name: string;
   /** To the second, as OneLake tells it. */
-  readonly publishedAtMs: number;
+  readonly publishedAtMilliseconds: number;
 }
 
 /** What some commits did to a table. Paths are relative to it. */
@@ -29,29 +29,29 @@ const file = z
 const action = z.object({ add: file, remove: file });
 
 export class DeltaLog {
-  readonly #oneLake: HttpClient;
-  readonly #workspaceId: string;
-  readonly #table: readonly string[];
+  private readonly oneLake: HttpClient;
+  private readonly workspaceId: string;
+  private readonly table: readonly string[];
 
   constructor(oneLake: HttpClient, workspaceId: string, warehouseId: string, { schema, object }: ObjectName) {
-    this.#oneLake = oneLake;
-    this.#workspaceId = workspaceId;
-    this.#table = [warehouseId, "Tables", schema, object];
+    this.oneLake = oneLake;
+    this.workspaceId = workspaceId;
+    this.table = [warehouseId, "Tables", schema, object];
   }
 
   /** Oldest first. A table that was never published has none. */
   async commits(signal: AbortSignal): Promise<Commit[]> {
-    const first = this.#listing([...this.#table, "_delta_log"], signal);
+    const first = this.listing([...this.table, "_delta_log"], signal);
     const next = ({ headers }: HttpReply): HttpRequest | undefined => {
       const continuation = headers["x-ms-continuation"];
       return continuation ? { ...first, query: { ...first.query, continuation } } : undefined;
     };
     const commits: Commit[] = [];
     try {
-      for await (const page of this.#oneLake.pages(first, next)) {
+      for await (const page of this.oneLake.pages(first, next)) {
         for (const { name, lastModified } of jsonOf(page, listing).paths) {
           if (/\/\d+\.json$/.test(name))
-            commits.push({ name: posix.basename(name), publishedAtMs: Date.parse(lastModified) });
+            commits.push({ name: posix.basename(name), publishedAtMilliseconds: Date.parse(lastModified) });
         }
       }
     } catch (error) {
@@ -65,7 +65,7 @@ export class DeltaLog {
     const written: string[] = [];
     let changesRows = false;
     for (const { name } of commits) {
-      const lines = textOf(await this.#oneLake.send({ path: this.#pathOf(`_delta_log/${name}`), signal })).split("\n");
+      const lines = textOf(await this.oneLake.send({ path: this.pathOf(`_delta_log/${name}`), signal })).split("\n");
       const actions = lines.filter((line) => line.trim()).map((line) => action.parse(parsedJson(line)));
       changesRows ||= actions.some(({ add, remove }) => add?.dataChange || remove?.dataChange);
       // A commit that changes a file's deletion vector removes the file and adds it again.
@@ -79,23 +79,23 @@ export class DeltaLog {
   }
 
   /** When a file of the table was written, to the second. */
-  async writtenAtMs(file: string, signal: AbortSignal): Promise<number> {
-    const { headers } = await this.#oneLake.send({ method: "HEAD", path: this.#pathOf(file), signal });
+  async writtenAtMilliseconds(file: string, signal: AbortSignal): Promise<number> {
+    const { headers } = await this.oneLake.send({ method: "HEAD", path: this.pathOf(file), signal });
     return Date.parse(headers["last-modified"] ?? "");
   }
 
   /** OneLake's own clock, to the second. The Warehouse is listed, as its table may not be there yet. */
-  async nowMs(signal: AbortSignal): Promise<number> {
-    const { headers } = await this.#oneLake.send(this.#listing(this.#table.slice(0, 1), signal));
+  async nowMilliseconds(signal: AbortSignal): Promise<number> {
+    const { headers } = await this.oneLake.send(this.listing(this.table.slice(0, 1), signal));
     return Date.parse(headers.date ?? "");
   }
 
-  #listing(directory: readonly string[], signal: AbortSignal): HttpRequest {
+  private listing(directory: readonly string[], signal: AbortSignal): HttpRequest {
     const query = { resource: "filesystem", recursive: "false", directory: directory.join("/") };
-    return { path: this.#workspaceId, query, signal };
+    return { path: this.workspaceId, query, signal };
   }
 
-  #pathOf(file: string): string {
-    return [this.#workspaceId, ...this.#table, ...file.split("/")].map(encodeURIComponent).join("/");
+  private pathOf(file: string): string {
+    return [this.workspaceId, ...this.table, ...file.split("/")].map(encodeURIComponent).join("/");
   }
 }

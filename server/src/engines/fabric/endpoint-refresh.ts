@@ -28,7 +28,7 @@ export async function refreshEndpoint(
   const subject = `The SQL endpoint of ${itemId(node.target)}`;
 
   let attempts = 0;
-  const failed = await poll({ longestMs: services.settings.pollMs, signal }, async () => {
+  const failed = await poll({ longestMilliseconds: services.settings.pollMilliseconds, signal }, async () => {
     // The reply is 200 even when tables failed.
     const { value } = await services.operation(z.object({ value: z.array(tableSync) }), request);
     const failures = value.filter(({ status }) => status === "Failure");

@@ -38,9 +38,9 @@ export class FabricEngine implements WeaverEngine {
   readonly sharesWork = true;
   readonly catalogue: Store;
   readonly records: Store;
-  readonly #workspace: Workspace;
-  readonly #warehouses: Warehouses;
-  readonly #opened: { close(): Promise<void> }[];
+  private readonly workspace: Workspace;
+  private readonly warehouses: Warehouses;
+  private readonly opened: { close(): Promise<void> }[];
 
   constructor(
     private readonly site: Site & { readonly settings: FabricSettings },
@@ -48,16 +48,16 @@ export class FabricEngine implements WeaverEngine {
     services = new FabricServices(signIn(host)),
   ) {
     const { workspace, catalogue } = site.settings;
-    this.#workspace = new Workspace(services, workspace);
-    this.#warehouses = new Warehouses(this.#workspace, host);
-    this.catalogue = catalogue ? this.#warehouses.catalogue(catalogue.replace("Warehouse/", "")) : NO_CATALOGUE;
+    this.workspace = new Workspace(services, workspace);
+    this.warehouses = new Warehouses(this.workspace, host);
+    this.catalogue = catalogue ? this.warehouses.catalogue(catalogue.replace("Warehouse/", "")) : NO_CATALOGUE;
     this.records = localStore(site);
-    this.#opened = [this.#warehouses, this.records];
+    this.opened = [this.warehouses, this.records];
   }
 
   async readEstate(): Promise<Estate> {
     const { settings } = this.site;
-    if (!settings.catalogue) return uncataloguedEstate(this.#workspace, settings);
+    if (!settings.catalogue) return uncataloguedEstate(this.workspace, settings);
     const rows = await readCatalogueRows(this.catalogue);
     return estateOf({ ...rows, mirrorStatuses: await this.readMirrorStatuses(rows.mirrors) }, "weaver");
   }
@@ -66,7 +66,7 @@ export class FabricEngine implements WeaverEngine {
   async readMirrorStatuses(mirrors: readonly MirrorRow[]): Promise<readonly LoadStatusRow[] | undefined> {
     const [name, , workspace] = this.site.settings.mirror?.split("/").reverse() ?? [];
     if (!name || !mirrors.some(({ deletedAt }) => deletedAt === NOT_DELETED)) return undefined;
-    const where = workspace ? new Workspace(this.#workspace.services, workspace) : this.#workspace;
+    const where = workspace ? new Workspace(this.workspace.services, workspace) : this.workspace;
     const source = new Warehouses(where, this.host).catalogue(name);
     try {
       return (await readStatusRows(source)).statuses;
@@ -76,15 +76,15 @@ export class FabricEngine implements WeaverEngine {
   }
 
   async executor(estate: Estate): Promise<Executor> {
-    const workspace = this.#workspace;
+    const workspace = this.workspace;
     const warehouses: Executor = {
       invalidNodes: async (plan, dryRun) => (dryRun ? new Map() : misboundNodes(plan, estate.graph, workspace)),
       execute: (node, { plan, signal }) =>
-        callLoadProcedure(this.#warehouses.pool(node.target), node as LoadNode, plan.request, signal),
+        callLoadProcedure(this.warehouses.pool(node.target), node as LoadNode, plan.request, signal),
     };
     const { catalogue, site } = this;
     const executor = new ServiceExecutor({ workspace, settings: site.settings, estate, catalogue, warehouses });
-    this.#opened.push(executor);
+    this.opened.push(executor);
     return executor;
   }
 
@@ -98,11 +98,11 @@ export class FabricEngine implements WeaverEngine {
         message: `${itemId(item)} is no installed Warehouse or Lakehouse.`,
       });
     }
-    const pool = this.#warehouses.pool({ itemType: item.itemType, itemName: installation.targetName });
+    const pool = this.warehouses.pool({ itemType: item.itemType, itemName: installation.targetName });
     return readOnlyQuery(await pool.dedicated(), sql, signal);
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.#opened.map((each) => each.close()));
+    await Promise.all(this.opened.map((each) => each.close()));
   }
 }

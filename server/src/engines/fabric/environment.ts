@@ -19,27 +19,27 @@ export const NO_ENVIRONMENT: Problem = {
 };
 
 export class Environment {
-  readonly #owner: Workspace;
-  readonly #name: string;
+  private readonly owner: Workspace;
+  private readonly name: string;
 
   /** `reference` is `Name`, or `Workspace/Name`. */
   constructor(home: Workspace, reference: string) {
     const slash = reference.indexOf("/");
-    this.#owner = slash === -1 ? home : new Workspace(home.services, reference.slice(0, slash));
-    this.#name = reference.slice(slash + 1);
+    this.owner = slash === -1 ? home : new Workspace(home.services, reference.slice(0, slash));
+    this.name = reference.slice(slash + 1);
   }
 
   id(signal?: AbortSignal): Promise<string> {
-    return this.#owner.itemId("Environment", this.#name, signal);
+    return this.owner.itemId("Environment", this.name, signal);
   }
 
   /** Why Weaver cannot run in it, as far as that can be known without starting Spark. */
   async fault(): Promise<Problem | undefined> {
     try {
-      const path = await this.#owner.path(`environments/${await this.id()}/libraries`);
-      const published = await this.#owner.services.fabric.json(libraries, { path, query: { beta: "false" } });
+      const path = await this.owner.path(`environments/${await this.id()}/libraries`);
+      const published = await this.owner.services.fabric.json(libraries, { path, query: { beta: "false" } });
       if (published.continuationToken || published.libraries.some(({ name }) => WEAVER.test(name))) return undefined;
-      const message = `Weaver is not among the published libraries of Environment ${this.#name}.`;
+      const message = `Weaver is not among the published libraries of Environment ${this.name}.`;
       return { code: "environment_without_weaver", message, help: "Add weaverstack to it, and publish it." };
     } catch (error) {
       // An account may be allowed to use an Environment and not to list its libraries.

@@ -31,25 +31,25 @@ const weaverNode = z.object({
 });
 
 export class FabricSpark {
-  readonly #workspace: Workspace;
-  readonly #settings: FabricSettings;
-  readonly #environment: Environment | undefined;
-  readonly #spark = new SparkOnDemand(PROGRAM);
+  private readonly workspace: Workspace;
+  private readonly settings: FabricSettings;
+  private readonly environment: Environment | undefined;
+  private readonly spark = new SparkOnDemand(PROGRAM);
 
   constructor(workspace: Workspace, settings: FabricSettings) {
-    this.#workspace = workspace;
-    this.#settings = settings;
-    this.#environment = settings.environment ? new Environment(workspace, settings.environment) : undefined;
+    this.workspace = workspace;
+    this.settings = settings;
+    this.environment = settings.environment ? new Environment(workspace, settings.environment) : undefined;
   }
 
   /** Why no Lakehouse load can run, if that can be known without starting Spark. */
   async fault(): Promise<Problem | undefined> {
-    return this.#environment ? this.#environment.fault() : NO_ENVIRONMENT;
+    return this.environment ? this.environment.fault() : NO_ENVIRONMENT;
   }
 
   /** Runs the module that Weaver installed for a Table or Folder. It records nothing. */
   async load({ id, target, subject }: LoadNode, { plan, signal }: NodeContext): Promise<NodeResult> {
-    const { workspace, catalogue, environment } = this.#settings;
+    const { workspace, catalogue, environment } = this.settings;
     const { policy, reload, ignoreStabilityThreshold } = plan.request;
     const call = {
       place: { workspace, catalogue, environment },
@@ -61,20 +61,20 @@ export class FabricSpark {
         ignore_stability_threshold: ignoreStabilityThreshold,
       },
     };
-    const worker = await this.#worker(target, signal);
+    const worker = await this.worker(target, signal);
     return resultOf(await worker.call(weaverNode, { method: "load", arguments: call, title: id, signal }));
   }
 
   /** Reads a row of each of a table's data files through each shortcut to it, or throws. */
   async open(shortcuts: readonly ShortcutAddress[], files: readonly string[], signal: AbortSignal): Promise<void> {
     if (files.length === 0) return;
-    const workspace = this.#workspace;
+    const workspace = this.workspace;
     const root = `abfss://${await workspace.id(signal)}@${new URL(workspace.services.settings.urls.oneLake).host}`;
     for (const { target, key } of shortcuts) {
       const table = `${root}/${await workspace.itemId("Lakehouse", target.itemName, signal)}/Tables/${key.schema}/${key.object}`;
       const paths = files.map((file) => `${table}/${file}`);
       const title = `open ${itemId(target)}/${nameInItem(key)}`;
-      await (await this.#worker(target, signal)).call(z.null(), {
+      await (await this.worker(target, signal)).call(z.null(), {
         method: "open_files",
         arguments: { paths },
         title,
@@ -84,18 +84,24 @@ export class FabricSpark {
   }
 
   close(): Promise<void> {
-    return this.#spark.close();
+    return this.spark.close();
   }
 
   /** A session must be attached to some Lakehouse. Weaver's code names every Lakehouse in full, so any will do. */
-  async #worker(lakehouse: ItemKey, signal: AbortSignal): Promise<SparkWorker> {
-    const { fabric, settings } = this.#workspace.services;
-    const lakehouseId = await this.#workspace.itemId("Lakehouse", lakehouse.itemName, signal);
-    const path = await this.#workspace.path(`lakehouses/${lakehouseId}/livyapi/versions/2023-12-01/sessions`, signal);
-    const id = await this.#environment?.id(signal);
+  private async worker(lakehouse: ItemKey, signal: AbortSignal): Promise<SparkWorker> {
+    const { fabric, settings } = this.workspace.services;
+    const lakehouseId = await this.workspace.itemId("Lakehouse", lakehouse.itemName, signal);
+    const path = await this.workspace.path(`lakehouses/${lakehouseId}/livyapi/versions/2023-12-01/sessions`, signal);
+    const id = await this.environment?.id(signal);
     const wanted = id ? { conf: { "spark.fabric.environmentDetails": JSON.stringify({ id }) } } : {};
     signal.throwIfAborted();
-    return this.#spark.worker({ http: fabric, path, wanted, pollMs: settings.pollMs, outageMs: settings.outageMs });
+    return this.spark.worker({
+      http: fabric,
+      path,
+      wanted,
+      pollMilliseconds: settings.pollMilliseconds,
+      outageMilliseconds: settings.outageMilliseconds,
+    });
   }
 }
 

@@ -20,7 +20,7 @@ type RefreshState = z.infer<typeof refreshState>;
 const UNDER_WAY = new Set(["Unknown", "NotStarted", "InProgress"]);
 const ENDED = new Set(["Completed", "Failed", "Disabled", "Cancelled"]);
 const MAY_RUN_ON = "The refresh had started, and may still be running. See the model's refresh history.";
-const CANCEL_TIMEOUT_MS = 10_000;
+const CANCEL_TIMEOUT_MILLISECONDS = 10_000;
 
 export async function refreshModel(services: FabricServices, model: Model, signal: AbortSignal): Promise<NodeResult> {
   // Direct Lake reads as the signed-in user, which a bound connection would override.
@@ -86,7 +86,7 @@ async function watch(services: FabricServices, path: string, signal: AbortSignal
 }
 
 async function cancel({ powerBi }: FabricServices, path: string): Promise<void> {
-  const signal = AbortSignal.timeout(CANCEL_TIMEOUT_MS);
+  const signal = AbortSignal.timeout(CANCEL_TIMEOUT_MILLISECONDS);
   try {
     await powerBi.send({ method: "DELETE", path, signal });
   } catch (error) {

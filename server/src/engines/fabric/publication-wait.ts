@@ -22,7 +22,7 @@ const awaitedTables = derived(
 /** How to tell the publication of one load from that of earlier writes, which may come late. */
 interface Awaited {
   /** By OneLake's clock, to the second. */
-  readonly startedAtMs: number;
+  readonly startedAtMilliseconds: number;
   /** The commits that were there before it, where that is known. */
   readonly before?: ReadonlySet<string>;
   /** What shows it in the log: a file of new rows, the removal of some, or for an older load any commit. */
@@ -31,22 +31,22 @@ interface Awaited {
 
 const RECORDS_SEARCHED = 100;
 /** OneLake's servers may not quite agree on the time. */
-const CLOCK_SLACK_MS = 1000;
+const CLOCK_SLACK_MILLISECONDS = 1000;
 
 const signOf = (added: number, deleted: number): Awaited["sign"] | undefined =>
   added > 0 ? "new file" : deleted > 0 ? "removal" : undefined;
 
 export class Publications {
-  readonly #workspace: Workspace;
-  readonly #spark: FabricSpark;
-  readonly #catalogue: Store;
+  private readonly workspace: Workspace;
+  private readonly spark: FabricSpark;
+  private readonly catalogue: Store;
   /** The tables that this process has loaded. Undefined for a load that changed nothing. */
-  readonly #loads = new Map<EstateObject, Awaited | undefined>();
+  private readonly loads = new Map<EstateObject, Awaited | undefined>();
 
   constructor(workspace: Workspace, spark: FabricSpark, catalogue: Store) {
-    this.#workspace = workspace;
-    this.#spark = spark;
-    this.#catalogue = catalogue;
+    this.workspace = workspace;
+    this.spark = spark;
+    this.catalogue = catalogue;
   }
 
   /** Runs a Warehouse load, having noted what was published before it if a barrier follows. */
@@ -56,34 +56,35 @@ export class Publications {
     load: () => Promise<NodeResult>,
   ): Promise<NodeResult> {
     if (!awaitedTables(plan).has(subject)) return load();
-    const log = await this.#logOf(subject, signal);
-    const [commits, startedAtMs] = await Promise.all([log.commits(signal), log.nowMs(signal)]);
-    this.#loads.set(subject, undefined);
+    const log = await this.logOf(subject, signal);
+    const [commits, startedAtMilliseconds] = await Promise.all([log.commits(signal), log.nowMilliseconds(signal)]);
+    this.loads.set(subject, undefined);
     const result = await load();
     const { inserted, updated, deleted } = result.counts;
     const sign = signOf(inserted + updated, deleted);
-    if (sign) this.#loads.set(subject, { startedAtMs, before: new Set(commits.map(({ name }) => name)), sign });
+    if (sign)
+      this.loads.set(subject, { startedAtMilliseconds, before: new Set(commits.map(({ name }) => name)), sign });
     return result;
   }
 
   async wait(node: BarrierNode, signal: AbortSignal): Promise<NodeResult> {
     const table = node.publishes;
-    const awaited = table && (this.#loads.get(table) ?? (await this.#recordedLoad(table, signal)));
+    const awaited = table && (this.loads.get(table) ?? (await this.recordedLoad(table, signal)));
     if (!awaited) return { outcome: "succeeded", counts: NO_ROWS };
 
-    const { services } = this.#workspace;
-    const afterMs = services.settings.publicationTimeoutMs;
-    const log = await this.#logOf(table, signal);
+    const { services } = this.workspace;
+    const afterMilliseconds = services.settings.publicationTimeoutMilliseconds;
+    const log = await this.logOf(table, signal);
     const shortcuts = node.crossings.flatMap(({ through }) => through ?? []);
     let obstacle = "no new commit has appeared";
     const problem = (): Problem => ({
       code: "publication_timeout",
-      message: `${itemId(table.target)}/${dottedName(table.key)} was not readable in OneLake within ${durationText(afterMs)}: ${obstacle}.`,
+      message: `${itemId(table.target)}/${dottedName(table.key)} was not readable in OneLake within ${durationText(afterMilliseconds)}: ${obstacle}.`,
       help: "Check that the Warehouse's DATA_LAKE_LOG_PUBLISHING is not paused, then resume the run.",
     });
-    const isNew = ({ name, publishedAtMs }: Commit): boolean =>
-      awaited.before ? !awaited.before.has(name) : publishedAtMs >= awaited.startedAtMs;
-    await poll({ ...services.polling(signal), deadline: { afterMs, problem } }, async () => {
+    const isNew = ({ name, publishedAtMilliseconds }: Commit): boolean =>
+      awaited.before ? !awaited.before.has(name) : publishedAtMilliseconds >= awaited.startedAtMilliseconds;
+    await poll({ ...services.polling(signal), deadline: { afterMilliseconds, problem } }, async () => {
       const commits = (await log.commits(signal)).filter(isNew);
       if (commits.length === 0) return {};
       if (awaited.sign === "any commit") return { done: true };
@@ -91,7 +92,7 @@ export class Publications {
         const changes = await log.changesIn(commits, signal);
         obstacle = "no new commit holds the changes of its last load";
         if (!(await includeLoad(changes, awaited, log, signal))) return {};
-        await this.#spark.open(shortcuts, changes.live, signal);
+        await this.spark.open(shortcuts, changes.live, signal);
         return { done: true };
       } catch (error) {
         if (!hasStatus(error, 404) && !(error instanceof HeddleError && error.problems[0].code === "spark"))
@@ -104,27 +105,27 @@ export class Publications {
   }
 
   /** The last load on record that changed rows. It may be that of a run which is resumed, or which gave up waiting. */
-  async #recordedLoad(table: EstateObject, signal: AbortSignal): Promise<Awaited | undefined> {
+  private async recordedLoad(table: EstateObject, signal: AbortSignal): Promise<Awaited | undefined> {
     const latest = { by: "startedAt", count: RECORDS_SEARCHED } as const;
-    const { loads } = await read(this.#catalogue, {
+    const { loads } = await read(this.catalogue, {
       loads: from(LOAD_STATISTIC, { where: objectRow(table.key), latest }),
     });
     for (const [at, { startedAt, rowsInserted, rowsUpdated, rowsDeleted }] of loads.entries()) {
       const sign = signOf((rowsInserted ?? 0) + (rowsUpdated ?? 0), rowsDeleted ?? 0);
       if (!startedAt || !sign) continue;
       // The record is by a client's clock. One that runs ahead would put the load after its own publication.
-      const oneLakeMs = await (await this.#logOf(table, signal)).nowMs(signal);
-      const leadMs = Math.max(0, Date.now() - oneLakeMs);
-      const startedAtMs = Math.floor((microsecondsOf(startedAt) / 1000 - leadMs) / 1000) * 1000;
+      const oneLakeMilliseconds = await (await this.logOf(table, signal)).nowMilliseconds(signal);
+      const leadMilliseconds = Math.max(0, Date.now() - oneLakeMilliseconds);
+      const startedAtMilliseconds = Math.floor((microsecondsOf(startedAt) / 1000 - leadMilliseconds) / 1000) * 1000;
       // An earlier load may be so old that its commit is cleared away, or its table built anew.
-      const isEarlier = at > 0 || this.#loads.has(table);
-      return { startedAtMs, sign: isEarlier ? "any commit" : sign };
+      const isEarlier = at > 0 || this.loads.has(table);
+      return { startedAtMilliseconds, sign: isEarlier ? "any commit" : sign };
     }
     return undefined;
   }
 
-  async #logOf({ target, key }: EstateObject, signal: AbortSignal): Promise<DeltaLog> {
-    const workspace = this.#workspace;
+  private async logOf({ target, key }: EstateObject, signal: AbortSignal): Promise<DeltaLog> {
+    const workspace = this.workspace;
     const warehouseId = await workspace.itemId("Warehouse", target.itemName, signal);
     return new DeltaLog(workspace.services.oneLake, await workspace.id(signal), warehouseId, key);
   }
@@ -133,7 +134,8 @@ export class Publications {
 /** A commit does not name its transaction. But an earlier write made its files before the load began. */
 async function includeLoad(changes: Changes, load: Awaited, log: DeltaLog, signal: AbortSignal): Promise<boolean> {
   if (load.sign === "removal") return changes.changesRows;
-  const sinceMs = load.startedAtMs - CLOCK_SLACK_MS;
-  for (const file of changes.written) if ((await log.writtenAtMs(file, signal)) >= sinceMs) return true;
+  const sinceMilliseconds = load.startedAtMilliseconds - CLOCK_SLACK_MILLISECONDS;
+  for (const file of changes.written)
+    if ((await log.writtenAtMilliseconds(file, signal)) >= sinceMilliseconds) return true;
   return false;
 }

@@ -27,50 +27,50 @@ function onLivy(error: unknown): never {
 
 /** Runs the nodes that Fabric's web services serve: Lakehouse loads, both barriers and model refreshes. */
 export class ServiceExecutor implements Executor {
-  readonly #parts: FabricParts;
-  readonly #spark: FabricSpark;
-  readonly #publications: Publications;
+  private readonly parts: FabricParts;
+  private readonly spark: FabricSpark;
+  private readonly publications: Publications;
 
   constructor(parts: FabricParts) {
-    this.#parts = parts;
-    this.#spark = new FabricSpark(parts.workspace, parts.settings);
-    this.#publications = new Publications(parts.workspace, this.#spark, parts.catalogue);
+    this.parts = parts;
+    this.spark = new FabricSpark(parts.workspace, parts.settings);
+    this.publications = new Publications(parts.workspace, this.spark, parts.catalogue);
   }
 
   async invalidNodes(plan: Plan, dryRun: boolean): Promise<ReadonlyMap<string, Problem>> {
     const lakehouseLoads = plan.nodes.filter(({ kind }) => kind === "python_table" || kind === "python_folder");
     const [others = [], fault] = await Promise.all([
-      this.#parts.warehouses.invalidNodes?.(plan, dryRun),
-      lakehouseLoads.length > 0 ? this.#spark.fault() : undefined,
+      this.parts.warehouses.invalidNodes?.(plan, dryRun),
+      lakehouseLoads.length > 0 ? this.spark.fault() : undefined,
     ]);
     return new Map([...(fault ? lakehouseLoads.map(({ id }) => [id, fault] as const) : []), ...others]);
   }
 
   execute(node: PlanNode, context: NodeContext): Promise<NodeResult> {
-    const { workspace, warehouses } = this.#parts;
+    const { workspace, warehouses } = this.parts;
     switch (node.kind) {
       case "warehouse_procedure":
-        return this.#publications.around(node, context, () => warehouses.execute(node, context));
+        return this.publications.around(node, context, () => warehouses.execute(node, context));
       case "python_table":
       case "python_folder":
-        return this.#spark.load(node, context).catch(onLivy);
+        return this.spark.load(node, context).catch(onLivy);
       case "endpoint_refresh":
         return refreshEndpoint(workspace, node, context.signal);
       case "onelake_publication":
-        return this.#publications.wait(node, context.signal);
+        return this.publications.wait(node, context.signal);
       case "semantic_refresh":
-        return refreshModel(workspace.services, this.#modelOf(node), context.signal);
+        return refreshModel(workspace.services, this.modelOf(node), context.signal);
     }
   }
 
   /** Releases Spark, if it was started. */
   close(): Promise<void> {
-    return this.#spark.close();
+    return this.spark.close();
   }
 
   /** The planner has refused a model whose installation lacks either GUID. */
-  #modelOf({ subject: { id, reads } }: LoadNode): Model {
-    const installation = this.#parts.estate.graph.items.get(id);
+  private modelOf({ subject: { id, reads } }: LoadNode): Model {
+    const installation = this.parts.estate.graph.items.get(id);
     return {
       workspaceId: installation?.workspaceGuid ?? "",
       id: installation?.targetItemGuid ?? "",

@@ -3,7 +3,7 @@ import { type ZodType, z } from "zod";
 import { HeddleError } from "../../estate/problem";
 import { durationText } from "../../estate/wording";
 import { HttpClient, type HttpRequest } from "../../http/client";
-import { type HttpReply, jsonOf, outlasting, parsedJson, retryAfterMs } from "../../http/reply";
+import { type HttpReply, jsonOf, outlasting, parsedJson, retryAfterMilliseconds } from "../../http/reply";
 import type { Patience } from "../../http/retry";
 import { type Polling, poll } from "../../run/poll";
 import { SCOPES, type Tokens } from "../../run/sign-in";
@@ -12,10 +12,10 @@ export interface ServiceSettings {
   readonly urls: { readonly fabric: string; readonly powerBi: string; readonly oneLake: string };
   readonly patience?: Partial<Patience>;
   /** The longest wait between two looks at work that is under way. */
-  readonly pollMs: number;
+  readonly pollMilliseconds: number;
   /** How long a service may be out of reach while work there is under way. */
-  readonly outageMs: number;
-  readonly publicationTimeoutMs: number;
+  readonly outageMilliseconds: number;
+  readonly publicationTimeoutMilliseconds: number;
 }
 
 /** Only the process's own environment moves a service, so that no file in a project can draw a token away. */
@@ -26,13 +26,13 @@ export function serviceSettings(variables = process.env): ServiceSettings {
       powerBi: variables.HEDDLE_POWER_BI_URL ?? "https://api.powerbi.com/v1.0/myorg",
       oneLake: variables.HEDDLE_ONELAKE_URL ?? "https://onelake.dfs.fabric.microsoft.com",
     },
-    pollMs: 5000,
-    outageMs: 300_000,
-    publicationTimeoutMs: 180_000,
+    pollMilliseconds: 5000,
+    outageMilliseconds: 300_000,
+    publicationTimeoutMilliseconds: 180_000,
   };
 }
 
-const OPERATION_TIMEOUT_MS = 20 * 60_000;
+const OPERATION_TIMEOUT_MILLISECONDS = 20 * 60_000;
 
 /** Fabric says `errorCode`. Power BI and OneLake say `code`, inside `error`. */
 export const serviceError = z
@@ -67,8 +67,8 @@ export class FabricServices {
 
   /** How to watch work that is under way at one of the services. */
   polling(signal: AbortSignal | undefined): Polling {
-    const { pollMs, outageMs } = this.settings;
-    return { longestMs: pollMs, signal, tolerates: outlasting(outageMs) };
+    const { pollMilliseconds, outageMilliseconds } = this.settings;
+    return { longestMilliseconds: pollMilliseconds, signal, tolerates: outlasting(outageMilliseconds) };
   }
 
   /** Every entry of a list. Pages are followed by token, as a `continuationUri` may name another host. */
@@ -86,18 +86,22 @@ export class FabricServices {
   /** The result of a call that may answer at once, or with an operation to follow. */
   async operation<Result>(result: ZodType<Result>, request: HttpRequest): Promise<Result> {
     const { signal } = request;
-    const accepted = await this.fabric.send({ timeoutMs: OPERATION_TIMEOUT_MS, ...request });
+    const accepted = await this.fabric.send({ timeoutMilliseconds: OPERATION_TIMEOUT_MILLISECONDS, ...request });
     if (accepted.status !== 202) return jsonOf(accepted, result);
     // The operation is followed by its ID, as `Location` may name another host.
     const id = accepted.headers["x-ms-operation-id"] ?? accepted.headers.location?.split("/").at(-1) ?? "";
     const path = `operations/${encodeURIComponent(id)}`;
-    const late = `${accepted.label}: operation ${id} did not end within ${durationText(OPERATION_TIMEOUT_MS)}.`;
-    const deadline = { afterMs: OPERATION_TIMEOUT_MS, problem: () => ({ code: "timeout", message: late }) };
+    const late = `${accepted.label}: operation ${id} did not end within ${durationText(OPERATION_TIMEOUT_MILLISECONDS)}.`;
+    const deadline = {
+      afterMilliseconds: OPERATION_TIMEOUT_MILLISECONDS,
+      problem: () => ({ code: "timeout", message: late }),
+    };
     await poll({ ...this.polling(signal), deadline }, async () => {
       const reply = await this.fabric.send({ path, signal });
       const { status, error } = jsonOf(reply, operationState);
       if (status === "Succeeded") return { done: true };
-      if (!/^(Failed|Cancell?ed)$/.test(status)) return { waitMs: retryAfterMs(reply.headers["retry-after"]) };
+      if (!/^(Failed|Cancell?ed)$/.test(status))
+        return { waitMilliseconds: retryAfterMilliseconds(reply.headers["retry-after"]) };
       const message = `${accepted.label}: the operation ended as ${status}${error ? `: ${error}` : "."}`;
       throw new HeddleError({ code: "fabric_operation", message });
     });

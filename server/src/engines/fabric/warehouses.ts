@@ -9,7 +9,7 @@ import type { Workspace } from "./workspace";
 
 /** The SQL side of a workspace: its Warehouses, and the SQL analytics endpoints of its Lakehouses. */
 export class Warehouses {
-  readonly #pools = new Map<string, TdsPool>();
+  private readonly pools = new Map<string, TdsPool>();
 
   constructor(
     private readonly workspace: Workspace,
@@ -21,7 +21,7 @@ export class Warehouses {
     const { workspace, host } = this;
     const id = `${itemType}/${itemName}`;
     const pool =
-      this.#pools.get(id) ??
+      this.pools.get(id) ??
       new TdsPool(
         async () => ({
           server:
@@ -34,7 +34,7 @@ export class Warehouses {
         }),
         host.interrupted,
       );
-    this.#pools.set(id, pool);
+    this.pools.set(id, pool);
     return pool;
   }
 
@@ -44,6 +44,6 @@ export class Warehouses {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#pools.values()].map((pool) => pool.close()));
+    await Promise.all([...this.pools.values()].map((pool) => pool.close()));
   }
 }

@@ -20,7 +20,7 @@ export type FabricItemType = "Warehouse" | "Lakehouse" | "Environment" | "Semant
 export class Workspace {
   readonly services: FabricServices;
   readonly name: string;
-  readonly #answers = new Map<string, Promise<unknown>>();
+  private readonly answers = new Map<string, Promise<unknown>>();
 
   constructor(services: FabricServices, name: string) {
     this.services = services;
@@ -28,16 +28,14 @@ export class Workspace {
   }
 
   id(signal?: AbortSignal): Promise<string> {
-    return this.#once("id", async () => {
+    return this.once("id", async () => {
       const workspaces = await this.services.list(named, { path: "workspaces", signal });
       return theOne(workspaces, this.name, "workspace", "that this account can see").id;
     });
   }
 
   items(signal?: AbortSignal): Promise<readonly FabricItem[]> {
-    return this.#once("items", async () =>
-      this.services.list(item, { path: await this.path("items", signal), signal }),
-    );
+    return this.once("items", async () => this.services.list(item, { path: await this.path("items", signal), signal }));
   }
 
   async itemId(type: FabricItemType, name: string, signal?: AbortSignal): Promise<string> {
@@ -47,7 +45,7 @@ export class Workspace {
 
   /** The host to connect to over TDS. The database is the Warehouse's name. */
   warehouseHost(name: string, signal?: AbortSignal): Promise<string> {
-    return this.#once(`Warehouse/${name}`, async () => {
+    return this.once(`Warehouse/${name}`, async () => {
       const path = await this.path(`warehouses/${await this.itemId("Warehouse", name, signal)}`, signal);
       return (await this.services.fabric.json(warehouse, { path, signal })).properties.connectionString;
     });
@@ -55,7 +53,7 @@ export class Workspace {
 
   /** A Lakehouse's SQL analytics endpoint, which is an item of its own. */
   sqlEndpoint(name: string, signal?: AbortSignal): Promise<{ readonly id: string; readonly host: string }> {
-    return this.#once(`Lakehouse/${name}`, async () => {
+    return this.once(`Lakehouse/${name}`, async () => {
       const path = await this.path(`lakehouses/${await this.itemId("Lakehouse", name, signal)}`, signal);
       const found = (await this.services.fabric.json(lakehouse, { path, signal })).properties.sqlEndpointProperties;
       if (found?.id && found.connectionString) return { id: found.id, host: found.connectionString };
@@ -71,12 +69,12 @@ export class Workspace {
     return `workspaces/${await this.id(signal)}/${within}`;
   }
 
-  #once<Answer>(question: string, ask: () => Promise<Answer>): Promise<Answer> {
-    const known = this.#answers.get(question) as Promise<Answer> | undefined;
+  private once<Answer>(question: string, ask: () => Promise<Answer>): Promise<Answer> {
+    const known = this.answers.get(question) as Promise<Answer> | undefined;
     if (known) return known;
     const answer = ask();
-    this.#answers.set(question, answer);
-    answer.catch(() => this.#answers.delete(question));
+    this.answers.set(question, answer);
+    answer.catch(() => this.answers.delete(question));
     return answer;
   }
 }

@@ -14,13 +14,13 @@ export interface LivyEndpoint {
   /** What to ask for in a new session, besides its name. */
   readonly wanted: object;
   /** The longest wait between two looks at work that is under way. */
-  readonly pollMs: number;
+  readonly pollMilliseconds: number;
   /** How long Livy may be out of reach before the session is given up. */
-  readonly outageMs: number;
+  readonly outageMilliseconds: number;
 }
 
-const START_TIMEOUT_MS = 15 * 60_000;
-const RELEASE_TIMEOUT_MS = 30_000;
+const START_TIMEOUT_MILLISECONDS = 15 * 60_000;
+const RELEASE_TIMEOUT_MILLISECONDS = 30_000;
 const ENDED = new Set(["shutting_down", "error", "dead", "killed", "success", "cancelled"]);
 
 /** Apache Livy numbers its sessions, and Fabric gives them GUIDs. */
@@ -48,33 +48,36 @@ const statementState = z.object({
 });
 
 export class LivySession {
-  readonly #endpoint: LivyEndpoint;
+  private readonly endpoint: LivyEndpoint;
   /** It is unique, so that a session can be found when the reply that announced it was lost. */
-  readonly #name = `heddle-${randomUUID()}`;
-  #echoesName = false;
-  #state: "not asked for" | "asked for" | { readonly path: string } = "not asked for";
+  private readonly name = `heddle-${randomUUID()}`;
+  private echoesName = false;
+  private state: "not asked for" | "asked for" | { readonly path: string } = "not asked for";
 
   constructor(endpoint: LivyEndpoint) {
-    this.#endpoint = endpoint;
+    this.endpoint = endpoint;
   }
 
   async start(signal: AbortSignal): Promise<void> {
-    await this.#create(signal);
-    const message = `Spark did not start within ${durationText(START_TIMEOUT_MS)}.`;
-    const deadline = { afterMs: START_TIMEOUT_MS, problem: () => ({ code: "spark_session", message }) };
-    await poll({ longestMs: this.#endpoint.pollMs, deadline, signal }, async () => {
-      const state = await this.#persistently(signal, () => this.#liveState("Spark did not start", signal));
+    await this.create(signal);
+    const message = `Spark did not start within ${durationText(START_TIMEOUT_MILLISECONDS)}.`;
+    const deadline = {
+      afterMilliseconds: START_TIMEOUT_MILLISECONDS,
+      problem: () => ({ code: "spark_session", message }),
+    };
+    await poll({ longestMilliseconds: this.endpoint.pollMilliseconds, deadline, signal }, async () => {
+      const state = await this.persistently(signal, () => this.liveState("Spark did not start", signal));
       return state === "idle" ? { done: true } : {};
     });
   }
 
   /** Runs Python and gives what it printed. The code must be safe to repeat, as it is sent again after any doubt. */
   run(code: string, signal: AbortSignal): Promise<string> {
-    return this.#persistently(signal, async () => {
+    return this.persistently(signal, async () => {
       try {
-        return await this.#statement(code, signal);
+        return await this.statement(code, signal);
       } catch (error) {
-        if (!signal.aborted) await this.#liveState("The Spark session ended", signal);
+        if (!signal.aborted) await this.liveState("The Spark session ended", signal);
         throw error;
       }
     });
@@ -82,51 +85,51 @@ export class LivySession {
 
   /** Ends the session, whatever became of the request for it. */
   async release(): Promise<void> {
-    const signal = AbortSignal.timeout(RELEASE_TIMEOUT_MS);
+    const signal = AbortSignal.timeout(RELEASE_TIMEOUT_MILLISECONDS);
     try {
-      if (this.#state === "asked for") await this.#findByName(signal);
-      if (typeof this.#state === "object") await this.#endpoint.http.send({ method: "DELETE", ...this.#state, signal });
+      if (this.state === "asked for") await this.findByName(signal);
+      if (typeof this.state === "object") await this.endpoint.http.send({ method: "DELETE", ...this.state, signal });
     } catch (error) {
       // Work that is done must not be reported as failed for this. Livy ends an abandoned session by itself.
       if (!(error instanceof HeddleError || signal.aborted)) throw error;
     }
-    this.#state = "not asked for";
+    this.state = "not asked for";
   }
 
-  async #create(signal: AbortSignal): Promise<void> {
-    const { http, path, wanted } = this.#endpoint;
-    this.#state = "asked for";
+  private async create(signal: AbortSignal): Promise<void> {
+    const { http, path, wanted } = this.endpoint;
+    this.state = "asked for";
     try {
-      const body = { ...wanted, name: this.#name };
+      const body = { ...wanted, name: this.name };
       const { id } = await http.json(identified, { method: "POST", path, body, startsWork: true, signal });
-      this.#state = { path: `${path}/${id}` };
+      this.state = { path: `${path}/${id}` };
     } catch (error) {
       if (!(error instanceof HttpError)) throw error;
-      if (!error.outcomeUnknown) this.#state = "not asked for";
-      if (!(error.outcomeUnknown && (await this.#findByName(signal)))) throw error;
+      if (!error.outcomeUnknown) this.state = "not asked for";
+      if (!(error.outcomeUnknown && (await this.findByName(signal)))) throw error;
     }
   }
 
-  async #findByName(signal: AbortSignal): Promise<boolean> {
-    const { http, path } = this.#endpoint;
+  private async findByName(signal: AbortSignal): Promise<boolean> {
+    const { http, path } = this.endpoint;
     const { sessions, items } = await http.json(listing, { path, signal });
-    const found = (sessions ?? items)?.find(({ name }) => name === this.#name);
-    if (found) this.#state = { path: `${path}/${found.id}` };
+    const found = (sessions ?? items)?.find(({ name }) => name === this.name);
+    if (found) this.state = { path: `${path}/${found.id}` };
     return found !== undefined;
   }
 
-  get #path(): string {
-    if (typeof this.#state === "object") return this.#state.path;
+  private get path(): string {
+    if (typeof this.state === "object") return this.state.path;
     throw new Error("The Livy session has not started.");
   }
 
   /** The session's state. Throws, with the reason that Livy gives, if it has ended. */
-  async #liveState(fault: string, signal: AbortSignal): Promise<string> {
-    const session = await this.#endpoint.http.json(sessionState, { path: this.#path, signal });
+  private async liveState(fault: string, signal: AbortSignal): Promise<string> {
+    const session = await this.endpoint.http.json(sessionState, { path: this.path, signal });
     // Apache Livy numbers its sessions from 0 again when it restarts. Another's session must not be deleted.
-    this.#echoesName ||= session.name === this.#name;
-    if (this.#echoesName && typeof session.id === "number" && session.name !== this.#name) {
-      this.#state = "not asked for";
+    this.echoesName ||= session.name === this.name;
+    if (this.echoesName && typeof session.id === "number" && session.name !== this.name) {
+      this.state = "not asked for";
       throw new HeddleError({ code: "spark_session", message: `${fault}: Livy was restarted.` }, { retryable: true });
     }
     const { state, log, errorInfo, fabricSessionStateInfo: acquisition } = session;
@@ -137,15 +140,15 @@ export class LivySession {
     throw new HeddleError({ code: "spark_session", message }, { retryable: true });
   }
 
-  async #statement(code: string, signal: AbortSignal): Promise<string> {
-    const { http, pollMs } = this.#endpoint;
-    const path = `${this.#path}/statements`;
+  private async statement(code: string, signal: AbortSignal): Promise<string> {
+    const { http, pollMilliseconds } = this.endpoint;
+    const path = `${this.path}/statements`;
     const { id } = await http.json(statementState, { method: "POST", path, body: { code, kind: "pyspark" }, signal });
     // Heddle's statements return within moments, so one that does not is in a session that has hung or died.
     const message = "Spark's driver does not answer.";
-    const deadline = { afterMs: 5 * 60_000, problem: () => ({ code: "spark_session", message }) };
+    const deadline = { afterMilliseconds: 5 * 60_000, problem: () => ({ code: "spark_session", message }) };
     const { state, output } = await poll(
-      { firstMs: pollMs / 100, longestMs: pollMs / 20, deadline, signal },
+      { firstMilliseconds: pollMilliseconds / 100, longestMilliseconds: pollMilliseconds / 20, deadline, signal },
       async () => {
         const statement = await http.json(statementState, { path: `${path}/${id}`, signal });
         return ["waiting", "running", "cancelling"].includes(statement.state) ? {} : { done: statement };
@@ -156,11 +159,13 @@ export class LivySession {
     throw new HeddleError({ code: "spark_session", message: `Spark could not run Heddle's Python: ${reason}` });
   }
 
-  async #persistently<Result>(signal: AbortSignal, attempt: () => Promise<Result>): Promise<Result> {
-    const { pollMs, outageMs } = this.#endpoint;
-    const tolerates = outlasting(outageMs);
+  private async persistently<Result>(signal: AbortSignal, attempt: () => Promise<Result>): Promise<Result> {
+    const { pollMilliseconds, outageMilliseconds } = this.endpoint;
+    const tolerates = outlasting(outageMilliseconds);
     try {
-      return await poll({ longestMs: pollMs, tolerates, signal }, async () => ({ done: await attempt() }));
+      return await poll({ longestMilliseconds: pollMilliseconds, tolerates, signal }, async () => ({
+        done: await attempt(),
+      }));
     } catch (error) {
       if (!tolerates(error, 0)) throw error;
       const message = `The Spark session was lost. ${messageOf(error)}`;

@@ -9,9 +9,9 @@ const POSITION = /(?:; line (\d+) pos \d+|\(line (\d+), pos \d+\)|;?\n)[\s\S]*$/
 
 /** A Spark session of its own in the driver, with its own settings and temporary views. `delta.py` is the other end. */
 export class Scope {
-  readonly #id = randomUUID();
+  private readonly id = randomUUID();
   /** It stays with one worker, as a new one would not have its work tables. */
-  #worker: SparkWorker | undefined;
+  private worker: SparkWorker | undefined;
 
   constructor(
     private readonly workerOnDemand: () => SparkWorker,
@@ -28,11 +28,11 @@ export class Scope {
   ): Promise<Result> {
     const { title, signal } = this;
     signal.throwIfAborted();
-    this.#worker ??= this.workerOnDemand();
+    this.worker ??= this.workerOnDemand();
     try {
-      return await this.#worker.call(result, {
+      return await this.worker.call(result, {
         method: "within",
-        arguments: { scope: this.#id, action, ...named },
+        arguments: { scope: this.id, action, ...named },
         title,
         signal,
       });
@@ -60,7 +60,7 @@ export class Scope {
 
   async close(): Promise<void> {
     // After a stop or a lost session, the release of the whole session frees everything.
-    const call = { method: "close", arguments: { scope: this.#id }, title: this.title, signal: this.signal };
-    await this.#worker?.call(z.null(), call).catch(() => {});
+    const call = { method: "close", arguments: { scope: this.id }, title: this.title, signal: this.signal };
+    await this.worker?.call(z.null(), call).catch(() => {});
   }
 }

@@ -23,7 +23,7 @@ const SHAPING = /^(set|reset|use|cache|uncache|(create(\s+or\s+replace)?|drop)\s
 
 export class SparkSession implements Session {
   readonly dialect = SPARK;
-  #workTables = 0;
+  private workTables = 0;
 
   /** `targetOf` gives an item's physical name. */
   constructor(
@@ -41,7 +41,7 @@ export class SparkSession implements Session {
   }
 
   async store(query: string): Promise<string> {
-    const name = this.#nameWorkTable();
+    const name = this.nameWorkTable();
     await this.scope.ask(columnList, "store", { query, name });
     return name;
   }
@@ -51,8 +51,8 @@ export class SparkSession implements Session {
   }
 
   runBody(body: Body): Promise<Relation[]> {
-    return this.#eachResult(body, async (query, statement) => {
-      const name = this.#nameWorkTable();
+    return this.eachResult(body, async (query, statement) => {
+      const name = this.nameWorkTable();
       const columns = await this.scope.ask(columnList, "store", { query, name }, { path: body.path, statement });
       return { from: name, columns, stored: true };
     });
@@ -62,7 +62,7 @@ export class SparkSession implements Session {
     const statements = body.statements.filter(({ role, text }) => role !== "setup" || SHAPING.test(text));
     const action = body.isView ? "describe_view" : "describe";
     try {
-      return await this.#eachResult(
+      return await this.eachResult(
         { ...body, statements },
         async (query, statement) => {
           const columns = await this.scope.ask(columnList, action, { query }, { path: body.path, statement });
@@ -100,7 +100,7 @@ export class SparkSession implements Session {
       ...changes.flatMap((change) =>
         changeStatements(
           this.nameOf(change.name),
-          change.action === "create view" ? this.#physicalView(change) : change,
+          change.action === "create view" ? this.physicalView(change) : change,
         ),
       ),
     ]);
@@ -120,16 +120,16 @@ export class SparkSession implements Session {
     return this.scope.close();
   }
 
-  #nameWorkTable(): string {
-    return `_heddle_work_${++this.#workTables}`;
+  private nameWorkTable(): string {
+    return `_heddle_work_${++this.workTables}`;
   }
 
-  #physicalView(view: Extract<SchemaChange, { action: "create view" }>): SchemaChange {
+  private physicalView(view: Extract<SchemaChange, { action: "create view" }>): SchemaChange {
     const [statement] = readStatements(view.query, "spark");
     return statement ? { ...view, query: withPhysicalNames(statement, (name) => this.nameOf(name)) } : view;
   }
 
-  async #eachResult<Result>(
+  private async eachResult<Result>(
     body: Body,
     take: (query: string, statement: Statement) => Promise<Result>,
     rehearsal = false,

@@ -7,7 +7,7 @@ import type { Body } from "../../load/session";
 import { quote, text } from "./dialect";
 
 const TYPES: Partial<Record<StoredType, string>> = { instant: "TIMESTAMP", integer: "BIGINT", flag: "BOOLEAN" };
-const LARGEST_COPY_MB = 16;
+const LARGEST_COPY_MEGABYTES = 16;
 
 export interface StandIns {
   readonly statements: readonly string[];
@@ -43,8 +43,8 @@ async function copyQuery({ table, stored, journal }: CatalogueCopy): Promise<str
   for await (const page of stored()) {
     pages.push(page);
     size += jsonOf(page).length;
-    if (size <= LARGEST_COPY_MB * 2 ** 20) continue;
-    const message = `_.${table.name} is larger than the ${LARGEST_COPY_MB} MB that can be copied to Spark.`;
+    if (size <= LARGEST_COPY_MEGABYTES * 2 ** 20) continue;
+    const message = `_.${table.name} is larger than the ${LARGEST_COPY_MEGABYTES} MB that can be copied to Spark.`;
     throw new HeddleError({ code: "limit_exceeded", message, help: "Read it where the catalogue is." });
   }
   const rows = jsonOf(latestRows(table, [...pages, journal].flat()));

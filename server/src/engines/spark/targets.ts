@@ -21,7 +21,7 @@ const HEARTBEAT_SECONDS = 600;
 
 /** Every item is in the one metastore, and every node in the one Livy session. */
 export class SparkTargets implements Targets {
-  readonly #spark = new SparkOnDemand(PROGRAM);
+  private readonly spark = new SparkOnDemand(PROGRAM);
 
   private constructor(
     private readonly settings: SparkSettings,
@@ -50,7 +50,11 @@ export class SparkTargets implements Targets {
       heartbeatTimeoutInSecond: HEARTBEAT_SECONDS,
     };
     const http = new HttpClient({ url: await expand(settings.livy), headers, secrets });
-    return new SparkTargets(settings, { http, path: "sessions", wanted, pollMs: 1000, outageMs: 300_000 }, now);
+    return new SparkTargets(
+      settings,
+      { http, path: "sessions", wanted, pollMilliseconds: 1000, outageMilliseconds: 300_000 },
+      now,
+    );
   }
 
   /** It only checks that Livy answers. Spark starts when a statement needs it. */
@@ -64,22 +68,22 @@ export class SparkTargets implements Targets {
   }
 
   async session(item: ItemKey, signal: AbortSignal): Promise<Session> {
-    return new SparkSession(this.#scope(item, signal), item, (each) => this.#targetOf(each));
+    return new SparkSession(this.scope(item, signal), item, (each) => this.targetOf(each));
   }
 
   query(item: ItemKey, sql: string, catalogue: readonly CatalogueCopy[], signal: AbortSignal): Promise<QueryResult> {
-    return readOnlyQuery(this.#scope(item, signal), sql, catalogue, (name) => tableName(this.#targetOf(item), name));
+    return readOnlyQuery(this.scope(item, signal), sql, catalogue, (name) => tableName(this.targetOf(item), name));
   }
 
   close(): Promise<void> {
-    return this.#spark.close();
+    return this.spark.close();
   }
 
-  #scope(item: ItemKey, signal: AbortSignal): Scope {
-    return new Scope(() => this.#spark.worker(this.endpoint), `heddle ${itemId(item)}`, signal);
+  private scope(item: ItemKey, signal: AbortSignal): Scope {
+    return new Scope(() => this.spark.worker(this.endpoint), `heddle ${itemId(item)}`, signal);
   }
 
-  #targetOf(item: ItemKey): ItemKey {
+  private targetOf(item: ItemKey): ItemKey {
     return { itemType: item.itemType, itemName: targetNameOf(this.settings, item) };
   }
 }

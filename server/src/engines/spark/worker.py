@@ -55,7 +55,7 @@ class Worker:
             for call in request["start"]:
                 self._start(call)
             self._cancel(self._running.intersection(request["cancel"]))
-            self._changed.wait_for(lambda: self._ended or not self._running, request["waitMs"] / 1000)
+            self._changed.wait_for(lambda: self._ended or not self._running, request["waitMilliseconds"] / 1000)
             ended = json.dumps(list(self._ended.values()), default=str)
         # Authored code may print at any moment, so the answer is one write, on a line of its own.
         sys.stdout.write(f"\n{marker}{ended}\n")

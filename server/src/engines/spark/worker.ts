@@ -25,49 +25,49 @@ interface OpenCall extends SparkCall {
 }
 
 const MARKER = "heddle answers:";
-const KEEP_ALIVE_MS = 60_000;
+const KEEP_ALIVE_MILLISECONDS = 60_000;
 /** How long a statement waits in the driver for a call to end. New calls queue behind it, so it is short. */
-const DRIVER_WAIT_MS = 250;
+const DRIVER_WAIT_MILLISECONDS = 250;
 /** Cancelling stops Spark's jobs but not plain Python, which only the session's release stops. */
-const CANCEL_GRACE_MS = 10_000;
+const CANCEL_GRACE_MILLISECONDS = 10_000;
 
 const failure = z.object({ code: z.string(), message: z.string(), help: z.string().nullish() });
 const endings = z.array(z.object({ number: z.int(), value: z.unknown().optional(), error: failure.optional() }));
 
 export class SparkWorker {
-  readonly #session: LivySession;
-  readonly #pollMs: number;
-  readonly #calls = new Map<number, OpenCall>();
-  readonly #stop = new AbortController();
-  readonly #life: Promise<void>;
+  private readonly session: LivySession;
+  private readonly pollMilliseconds: number;
+  private readonly calls = new Map<number, OpenCall>();
+  private readonly stop = new AbortController();
+  private readonly life: Promise<void>;
   /** The driver's name for the other end. It is unique, so that no call can start in another Heddle's session. */
-  readonly #variable = `_heddle_${randomBytes(8).toString("hex")}`;
-  #started = false;
-  #lastNumber = 0;
-  #wake = (): void => {};
+  private readonly variable = `_heddle_${randomBytes(8).toString("hex")}`;
+  private started = false;
+  private lastNumber = 0;
+  private wake = (): void => {};
 
   /** Starts a session at once. */
   constructor(endpoint: LivyEndpoint, program: string) {
-    this.#session = new LivySession(endpoint);
-    this.#pollMs = endpoint.pollMs;
-    this.#life = this.#live(program);
+    this.session = new LivySession(endpoint);
+    this.pollMilliseconds = endpoint.pollMilliseconds;
+    this.life = this.live(program);
   }
 
   /** Whether it ran and then ended. One that could not start is not lost, as another would fail the same way. */
   get lost(): boolean {
-    return this.#started && this.#stop.signal.aborted;
+    return this.started && this.stop.signal.aborted;
   }
 
   async call<Result>(result: ZodType<Result>, call: SparkCall): Promise<Result> {
     call.signal?.throwIfAborted();
-    this.#stop.signal.throwIfAborted();
-    const number = ++this.#lastNumber;
-    const cancel = (): void => this.#cancel(number);
+    this.stop.signal.throwIfAborted();
+    const number = ++this.lastNumber;
+    const cancel = (): void => this.cancel(number);
     call.signal?.addEventListener("abort", cancel);
     try {
       const value = await new Promise((resolve, reject) => {
-        this.#calls.set(number, { ...call, number, since: performance.now(), sent: false, resolve, reject });
-        this.#wake();
+        this.calls.set(number, { ...call, number, since: performance.now(), sent: false, resolve, reject });
+        this.wake();
       });
       return result.parse(value);
     } finally {
@@ -76,32 +76,32 @@ export class SparkWorker {
   }
 
   close(): Promise<void> {
-    this.#stop.abort(new HeddleError({ code: "spark_session", message: "The Spark session was closed." }));
-    this.#wake();
-    return this.#life;
+    this.stop.abort(new HeddleError({ code: "spark_session", message: "The Spark session was closed." }));
+    this.wake();
+    return this.life;
   }
 
-  async #live(program: string): Promise<void> {
-    const { signal } = this.#stop;
+  private async live(program: string): Promise<void> {
+    const { signal } = this.stop;
     try {
-      await this.#session.start(signal);
-      const name = this.#variable;
+      await this.session.start(signal);
+      const name = this.variable;
       const boot = `${WORKER}\n${program}\n${name} = globals().get("${name}") or Worker(spark, Program(spark))`;
-      await this.#session.run(boot, signal);
-      this.#started = true;
-      for (let collected: number[] = []; ; await this.#rest()) collected = await this.#exchange(collected);
+      await this.session.run(boot, signal);
+      this.started = true;
+      for (let collected: number[] = []; ; await this.rest()) collected = await this.exchange(collected);
     } catch (error) {
-      this.#stop.abort(error);
+      this.stop.abort(error);
     }
     // The session goes first, so that nothing is still writing when a node is reported as failed.
-    await this.#session.release().finally(() => {
-      for (const call of this.#calls.values()) call.reject(call.sent ? inDoubt(signal.reason) : signal.reason);
+    await this.session.release().finally(() => {
+      for (const call of this.calls.values()) call.reject(call.sent ? inDoubt(signal.reason) : signal.reason);
     });
   }
 
   /** Starts new calls and settles those that have ended, whose numbers it returns for the driver to forget. */
-  async #exchange(forget: readonly number[]): Promise<number[]> {
-    const open = [...this.#calls.values()];
+  private async exchange(forget: readonly number[]): Promise<number[]> {
+    const open = [...this.calls.values()];
     const unsent = open.filter(({ sent }) => !sent);
     const start = unsent.map(({ number, method, title, arguments: named }) => ({
       number,
@@ -111,48 +111,52 @@ export class SparkWorker {
     }));
     // A call may be between two Spark jobs, so it is cancelled again until it ends.
     const cancel = open.filter(({ cancelledAt }) => cancelledAt !== undefined).map(({ number }) => number);
-    const request = Buffer.from(JSON.stringify({ start, cancel, forget, waitMs: DRIVER_WAIT_MS })).toString("base64");
+    const request = Buffer.from(
+      JSON.stringify({ start, cancel, forget, waitMilliseconds: DRIVER_WAIT_MILLISECONDS }),
+    ).toString("base64");
     for (const call of unsent) call.sent = true;
 
-    const printed = await this.#session.run(`${this.#variable}.exchange("${MARKER}", "${request}")`, this.#stop.signal);
+    const printed = await this.session.run(`${this.variable}.exchange("${MARKER}", "${request}")`, this.stop.signal);
     const answer = printed.split("\n").findLast((line) => line.startsWith(MARKER));
     const ended = endings.safeParse(parsedJson(answer?.slice(MARKER.length) ?? "")).data;
     if (!ended) throw new HeddleError({ code: "spark_session", message: "Livy cut short the answer from Spark." });
 
     for (const { number, value, error } of ended) {
-      const call = this.#take(number);
+      const call = this.take(number);
       if (!error) call?.resolve(value);
       else if (call?.signal?.aborted) call.reject(call.signal.reason);
       else call?.reject(new HeddleError({ ...error, help: error.help ?? undefined }));
     }
     for (const { number, cancelledAt = Number.POSITIVE_INFINITY, signal } of open) {
-      if (performance.now() - cancelledAt > CANCEL_GRACE_MS) this.#take(number)?.reject(signal?.reason);
+      if (performance.now() - cancelledAt > CANCEL_GRACE_MILLISECONDS) this.take(number)?.reject(signal?.reason);
     }
     return ended.map(({ number }) => number);
   }
 
   /** Waits for a new call, or for a twentieth of the youngest call's age. An idle session is only kept alive. */
-  async #rest(): Promise<void> {
-    const open = [...this.#calls.values()];
-    if (this.#stop.signal.aborted || open.some(({ sent, cancelledAt }) => !sent || cancelledAt !== undefined)) return;
+  private async rest(): Promise<void> {
+    const open = [...this.calls.values()];
+    if (this.stop.signal.aborted || open.some(({ sent, cancelledAt }) => !sent || cancelledAt !== undefined)) return;
     const youngest = open.at(-1);
-    const restMs = youngest ? Math.min((performance.now() - youngest.since) / 20, this.#pollMs) : KEEP_ALIVE_MS;
+    const restMilliseconds = youngest
+      ? Math.min((performance.now() - youngest.since) / 20, this.pollMilliseconds)
+      : KEEP_ALIVE_MILLISECONDS;
     await new Promise<void>((rested) => {
-      const timer = setTimeout(rested, restMs);
-      this.#wake = () => rested(clearTimeout(timer));
+      const timer = setTimeout(rested, restMilliseconds);
+      this.wake = () => rested(clearTimeout(timer));
     });
   }
 
-  #cancel(number: number): void {
-    const call = this.#calls.get(number);
+  private cancel(number: number): void {
+    const call = this.calls.get(number);
     if (call?.sent) call.cancelledAt = performance.now();
-    else this.#take(number)?.reject(call?.signal?.reason);
-    this.#wake();
+    else this.take(number)?.reject(call?.signal?.reason);
+    this.wake();
   }
 
-  #take(number: number): OpenCall | undefined {
-    const call = this.#calls.get(number);
-    this.#calls.delete(number);
+  private take(number: number): OpenCall | undefined {
+    const call = this.calls.get(number);
+    this.calls.delete(number);
     return call;
   }
 }
@@ -165,24 +169,24 @@ function inDoubt(reason: unknown): unknown {
 
 /** Starts Spark when something first needs it, and again if its session is lost. */
 export class SparkOnDemand {
-  readonly #program: string;
-  #worker: SparkWorker | undefined;
-  readonly #closing: Promise<void>[] = [];
+  private readonly program: string;
+  private started: SparkWorker | undefined;
+  private readonly closing: Promise<void>[] = [];
 
   /** `program` is Python that defines a class `Program`, which is made from the Spark session. */
   constructor(program: string) {
-    this.#program = program;
+    this.program = program;
   }
 
   /** The running worker, or else a new one at `endpoint`. */
   worker(endpoint: LivyEndpoint): SparkWorker {
-    if (this.#worker && !this.#worker.lost) return this.#worker;
-    if (this.#worker) this.#closing.push(this.#worker.close());
-    this.#worker = new SparkWorker(endpoint, this.#program);
-    return this.#worker;
+    if (this.started && !this.started.lost) return this.started;
+    if (this.started) this.closing.push(this.started.close());
+    this.started = new SparkWorker(endpoint, this.program);
+    return this.started;
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#closing, this.#worker?.close()]);
+    await Promise.all([...this.closing, this.started?.close()]);
   }
 }

@@ -65,19 +65,19 @@ function namedApart(result: ResultSet | undefined): Column[] {
 
 export class SqlServerSession implements Session {
   readonly dialect: Dialect;
-  readonly #connection: TdsConnection;
-  readonly #work: WorkTables;
+  private readonly connection: TdsConnection;
+  private readonly work: WorkTables;
   /** By its text, for each query that has been described and selects `*` from several tables. */
-  readonly #columnNames = new Map<string, readonly string[]>();
-  #scratch: DuckDbScratch | undefined;
+  private readonly columnNames = new Map<string, readonly string[]>();
+  private scratch: DuckDbScratch | undefined;
 
   constructor(
     private readonly loan: Loan,
     private readonly parts: SessionParts,
   ) {
     this.dialect = tsqlDialect(parts.platform);
-    this.#connection = loan.connection;
-    this.#work = new WorkTables(parts.platform);
+    this.connection = loan.connection;
+    this.work = new WorkTables(parts.platform);
   }
 
   nameOf(name: ObjectName, item?: ItemKey): string {
@@ -86,36 +86,36 @@ export class SqlServerSession implements Session {
   }
 
   async rows(query: string): Promise<Cell[][]> {
-    const { rows } = await this.#connection.last(query, this.parts);
+    const { rows } = await this.connection.last(query, this.parts);
     return rows.map((row) => row.map((value) => (value === null ? null : String(value))));
   }
 
   async store(query: string): Promise<string> {
-    const name = this.#work.name();
-    await this.#run(this.#work.createAs(name, { commonTables: "", query, options: "" }));
+    const name = this.work.name();
+    await this.run(this.work.createAs(name, { commonTables: "", query, options: "" }));
     return name;
   }
 
   async discardWork(): Promise<void> {
-    if (this.#connection.isOpen) await this.#run(this.#work.dropAll());
+    if (this.connection.isOpen) await this.run(this.work.dropAll());
   }
 
   async runBody(body: Body): Promise<Relation[]> {
     if (body.statements.some(mayRepeatNames)) await this.describeBody(body);
-    const standInOf = await this.#createStandIns(body, body.standIns);
+    const standInOf = await this.createStandIns(body, body.standIns);
     const results: string[] = [];
     const batch = batchOf(body.statements, (statement) => {
       const text = redirected(statement, standInOf);
       if (statement.role === "setup") return text;
-      const name = this.#work.name();
+      const name = this.work.name();
       results.push(name);
-      return this.#work.createAs(name, renamed(partsOf(text), this.#columnNames.get(statement.text)));
+      return this.work.createAs(name, renamed(partsOf(text), this.columnNames.get(statement.text)));
     });
-    await this.#connection.last(runContext(body.catalogue) + batch, this.parts).catch((error) => {
+    await this.connection.last(runContext(body.catalogue) + batch, this.parts).catch((error) => {
       throw placedIn(body, error);
     });
-    if (body.statements.some(({ role }) => role === "setup")) await this.#regainControl(body);
-    const shapes = await this.#run(results.map((name) => `select top 0 * from ${name};`).join(""));
+    if (body.statements.some(({ role }) => role === "setup")) await this.regainControl(body);
+    const shapes = await this.run(results.map((name) => `select top 0 * from ${name};`).join(""));
     return results.map((from, at) => ({ from, columns: columnsOf(shapes[at]), stored: true }));
   }
 
@@ -126,10 +126,10 @@ export class SqlServerSession implements Session {
       name: { schema: table.schema, object: table.name },
       columns: Object.values(table.columns).map(({ name, type }) => ({ name, type: columnType(type, platform) })),
     }));
-    await this.#run("begin transaction");
+    await this.run("begin transaction");
     try {
-      const standInOf = await this.#createStandIns(body, [...body.standIns, ...catalogue]);
-      const results = await this.#run(batchOf(body.statements, (each) => rehearsed(each, redirected(each, standInOf))));
+      const standInOf = await this.createStandIns(body, [...body.standIns, ...catalogue]);
+      const results = await this.run(batchOf(body.statements, (each) => rehearsed(each, redirected(each, standInOf))));
       return body.statements
         .filter(({ role }) => role !== "setup")
         .map((query, position) => {
@@ -138,7 +138,7 @@ export class SqlServerSession implements Session {
             type: storedType(type, platform),
           }));
           if (mayRepeatNames(query))
-            this.#columnNames.set(
+            this.columnNames.set(
               query.text,
               columns.map(({ name }) => name),
             );
@@ -147,8 +147,8 @@ export class SqlServerSession implements Session {
     } catch (error) {
       throw placedIn(body, error);
     } finally {
-      await this.#connection.rollBack();
-      if (body.statements.some(({ role }) => role === "setup")) await this.#connection.reset();
+      await this.connection.rollBack();
+      if (body.statements.some(({ role }) => role === "setup")) await this.connection.reset();
     }
   }
 
@@ -164,11 +164,11 @@ export class SqlServerSession implements Session {
         (name) =>
           `if ${isView(name)} = 0 exec(${textLiteral(`select top 0 * from ${name}`)}); else select ${isView(name)};`,
       );
-      const results = await this.#run(probes.join("\n"));
+      const results = await this.run(probes.join("\n"));
       for (const [position, name] of objects.entries()) {
         const [answer] = results[position]?.rows ?? [];
         if (!answer) shapes.push({ kind: "table", columns: inLogicalOrder(columnsOf(results[position])) });
-        else shapes.push(answer[0] === null ? undefined : { kind: "view", columns: await this.#viewColumns(name) });
+        else shapes.push(answer[0] === null ? undefined : { kind: "view", columns: await this.viewColumns(name) });
       }
     }
     return shapes;
@@ -177,7 +177,7 @@ export class SqlServerSession implements Session {
   async alter(changes: readonly SchemaChange[]): Promise<void> {
     await this.parts.showCatalogue();
     const attempt = (movesColumns: boolean): Promise<void> =>
-      transactionOn(this.#connection, this.parts.signal, () => this.#change(changes, movesColumns));
+      transactionOn(this.connection, this.parts.signal, () => this.change(changes, movesColumns));
     await attempt(true).catch((error) => {
       // The order of the columns matters less than someone's index.
       if (failedWith(error, "refused") && COLUMN_IS_HELD.has(error.sent?.number ?? 0)) return attempt(false);
@@ -186,35 +186,35 @@ export class SqlServerSession implements Session {
   }
 
   publish(publication: Publication): Promise<void> {
-    return transactionOn(this.#connection, this.parts.signal, async () => {
-      await this.#run(plainStatements(publication, this.dialect, twoPartName).join(";\n"));
+    return transactionOn(this.connection, this.parts.signal, async () => {
+      await this.run(plainStatements(publication, this.dialect, twoPartName).join(";\n"));
     });
   }
 
   async openBridge(): Promise<SourceBridge> {
     const { bridgeOf } = await import("./bridge");
-    this.#scratch ??= await this.parts.openScratch();
-    return bridgeOf({ ...this.parts, scratch: this.#scratch, connection: this.#connection, work: this.#work });
+    this.scratch ??= await this.parts.openScratch();
+    return bridgeOf({ ...this.parts, scratch: this.scratch, connection: this.connection, work: this.work });
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#scratch?.close(), this.loan.giveBack()]);
+    await Promise.all([this.scratch?.close(), this.loan.giveBack()]);
   }
 
-  async #run(sql: string): Promise<ResultSet[]> {
-    return sql === "" ? [] : this.#connection.query(sql, this.parts);
+  private async run(sql: string): Promise<ResultSet[]> {
+    return sql === "" ? [] : this.connection.query(sql, this.parts);
   }
 
-  async #change(changes: readonly SchemaChange[], movesColumns: boolean): Promise<void> {
-    const altering = { platform: this.parts.platform, work: this.#work, movesColumns };
+  private async change(changes: readonly SchemaChange[], movesColumns: boolean): Promise<void> {
+    const altering = { platform: this.parts.platform, work: this.work, movesColumns };
     const waiting: SchemaChange[] = [];
     const send = async (): Promise<void> => {
-      for (const batch of batchesOf(waiting.splice(0), altering)) await this.#run(batch);
+      for (const batch of batchesOf(waiting.splice(0), altering)) await this.run(batch);
     };
     // Only the real tables tell the order of a `*`, as a column that was added stands after the audit columns.
     const storedColumnsOf = async (query: string): Promise<Column[]> => {
       await send();
-      return namedApart((await this.#run(emptiedQuery(query)))[0]);
+      return namedApart((await this.run(emptiedQuery(query)))[0]);
     };
     for (const change of changes) {
       if (change.action === "create view" && selectsStar(change.query)) {
@@ -230,9 +230,9 @@ export class SqlServerSession implements Session {
   }
 
   /** A view stays when what it reads has gone. */
-  async #viewColumns(view: string): Promise<Column[]> {
+  private async viewColumns(view: string): Promise<Column[]> {
     try {
-      return inLogicalOrder(columnsOf((await this.#run(`select top 0 * from ${view}`))[0]));
+      return inLogicalOrder(columnsOf((await this.run(`select top 0 * from ${view}`))[0]));
     } catch (error) {
       if (failedWith(error, "refused")) return [];
       throw error;
@@ -240,24 +240,27 @@ export class SqlServerSession implements Session {
   }
 
   /** Makes a work table for each stand-in that the body names. */
-  async #createStandIns(body: Body, standIns: Body["standIns"]): Promise<(name: ObjectName) => string | undefined> {
+  private async createStandIns(
+    body: Body,
+    standIns: Body["standIns"],
+  ): Promise<(name: ObjectName) => string | undefined> {
     const named = new Set(body.statements.flatMap(({ references }) => references.map(foldedName)));
     const tables = standIns
       .filter(({ name }) => named.has(foldedName(name)))
-      .map((each) => ({ ...each, table: this.#work.name() }));
+      .map((each) => ({ ...each, table: this.work.name() }));
     // Text in a work table would otherwise take the server's collation, which may clash with the database's.
     const collated = ({ name, type }: Column): Column => ({
       name,
       type: /char/.test(type) ? `${type} collate database_default` : type,
     });
-    await this.#run(tables.map(({ table, columns }) => `${this.#work.create(table, columns.map(collated))};`).join(""));
+    await this.run(tables.map(({ table, columns }) => `${this.work.create(table, columns.map(collated))};`).join(""));
     return (name) => tables.findLast((each) => foldedName(each.name) === foldedName(name))?.table;
   }
 
   /** Setup shares the session, so what it left behind could cut the load short, misdirect it or undo its commit. */
-  async #regainControl({ path }: Body): Promise<void> {
+  private async regainControl({ path }: Body): Promise<void> {
     const unlimited = this.parts.platform === FABRIC_WAREHOUSE ? "" : "set rowcount 0;";
-    const check = `${unlimited} ${this.#connection.settings}; select @@trancount, db_name()`;
+    const check = `${unlimited} ${this.connection.settings}; select @@trancount, db_name()`;
     const [[open, database] = []] = await this.rows(check);
     const moved = database?.toLowerCase() !== this.parts.database.toLowerCase();
     if (open === "0" && !moved) return;

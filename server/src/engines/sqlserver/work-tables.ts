@@ -12,14 +12,14 @@ export function columnDefinitions(columns: readonly Column[]): string {
 
 /** The `#temp` tables of one session. Each method but `name` gives a statement. */
 export class WorkTables {
-  #held: string[] = [];
-  #named = 0;
+  private held: string[] = [];
+  private named = 0;
 
   constructor(private readonly platform: Platform) {}
 
   name(): string {
-    const name = `#heddle_${++this.#named}`;
-    this.#held.push(name);
+    const name = `#heddle_${++this.named}`;
+    this.held.push(name);
     return name;
   }
 
@@ -34,8 +34,8 @@ export class WorkTables {
   }
 
   dropAll(): string {
-    const drops = this.#held.map((name) => `drop table if exists ${name};`);
-    this.#held = [];
+    const drops = this.held.map((name) => `drop table if exists ${name};`);
+    this.held = [];
     return drops.join("");
   }
 }

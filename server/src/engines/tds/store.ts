@@ -28,7 +28,7 @@ const COLUMNS = `select TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME from INFORMATION_S
   where TABLE_SCHEMA in ('_', '_heddle')`;
 
 export class TdsStore implements Store {
-  #layout: Layout = AS_DEFINED;
+  private layout: Layout = AS_DEFINED;
 
   /** It owns the pool. `label` names the database in messages. */
   constructor(
@@ -40,20 +40,20 @@ export class TdsStore implements Store {
   async create(tables: readonly Table<AnyRow>[]): Promise<void> {
     const schemas = [...new Set(tables.map(({ schema }) => schema))];
     const sql = [...schemas.map(createSchema), ...tables.map((table) => createTable(table, this.platform))].join("\n");
-    await this.#write((connection) => connection.query(sql), true);
+    await this.write((connection) => connection.query(sql), true);
   }
 
   async select(selections: readonly Selection<AnyRow>[]): Promise<AnyRow[][]> {
     if (selections.length === 0) return [];
     try {
-      return await this.#select(selections).catch(async (error) => {
+      return await this.selectRows(selections).catch(async (error) => {
         if (!failedWith(error, "refused") || error.problems[0].code !== "sql_error") throw error;
         // Only an older catalogue lacks a column, so only it pays for asking which columns there are.
-        this.#layout = await this.#readLayout(selections);
-        return this.#select(selections);
+        this.layout = await this.readLayout(selections);
+        return this.selectRows(selections);
       });
     } catch (error) {
-      throw this.#explained(error, "read");
+      throw this.explained(error, "read");
     }
   }
 
@@ -70,7 +70,7 @@ export class TdsStore implements Store {
     if (batches[0] === "") return counts;
 
     const mayRace = changes.some(({ action }) => action === "claim" || action === "upsert");
-    const results = await this.#write(async (connection) => {
+    const results = await this.write(async (connection) => {
       const answers = [];
       for (const batch of batches) answers.push(await connection.query(batch));
       return answers.flat();
@@ -85,8 +85,8 @@ export class TdsStore implements Store {
     return this.pool.close();
   }
 
-  async #select(selections: readonly Selection<AnyRow>[]): Promise<AnyRow[][]> {
-    const statements = selections.map((selection) => selectStatement(selection, this.#layout, this.platform));
+  private async selectRows(selections: readonly Selection<AnyRow>[]): Promise<AnyRow[][]> {
+    const statements = selections.map((selection) => selectStatement(selection, this.layout, this.platform));
     // On Fabric a transaction reads one snapshot, so a build that is under way is seen whole or not at all.
     const sql = `begin transaction;\n${statements.join("\n")}\ncommit transaction;`;
     const results = await this.pool.read((connection) => connection.query(sql));
@@ -95,7 +95,7 @@ export class TdsStore implements Store {
     );
   }
 
-  async #readLayout(selections: readonly Selection<AnyRow>[]): Promise<Layout> {
+  private async readLayout(selections: readonly Selection<AnyRow>[]): Promise<Layout> {
     const { rows } = await this.pool.read((connection) => connection.last(COLUMNS));
     const keyOf = (...parts: readonly unknown[]): string => JSON.stringify(parts).toLowerCase();
     const tables = new Set(rows.map(([schema, table]) => keyOf(schema, table)));
@@ -118,18 +118,18 @@ export class TdsStore implements Store {
     return layout;
   }
 
-  async #write<Result>(work: (connection: TdsConnection) => Promise<Result>, mayRace: boolean): Promise<Result> {
+  private async write<Result>(work: (connection: TdsConnection) => Promise<Result>, mayRace: boolean): Promise<Result> {
     const attempt = (connection: TdsConnection): Promise<Result> =>
       work(connection).catch((error) => {
         const raced = mayRace && failedWith(error, "refused") && LOST_RACE.has(error.sent?.number ?? 0);
         throw raced ? new TdsError("conflict", error.problems[0], error.sent) : error;
       });
     return this.pool.transaction(attempt, { repeatable: true }).catch((error) => {
-      throw this.#explained(error, "written");
+      throw this.explained(error, "written");
     });
   }
 
-  #explained(error: unknown, verb: string): unknown {
+  private explained(error: unknown, verb: string): unknown {
     if (!(error instanceof TdsError)) return error;
     return error.reworded({ message: `The catalogue in ${this.label} could not be ${verb}. ${error.message}` });
   }

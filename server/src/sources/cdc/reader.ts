@@ -48,8 +48,10 @@ export function changeReader(source: ChangeSource): SourceReader {
         last = !follow || !hasTime() || context.finishing.aborted;
         const started = performance.now();
         position = await capture.catchUp(position, hasTime);
-        const waitMs = Math.min(started + source.batchIntervalMicroseconds / 1000, endsAt) - performance.now();
-        if (!last && waitMs > 0) await sleep(waitMs, undefined, { signal: context.finishing }).catch(() => {});
+        const waitMilliseconds =
+          Math.min(started + source.batchIntervalMicroseconds / 1000, endsAt) - performance.now();
+        if (!last && waitMilliseconds > 0)
+          await sleep(waitMilliseconds, undefined, { signal: context.finishing }).catch(() => {});
       }
       return { position: position.lsn };
     },

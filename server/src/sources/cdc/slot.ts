@@ -13,7 +13,7 @@ import { releaseStatements } from "./position";
 const BATCH_MESSAGES = 200_000;
 
 const OBJECT_IN_USE = "55006";
-const BUSY = { tries: 50, waitMs: 200 };
+const BUSY = { tries: 50, waitMilliseconds: 200 };
 
 /** `COPY … (FORMAT binary)` opens with a signature, and puts a count and a length before each row's one value. */
 const COPY_HEADER_BYTES = 19;
@@ -114,7 +114,7 @@ export class Slot {
       } catch (error) {
         if (!(error instanceof PostgresError && error.state === OBJECT_IN_USE) || tries === BUSY.tries) throw error;
         await this.postgres.rows("rollback");
-        await sleep(BUSY.waitMs);
+        await sleep(BUSY.waitMilliseconds);
       }
     }
   }

@@ -85,8 +85,8 @@ async function clientOf(source: HttpSource, context: SourceContext, report: Read
     const turn = Math.max(now, nextTurns.get(origin) ?? 0);
     nextTurns.set(origin, turn + limit.microsecondsApart / 1000);
     if (turn === now) return;
-    const waitMs = Math.ceil(turn - now);
-    report({ event: "rate_limited", connection: settings.masked(origin), rate: limit.text, wait_ms: waitMs });
-    await sleep(waitMs, undefined, { signal });
+    const waitMilliseconds = Math.ceil(turn - now);
+    report({ event: "rate_limited", connection: settings.masked(origin), rate: limit.text, wait_ms: waitMilliseconds });
+    await sleep(waitMilliseconds, undefined, { signal });
   }
 }
