@@ -1,6 +1,6 @@
-import type { CatalogueRows } from "../server/src/estate/catalogue-rows";
+import type { CatalogueRows } from "../server/src/catalogue/weaver/catalogue-rows";
+import { HeddleError } from "../server/src/common/problem";
 import type { Estate } from "../server/src/estate/estate";
-import { HeddleError } from "../server/src/estate/problem";
 import type { Plan } from "../server/src/plan/plan";
 import { planLoad } from "../server/src/plan/plan-load";
 import { EVERYTHING } from "../server/src/plan/request";

@@ -4,7 +4,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism, cpus, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { durationText } from "../server/src/estate/wording";
+import { durationText } from "../server/src/common/wording";
 import type { Bench, Row } from "./harness/row";
 import { figureLine, mergeTable, tableLine } from "./harness/table";
 import { build } from "./rows/build";

@@ -4,26 +4,34 @@
 import { readChangedProject } from "../../server/src/build/documents";
 import { prepareRecords } from "../../server/src/catalogue/format";
 import { DEFINITION } from "../../server/src/catalogue/heddle-tables";
-import { installationRow, rowsOfDeclaration } from "../../server/src/catalogue/project-rows";
 import { change } from "../../server/src/catalogue/store";
-import * as tables from "../../server/src/catalogue/weaver-tables";
+import { STORED_DEFINITION } from "../../server/src/catalogue/stored/definition";
+import { installationRow, rowsOfDeclaration } from "../../server/src/catalogue/weaver/project-rows";
+import { type LoadStatusRow, objectRow } from "../../server/src/catalogue/weaver/rows";
+import * as tables from "../../server/src/catalogue/weaver/tables";
+import { instantFromMicroseconds } from "../../server/src/common/instant";
+import { locate } from "../../server/src/configuration/configuration";
 import { localStore } from "../../server/src/engines/local-directory";
-import { instantFromMicroseconds } from "../../server/src/estate/instant";
-import { type LoadStatusRow, objectRow } from "../../server/src/estate/rows";
-import { locate } from "../../server/src/project/configuration";
 
 const FAILS_ONE_IN = 100;
 
 export async function recordAsLoaded(root: string): Promise<void> {
   const at = instantFromMicroseconds(Date.now() * 1000);
-  const site = locate(root, {});
-  const store = localStore(site);
+  const deployment = locate(root, {});
+  const store = localStore(deployment);
   await prepareRecords(store, "heddle");
-  const { project, changes } = await readChangedProject(site, store);
+  const { project, changes } = await readChangedProject(deployment, store);
   const declarations = [...project.declarations.values()];
   const rows = declarations.map((declaration) => rowsOfDeclaration(declaration, at));
   const definitions = declarations.map(({ id, document: { path }, meaning, definition }) => {
-    return { id, path, meaning, definition: JSON.stringify(definition), shape: "", showsCatalogue: false };
+    return {
+      id,
+      path,
+      meaning,
+      definition: STORED_DEFINITION.write(definition),
+      columnsHash: "",
+      showsCatalogue: false,
+    };
   });
   const statuses = declarations.map(({ definition }, position): LoadStatusRow => {
     const times = { startedAt: at, completedAt: at, durationMilliseconds: 10 };

@@ -1,5 +1,5 @@
 // Figures as Markdown, merged into the performance page so that a run of some rows keeps the others.
-import { durationText } from "../../server/src/estate/wording";
+import { durationText } from "../../server/src/common/wording";
 import type { Timing } from "./measure";
 import type { Figure, Verdict } from "./row";
 

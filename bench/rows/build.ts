@@ -1,4 +1,4 @@
-import { grouped } from "../../server/src/estate/wording";
+import { grouped } from "../../server/src/common/wording";
 import { checkWork } from "../harness/duckdb";
 import { type Run, typical } from "../harness/measure";
 import { type Bench, faster, type Row, writeFiles } from "../harness/row";

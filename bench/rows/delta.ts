@@ -1,6 +1,6 @@
 // Three million real flights into a keyed Delta table: Heddle beside a hand-written merge, in one warm Spark.
 import { resolve } from "node:path";
-import { grouped } from "../../server/src/estate/wording";
+import { grouped } from "../../server/src/common/wording";
 import { type Spark, sparkPython, startSpark } from "../../test/support/livy/spark";
 import { checkWork, duckdbValue } from "../harness/duckdb";
 import type { Timing } from "../harness/measure";

@@ -1,4 +1,4 @@
-import { grouped } from "../../server/src/estate/wording";
+import { grouped } from "../../server/src/common/wording";
 import { checkWork } from "../harness/duckdb";
 import { typical } from "../harness/measure";
 import { faster, type Row } from "../harness/row";

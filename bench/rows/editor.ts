@@ -1,6 +1,6 @@
 // Times from the client's side of the wire. No text is typed twice, so no answer comes from a cache of plans.
 import { setTimeout as pause } from "node:timers/promises";
-import { counted, grouped } from "../../server/src/estate/wording";
+import { counted, grouped } from "../../server/src/common/wording";
 import { recordAsLoaded } from "../editor/catalogue";
 import { EditorSession } from "../editor/session";
 import { percentile } from "../harness/measure";

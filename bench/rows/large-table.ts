@@ -1,7 +1,7 @@
 // One keyed table from a Parquet file: loaded first, again unchanged, and again with 1% of its rows changed.
 import { copyFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { grouped } from "../../server/src/estate/wording";
+import { grouped } from "../../server/src/common/wording";
 import { checkWork, duckdbValue } from "../harness/duckdb";
 import { measure, type Timing } from "../harness/measure";
 import { orLeftOut, runPeer } from "../harness/peers";

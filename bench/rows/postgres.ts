@@ -1,6 +1,6 @@
 // One PostgreSQL table copied to DuckDB, and then twice its rows, to see whether memory follows them.
 import { join, resolve } from "node:path";
-import { grouped } from "../../server/src/estate/wording";
+import { grouped } from "../../server/src/common/wording";
 import { postgresProgram, startPostgres } from "../../test/support/postgres";
 import { checkWork, duckdbValue } from "../harness/duckdb";
 import type { Timing } from "../harness/measure";

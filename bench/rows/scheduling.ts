@@ -1,6 +1,7 @@
 // Heddle's own scheduler on a simulated clock. A few tables take far longer than the rest, as in real estates.
-import { estateOf } from "../../server/src/catalogue/read-estate";
-import { grouped } from "../../server/src/estate/wording";
+import { estateOf } from "../../server/src/catalogue/weaver/read-estate";
+import { grouped } from "../../server/src/common/wording";
+import { DEFAULT_ENGINE } from "../../server/src/engines";
 import { finishTime } from "../../server/src/run/forecast";
 import { expectedDurations, remainingPaths } from "../../server/src/run/priority";
 import { type Figure, type Row, ratioText, within } from "../harness/row";
@@ -18,7 +19,7 @@ function trial(size: number, lanes: number, seed: number): { heddle: number; wea
   const statuses = rows.statuses.map((row) => ({ ...row, durationMilliseconds: Math.min(1000 / share(), 36e5) }));
   const estate = estateOf({ ...rows, statuses }, "heddle");
   const plan = planEverything(estate);
-  const limits = { warehouse: lanes, spark: lanes };
+  const limits = { engine: DEFAULT_ENGINE, concurrency: { eachWarehouse: lanes, allLakehouses: lanes } };
   const recorded = expectedDurations(plan, estate);
   // No load takes just as long as it did last time.
   const actual = recorded.map((duration) => duration * (0.8 + 0.4 * share()));

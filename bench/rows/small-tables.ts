@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { grouped } from "../../server/src/estate/wording";
+import { grouped } from "../../server/src/common/wording";
 import { checkWork, duckdbValue } from "../harness/duckdb";
 import type { Timing } from "../harness/measure";
 import { type Bench, type Figure, faster, fastestOf, type Row } from "../harness/row";

@@ -1,7 +1,7 @@
 // Both planners in a running process, from the same catalogue rows to the same ordered plan.
 import { resolve } from "node:path";
-import { estateOf } from "../../server/src/catalogue/read-estate";
-import { grouped } from "../../server/src/estate/wording";
+import { estateOf } from "../../server/src/catalogue/weaver/read-estate";
+import { grouped } from "../../server/src/common/wording";
 import { weaverMapping } from "../../test/plan/oracle/weaver-rows";
 import { checkWork } from "../harness/duckdb";
 import { median, type Timing } from "../harness/measure";

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, it, vi } from "vitest";
 import { BatchWriter } from "../../server/src/catalogue/batch-writer";
 import { FORMAT, LEASE } from "../../server/src/catalogue/heddle-tables";
-import { SqliteStore } from "../../server/src/catalogue/sqlite-store";
+import { SqliteStore } from "../../server/src/catalogue/stores/sqlite";
 
 const NEVER = 2 ** 30;
 const [name, number] = [fc.constantFrom("a", "b", "c"), fc.nat(3)];

@@ -3,11 +3,12 @@ import { once } from "node:events";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { claimPlan, finishing, isPlanActive, startExecution } from "../../server/src/catalogue/executions";
 import { prepareRecords } from "../../server/src/catalogue/format";
-import { SqliteStore } from "../../server/src/catalogue/sqlite-store";
-import { StepLedger } from "../../server/src/catalogue/step-ledger";
-import { isRunning, livingWorkers, Worker } from "../../server/src/catalogue/workers";
+import { CatalogueRecorder } from "../../server/src/catalogue/recorder";
+import { SqliteStore } from "../../server/src/catalogue/stores/sqlite";
+import { livingWorkers, Worker } from "../../server/src/catalogue/workers";
 import { planLoad } from "../../server/src/plan/plan-load";
 import { EVERYTHING } from "../../server/src/plan/request";
+import { isRunning } from "../../server/src/system/processes";
 import { chain, NOW, sketchedEstate } from "../support/catalogue";
 
 const { plan } = planLoad(EVERYTHING, sketchedEstate(chain(1)), NOW);
@@ -26,7 +27,7 @@ async function estate() {
   async function enrol(runId) {
     const worker = await Worker.enrol(records, runId, NOW);
     workers.push(worker);
-    return { worker, ledger: new StepLedger({ plan, runId, installedBy: "heddle" }, worker, records) };
+    return { worker, recorder: new CatalogueRecorder({ plan, runId, installedBy: "heddle" }, worker, records) };
   }
   return { records, enrol };
 }
@@ -35,9 +36,9 @@ it("frees the step of a worker that leaves without finishing it", async () => {
   const { records, enrol } = await estate();
   await startExecution(records, run("one"));
   const [leaver, stayer] = [await enrol("one"), await enrol("one")];
-  expect([await leaver.ledger.claim(0, signal), await stayer.ledger.claim(0, signal)]).toEqual([true, false]);
+  expect([await leaver.recorder.claim(0, signal), await stayer.recorder.claim(0, signal)]).toEqual([true, false]);
   await leaver.worker.leave();
-  expect(await stayer.ledger.claim(0, signal)).toBe(true);
+  expect(await stayer.recorder.claim(0, signal)).toBe(true);
 });
 
 it("joins a resume of the same run that ended while this one was starting", async () => {

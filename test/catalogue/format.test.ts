@@ -4,9 +4,21 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { globSync } from "tinyglobby";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { COLUMNS, DEFINITION, DOCUMENT, EXECUTION, STEP } from "../../server/src/catalogue/heddle-tables";
+import { change, from, read } from "../../server/src/catalogue/store";
+import { STORED_DEFINITION } from "../../server/src/catalogue/stored/definition";
+import { STORED_DOCUMENT } from "../../server/src/catalogue/stored/document";
+import { STORED_PLAN, STORED_TOTALS } from "../../server/src/catalogue/stored/execution";
+import { STORED_NODE, STORED_OUTCOME } from "../../server/src/catalogue/stored/step";
+import { SqliteStore } from "../../server/src/catalogue/stores/sqlite";
+import { readConfiguration } from "../../server/src/configuration/configuration";
+import { engineNamed } from "../../server/src/engines";
 import { readDocument } from "../../server/src/project/read-document";
+import { slotName } from "../../server/src/sources/cdc/slot";
 import { scratchProject, statusesOf } from "../support/heddle";
+
+vi.mock("node:os", async (original) => ({ ...(await original()), hostname: () => "laptop" }));
 
 const FORMAT_1 = "test/fixtures/format-1";
 
@@ -22,6 +34,12 @@ function filesIn(cwd) {
 
 /** Loaded once. Then Raw.Stock lost a row and had rejects, and a load of Raw.Rate was killed. */
 const shop = () => scratchProject({ ...filesIn(`${FORMAT_1}/project`), ...filesIn(`${FORMAT_1}/state`) });
+
+function catalogueOf({ root }) {
+  const store = new SqliteStore(join(root, ".heddle/local/catalogue.sqlite"));
+  onTestFinished(() => store.close());
+  return store;
+}
 
 /** Each node's rows read, inserted, updated and deleted. */
 const countsOf = ({ nodes }) =>
@@ -48,6 +66,78 @@ describe("an estate of format 1", () => {
       expect((await project.ok("build", ...flags)).stdout).toContain(": 11 unchanged");
     }
     expect(await state()).toEqual(before);
+  });
+
+  it("has no stored value that its schema refuses or cuts", async () => {
+    const store = catalogueOf(shop());
+    const values = [
+      [DOCUMENT, "document", STORED_DOCUMENT],
+      [DEFINITION, "definition", STORED_DEFINITION],
+      [EXECUTION, "plan", STORED_PLAN],
+      [EXECUTION, "totals", STORED_TOTALS],
+      [STEP, "node", STORED_NODE],
+      [STEP, "outcome", STORED_OUTCOME],
+    ];
+    for (const [table, field, json] of values) {
+      const { rows } = await read(store, { rows: from(table) });
+      const texts = rows.flatMap((row) => row[field] ?? []);
+      expect(texts.length).toBeGreaterThan(2);
+      for (const text of texts) expect(JSON.parse(json.write(json.read(text, field)))).toEqual(JSON.parse(text));
+    }
+  });
+
+  it("has each object's columns once it is built", async () => {
+    const project = shop();
+    await project.ok("build");
+    const { columns, definitions } = await read(catalogueOf(project), {
+      columns: from(COLUMNS),
+      definitions: from(DEFINITION),
+    });
+    // All but the Folder.
+    expect(columns).toHaveLength(10);
+    const stock = columns.find(({ id }) => id === "Warehouse/Main/Raw.Stock");
+    expect(JSON.parse(stock.columns).map(({ name, type }) => `${name} ${type}`)).toEqual([
+      "id BIGINT",
+      "product VARCHAR",
+      "held BIGINT",
+      "Row insert datetime TIMESTAMP",
+      "Row update datetime TIMESTAMP",
+      "Row delete datetime TIMESTAMP",
+    ]);
+    expect(definitions.filter(({ columnsHash }) => columnsHash !== "")).toEqual([]);
+  });
+
+  it.each([
+    ["the hash that it kept", []],
+    ["the columns that a build has stored", ["build"]],
+  ])("tells from %s that a table's readers must be built again", async (_, first) => {
+    const project = shop();
+    if (first.length > 0) await project.ok(...first);
+    const path = "Lakehouse/Landing/Tables/Raw.Delivery.yml";
+    project.write({
+      [path]: readFileSync(join(project.root, path), "utf8").replace("Source:", "  note: varchar\nSource:"),
+    });
+    const { stdout } = await project.ok("build");
+    expect(stdout.match(/^changed +\S+/gm).map((line) => line.split("/").at(-1))).toEqual([
+      "Raw.Delivery",
+      "Landed.Delivery",
+      "Sales.Delivered",
+    ]);
+  });
+
+  it("names a stored value that is damaged, and changes nothing", async () => {
+    const project = shop();
+    const where = { id: "Warehouse/Main/Raw.Stock" };
+    const store = catalogueOf(project);
+    const [{ definition }] = (await read(store, { rows: from(DEFINITION, { where }) })).rows;
+    const set = { definition: definition.replace('"primaryKey":["product"]', '"primaryKey":"product"') };
+    await store.apply([change({ action: "update", table: DEFINITION, set, where })]);
+    for (const command of ["load", "build"]) {
+      const { code, stderr } = await project.run(command);
+      expect(code).not.toBe(0);
+      expect(stderr).toContain("definition of Warehouse/Main/Raw.Stock cannot be read, at its field primaryKey.");
+    }
+    expect(await project.query("select count(*) as n from Raw.Stock")).toEqual([{ n: 2 }]);
   });
 
   it("tells its history as it did", async () => {
@@ -113,12 +203,32 @@ describe("an estate of format 1", () => {
 });
 
 // Between them they have every header key and every kind of source that format 1 knew.
-describe.each(jsonIn("documents.json"))("document %# of format 1, $path", ({ engine, path, text, meanings }) => {
+describe.each(jsonIn("documents.json"))("document %# of format 1, $path", ({ engine, path, text, ...recorded }) => {
+  const document = readDocument(path, text, engineNamed(engine));
+  const definitions = document.declarations.map(({ definition }) => definition);
+
   it("means what it did", () => {
-    const { declarations, problems } = readDocument(path, text, engine);
-    expect(problems).toEqual([]);
-    expect(declarations.map(({ meaning }) => meaning)).toEqual(meanings);
+    expect(document.problems).toEqual([]);
+    expect(document.declarations.map(({ meaning }) => meaning)).toEqual(recorded.meanings);
   });
+
+  it("has a stored definition that loads as the document does", () => {
+    expect(recorded.definitions.map((each) => STORED_DEFINITION.read(JSON.stringify(each), path))).toEqual(definitions);
+  });
+
+  it("is stored as it was, and comes back whole", () => {
+    expect(definitions.map((each) => JSON.parse(STORED_DEFINITION.write(each)))).toEqual(recorded.definitions);
+    expect(STORED_DOCUMENT.read(STORED_DOCUMENT.write(document), path)).toEqual(document);
+  });
+});
+
+it.each([
+  ["duckdb", "", "heddle_prod_raw_order_7d22d15f2b23"],
+  ["sqlserver", ", server: db, catalogue: Meta", "heddle_prod_raw_order_3d7faa19fc7c"],
+])("names a replication slot of a %s estate as format 1 did", (engine, keys, name) => {
+  const { defaultEstate } = readConfiguration("/shop", `estates: { prod: { engine: ${engine}${keys} } }`);
+  const key = { itemType: "Warehouse", itemName: "Main", area: null, schema: "Raw", object: "Order" };
+  expect(slotName({ deployment: { root: "/shop", settings: defaultEstate }, definition: { key } })).toBe(name);
 });
 
 it("carries on with an estate that release 0.1.0 left after a failed run", async () => {

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import { estateOf, readCatalogueRows } from "../../server/src/catalogue/read-estate";
 import { readShownTables } from "../../server/src/catalogue/shown-tables";
-import { SqliteStore } from "../../server/src/catalogue/sqlite-store";
+import { SqliteStore } from "../../server/src/catalogue/stores/sqlite";
+import { estateOf, readCatalogueRows } from "../../server/src/catalogue/weaver/read-estate";
 import { document, scratchProject } from "../support/heddle";
 
 it("copies a table of the catalogue for SQL that reaches it through views, and for no other", async () => {

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { FORMAT } from "../../server/src/catalogue/heddle-tables";
-import { SqliteStore } from "../../server/src/catalogue/sqlite-store";
 import { from, read } from "../../server/src/catalogue/store";
-import { LOG } from "../../server/src/catalogue/weaver-tables";
+import { SqliteStore } from "../../server/src/catalogue/stores/sqlite";
+import { LOG } from "../../server/src/catalogue/weaver/tables";
 import { scratchDirectory } from "../support/files";
 import { storeSuite } from "./store-suite";
 

@@ -1,13 +1,13 @@
 import { expect, it } from "vitest";
 import { LEASE, STEP } from "../../server/src/catalogue/heddle-tables";
 import { change, from, read, type Store } from "../../server/src/catalogue/store";
-import { BOOKMARK, MIRROR, TABLE_DICTIONARY } from "../../server/src/catalogue/weaver-tables";
+import { BOOKMARK, MIRROR, TABLE_DICTIONARY } from "../../server/src/catalogue/weaver/tables";
 
 const AT = "2027-01-02 03:04:05.678901";
 const object = (objectName) => ({ itemType: "Warehouse", itemName: "Ops", schemaName: "Raw", objectName });
-const step = (position) => ({
+const step = (nodeIndex) => ({
   runId: "run",
-  position,
+  nodeIndex,
   node: "{}",
   status: "waiting",
   workerId: null,
@@ -62,20 +62,20 @@ export function storeSuite(open: () => Promise<Store>) {
       action: "update",
       table: STEP,
       set: { status: "running" },
-      where: { position: [1, 2], status: "waiting" },
+      where: { nodeIndex: [1, 2], status: "waiting" },
     });
     const counts = await store.apply([
       change({ action: "insert", table: STEP, rows: [0, 1, 2, 3].map(step) }),
       take,
       take,
-      change({ action: "delete", table: STEP, matches: [{ position: 2 }, { position: 9 }] }),
+      change({ action: "delete", table: STEP, matches: [{ nodeIndex: 2 }, { nodeIndex: 9 }] }),
     ]);
     expect(counts).toEqual([4, 2, 0, 1]);
     const found = await read(store, {
-      running: from(STEP, { fields: ["position"], where: { status: "running", workerId: null } }),
-      latest: from(STEP, { fields: ["position"], latest: { by: "position", count: 2 } }),
+      running: from(STEP, { fields: ["nodeIndex"], where: { status: "running", workerId: null } }),
+      latest: from(STEP, { fields: ["nodeIndex"], latest: { by: "nodeIndex", count: 2 } }),
     });
-    expect(found).toEqual({ running: [{ position: 1 }], latest: [{ position: 3 }, { position: 1 }] });
+    expect(found).toEqual({ running: [{ nodeIndex: 1 }], latest: [{ nodeIndex: 3 }, { nodeIndex: 1 }] });
   });
 
   it("makes every change or none", async () => {

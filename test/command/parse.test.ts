@@ -5,7 +5,7 @@ import { argumentOf, wordsOfArguments } from "../../server/src/command/command";
 import { COMMAND_NAMES, FLAGS } from "../../server/src/command/options";
 import { parseCommand } from "../../server/src/command/parse";
 import { loadArguments } from "../../server/src/command/write";
-import { instantFromMicroseconds } from "../../server/src/estate/instant";
+import { instantFromMicroseconds } from "../../server/src/common/instant";
 import { escapeName } from "../../server/src/plan/pattern";
 import { EVERYTHING } from "../../server/src/plan/request";
 

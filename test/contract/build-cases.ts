@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { NEVER_LOADED } from "../../server/src/estate/instant";
+import { NEVER_LOADED } from "../../server/src/common/instant";
 import { asCells } from "./harness";
 import { parcels } from "./table-cases";
 

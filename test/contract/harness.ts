@@ -1,14 +1,14 @@
 // Drives an estate in this process, on any engine, with SQL that every dialect accepts.
 import { expect } from "vitest";
 import { from, read } from "../../server/src/catalogue/store";
-import { BOOKMARK, LOAD_STATISTIC, LOAD_STATUS, LOG } from "../../server/src/catalogue/weaver-tables";
+import { BOOKMARK, LOAD_STATISTIC, LOAD_STATUS, LOG } from "../../server/src/catalogue/weaver/tables";
 import { wordsOfArguments } from "../../server/src/command/command";
 import { parseCommand } from "../../server/src/command/parse";
-import { HeddleError } from "../../server/src/estate/problem";
+import { HeddleError } from "../../server/src/common/problem";
+import { locate } from "../../server/src/configuration/configuration";
 import { build } from "../../server/src/operations/build";
 import { load } from "../../server/src/operations/load";
 import { type Operation, withEngine } from "../../server/src/operations/operation";
-import { locate } from "../../server/src/project/configuration";
 import { runStatusOf } from "../../server/src/run/outcome";
 import { scratchDirectory, writeFiles } from "../support/files";
 
@@ -51,7 +51,7 @@ export async function openEstate(engine: ContractEngine) {
       if (!yes) throw new HeddleError({ code: "declined", message: `${question} ${lines.join("; ")}` });
     };
     const host = { interactive: false, variable: async (name) => process.env[name] };
-    return (engine.withEngine ?? withEngine)({ site: locate(root, {}), host, signal, confirm }, work);
+    return (engine.withEngine ?? withEngine)({ deployment: locate(root, {}), host, signal, confirm }, work);
   }
 
   function inSession(work) {

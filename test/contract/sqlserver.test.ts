@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import { openEngine } from "../../server/src/engines/open";
+import { openEngine } from "../../server/src/engines";
 import { describeOnSqlServer, sqlServerEstate } from "../support/tds/real-server";
 import { contractSuite } from "./suite";
 
@@ -7,12 +7,12 @@ const engines = new Map();
 
 /** Each case keeps its connections between commands, as Babelfish is slow to warm a new one. */
 async function withEngine(caller, work) {
-  const { site, host } = caller;
-  if (!engines.has(site.root)) {
-    engines.set(site.root, await openEngine(site, host));
-    onTestFinished(() => engines.get(site.root).close());
+  const { deployment, host } = caller;
+  if (!engines.has(deployment.root)) {
+    engines.set(deployment.root, await openEngine(deployment, host));
+    onTestFinished(() => engines.get(deployment.root).close());
   }
-  return work({ ...caller, engine: engines.get(site.root) });
+  return work({ ...caller, engine: engines.get(deployment.root) });
 }
 
 describeOnSqlServer("on a real T-SQL server", () => {

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { NEVER_LOADED } from "../../server/src/estate/instant";
+import { NEVER_LOADED } from "../../server/src/common/instant";
 import { asCells, type Columns, countsOf } from "./harness";
 
 const PARCELS: Columns = { id: "int", state: "text" };

@@ -1,22 +1,22 @@
 import { expect, it, onTestFinished } from "vitest";
-import { readCatalogueRows } from "../../server/src/catalogue/read-estate";
+import { readCatalogueRows } from "../../server/src/catalogue/weaver/read-estate";
+import { locate, readConfiguration } from "../../server/src/configuration/configuration";
 import { FabricEngine } from "../../server/src/engines/fabric/engine";
 import { FabricServices, serviceSettings } from "../../server/src/engines/fabric/services";
 import { snapshotFacts, snapshotStore, takeSnapshot } from "../../server/src/engines/snapshot";
-import { locate } from "../../server/src/project/configuration";
 import { weaverProject } from "../support/fabric/weaver-project";
 
 const SKETCH = { "Warehouse/Ops/Raw.Flight": { mirrored: true, loaded: 1 }, "Warehouse/Ops/Mart.Delay": { loaded: 2 } };
 
 async function remoteEstate(options = {}) {
   const project = await weaverProject(SKETCH, { configuration: "mirror: Warehouse/Production", ...options });
-  const site = locate(project.root, {});
+  const deployment = locate(project.root, {});
   const token = async () => "token";
   const services = new FabricServices(token, serviceSettings(project.fabric.env));
-  const engine = new FabricEngine(site, { interactive: false, variable: async () => undefined, token }, services);
-  const snapshot = snapshotStore(site);
+  const engine = new FabricEngine(deployment, { interactive: false, variable: async () => undefined, token }, services);
+  const snapshot = snapshotStore(deployment);
   onTestFinished(() => Promise.all([engine.close(), snapshot.close()]).then(() => {}));
-  return { ...project, site, engine, snapshot, take: () => takeSnapshot(site, engine) };
+  return { ...project, deployment, engine, snapshot, take: () => takeSnapshot(deployment, engine) };
 }
 
 it("reads as the catalogue did, without the network, and knows its age", async () => {
@@ -53,8 +53,29 @@ it("is replaced whole, or stays as it was", async () => {
 });
 
 it("is not shown for an estate that now names another catalogue", async () => {
-  const { site, take } = await remoteEstate();
+  const { deployment, take } = await remoteEstate();
   await take();
-  const moved = { ...site, settings: { ...site.settings, catalogue: "Warehouse/Other" } };
+  const moved = { ...deployment, settings: { ...deployment.settings, catalogue: "Warehouse/Other" } };
   expect(await snapshotFacts(snapshotStore(moved))).toBeUndefined();
+});
+
+it("gives each estate a file of its own, and keeps it through other changes", () => {
+  const fileOf = (keys) => {
+    const { defaultEstate, problems } = readConfiguration("/shop", `estates: { prod: { ${keys} } }`);
+    expect(problems).toEqual([]);
+    return snapshotStore({ root: "/shop", settings: defaultEstate }).file;
+  };
+  const estates = [
+    "engine: spark, livy: l",
+    "engine: spark, livy: l, server: one, catalogue: A",
+    "engine: spark, livy: l, server: two, catalogue: A",
+    "engine: spark, livy: l, server: one, catalogue: B",
+    "engine: sqlserver, server: one, catalogue: A",
+    "engine: sqlserver, server: two, catalogue: A",
+    "engine: fabric, workspace: one",
+    "engine: fabric, workspace: two",
+    "engine: fabric, workspace: one, mirror: Warehouse/A",
+  ];
+  expect(new Set(estates.map(fileOf)).size).toBe(estates.length);
+  expect(estates.map((keys) => fileOf(`${keys}, protected: true`))).toEqual(estates.map(fileOf));
 });

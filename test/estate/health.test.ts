@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { estateOf, withStatuses } from "../../server/src/catalogue/read-estate";
+import { estateOf, withStatuses } from "../../server/src/catalogue/weaver/read-estate";
 import type { Estate } from "../../server/src/estate/estate";
 import { assessLoads } from "../../server/src/estate/health";
 import {

@@ -40,10 +40,10 @@ function folder(files: Files, { fileKey = ["**/*.csv"], incremental = true, ...s
     },
     load: (faultTolerant = false) =>
       loadFolder({
-        site: { root },
+        deployment: { root },
         definition: {
           fileKey,
-          incremental,
+          strategy: incremental ? "merge" : "snapshot",
           body: { kind: "source", source: { kind: "files", glob: "in/**", ...source } },
         },
         directory,

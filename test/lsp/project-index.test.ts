@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, it, vi } from "vitest";
-import { problemText } from "../../server/src/estate/problem";
+import { problemText } from "../../server/src/common/problem";
+import { duckdb } from "../../server/src/engines/duckdb/definition";
 import { ProjectIndex } from "../../server/src/lsp/documents/project-index";
 import { ProjectFiles } from "../../server/src/lsp/project-files";
 import { readProject } from "../../server/src/project/link";
@@ -35,13 +36,13 @@ it("has the problems that a build would find, after any run of edits", async () 
   await fc.assert(
     fc.asyncProperty(fc.array(fc.tuple(edit, fc.boolean()), { maxLength: 20, size: "max" }), async (edits) => {
       const root = scratchDirectory();
-      const files = new ProjectFiles(root, () => new Map(), "duckdb");
+      const files = new ProjectFiles(root, () => new Map(), duckdb);
       const index = new ProjectIndex(files);
       for (const [[path, text], pauses] of edits) {
         writeFiles(root, { [path]: "" });
         writeFiles(root, { [path]: text });
         files.touched(path);
-        if (pauses) expect(verdicts(await index.allProblems())).toEqual(verdicts(readProject(root, "duckdb").problems));
+        if (pauses) expect(verdicts(await index.allProblems())).toEqual(verdicts(readProject(root, duckdb).problems));
       }
     }),
     { numRuns: Number(process.env.HEDDLE_TEST_RUNS ?? 60) },
@@ -53,7 +54,7 @@ it("reads and checks only the document that is typed in", async () => {
   const table = (at, tail = "") => sql(`Table ID: A.T${at}`, `from A.T${Math.floor(at / 2)} ${tail}`);
   const root = scratchDirectory(Object.fromEntries(Array.from({ length: 200 }, (_, at) => [pathOf(at), table(at)])));
   const open = new Map();
-  const files = new ProjectFiles(root, () => open, "duckdb");
+  const files = new ProjectFiles(root, () => open, duckdb);
   const index = new ProjectIndex(files);
   const [read, resolve] = [vi.spyOn(files, "glance"), vi.spyOn(Resolver.prototype, "resolve")];
 

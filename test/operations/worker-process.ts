@@ -4,9 +4,9 @@ import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { wordsOfArguments } from "../../server/src/command/command";
 import { parseCommand } from "../../server/src/command/parse";
+import { locate } from "../../server/src/configuration/configuration";
 import { openDuckDb } from "../../server/src/engines/duckdb/engine";
 import { load } from "../../server/src/operations/load";
-import { locate } from "../../server/src/project/configuration";
 import { NO_ROWS } from "../../server/src/run/executor";
 import { exitCodeOf } from "../../server/src/run/outcome";
 
@@ -23,10 +23,11 @@ const executor = {
   },
 };
 
-const site = locate(process.cwd(), {});
-const engine = { ...openDuckDb(site), installedBy: "weaver", sharesWork: true, executor: async () => executor };
-const { command } = parseCommand(wordsOfArguments(["load", ...process.argv.slice(2)]), site.root);
+const { root, settings } = locate(process.cwd(), {});
+const deployment = { root, settings: { ...settings, engine: { ...settings.engine, sharesWork: true } } };
+const engine = { ...openDuckDb(deployment), installedBy: "weaver", executor: async () => executor };
+const { command } = parseCommand(wordsOfArguments(["load", ...process.argv.slice(2)]), deployment.root);
 const listener = { began: (_, runId) => say("began", runId), ended() {}, event() {} };
-load({ site, engine, signal: new AbortController().signal }, command, listener).then((report) => {
+load({ deployment, engine, signal: new AbortController().signal }, command, listener).then((report) => {
   process.exitCode = exitCodeOf(report);
 });

@@ -1,8 +1,8 @@
 // The planner beside a slow model of the same rules, which knows only who reads whom.
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { estateOf } from "../../server/src/catalogue/read-estate";
-import type { Instant } from "../../server/src/estate/instant";
+import { estateOf } from "../../server/src/catalogue/weaver/read-estate";
+import type { Instant } from "../../server/src/common/instant";
 import { planLoad } from "../../server/src/plan/plan-load";
 import type { LoadRequest } from "../../server/src/plan/request";
 import { catalogueOf, hoursAgo, NOW } from "../support/catalogue";

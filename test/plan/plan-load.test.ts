@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { estateOf } from "../../server/src/catalogue/read-estate";
+import { estateOf } from "../../server/src/catalogue/weaver/read-estate";
 import { readLoadFile } from "../../server/src/command/load-file";
 import type { Estate } from "../../server/src/estate/estate";
 import { patternMatches } from "../../server/src/plan/names";

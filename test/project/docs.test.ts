@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
-import { readConfiguration } from "../../server/src/project/configuration";
-import { CONFIGURATION_KEYS } from "../../server/src/project/estate-keys";
+import { readConfiguration } from "../../server/src/configuration/configuration";
+import { CONFIGURATION_KEYS } from "../../server/src/configuration/estate-keys";
+import { duckdb } from "../../server/src/engines/duckdb/definition";
 import { HEADER_KEYS } from "../../server/src/project/header-keys";
 import { readDocument } from "../../server/src/project/read-document";
 import { SOURCE_OPTION_KEYS } from "../../server/src/project/source-header";
@@ -28,7 +29,7 @@ it.each(["duckdb", "sqlserver", "spark", "fabric"])("documents every key of a %s
 
 it("shows examples that have no problems", () => {
   const problems = [
-    ...examplesIn(documents).map(([, path, text]) => readDocument(path, text, "duckdb").problems),
+    ...examplesIn(documents).map(([, path, text]) => readDocument(path, text, duckdb).problems),
     ...examplesIn(configuration).map(([, , text]) => readConfiguration("/nowhere", text).problems),
   ];
   expect(problems).toEqual([[], [], [], []]);

@@ -1,10 +1,15 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { readConfiguration } from "../../server/src/configuration/configuration";
+import { ENGINES } from "../../server/src/engines";
+import { fabric } from "../../server/src/engines/fabric/definition";
 import { statementsOf } from "../../server/src/estate/definition";
-import { readConfiguration } from "../../server/src/project/configuration";
 import { linkProject } from "../../server/src/project/link";
 import { readDocument } from "../../server/src/project/read-document";
-import { tokenize } from "../../server/src/project/sql/tokens";
+import { DUCKDB_SYNTAX } from "../../server/src/sql/duckdb";
+import { SPARK_SYNTAX } from "../../server/src/sql/spark";
+import { tokenize } from "../../server/src/sql/tokens";
+import { TSQL_SYNTAX } from "../../server/src/sql/tsql";
 import { python, sql } from "./support";
 
 const MARKS = [
@@ -48,7 +53,7 @@ function expectPlacesWithin(text, places) {
 
 it.each(Object.entries(SAMPLES))("reads %s however it is mangled, with every span inside the text", (path, sample) => {
   fc.assert(
-    fc.property(edited(sample), fc.constantFrom("duckdb", "sqlserver", "spark", "fabric"), (text, engine) => {
+    fc.property(edited(sample), fc.constantFrom(...ENGINES), (text, engine) => {
       const document = readDocument(path, text, engine);
       const { problems } = linkProject([document], [], engine);
       const named = document.declarations.flatMap((each) => [each, ...each.references, ...each.mentions]);
@@ -83,7 +88,7 @@ it("reads heddle.yml however it is mangled, and gives an estate or says why not"
 it("cuts any SQL into ordered tokens, which read the same with comments between them", () => {
   const text = fc.array(noise, { maxLength: 5 }).map((parts) => parts.join(""));
   fc.assert(
-    fc.property(text, fc.constantFrom("duckdb", "tsql", "spark"), (text, dialect) => {
+    fc.property(text, fc.constantFrom(DUCKDB_SYNTAX, TSQL_SYNTAX, SPARK_SYNTAX), (text, dialect) => {
       const { tokens } = tokenize(text, dialect);
       expect(tokens.filter(({ start, end }, at) => start >= end || start < (tokens[at - 1]?.end ?? 0))).toEqual([]);
       const written = tokens.map(({ start, end }) => text.slice(start, end));
@@ -105,6 +110,6 @@ describe("work that grew with the square of the text would never finish", () => 
     ["Warehouse/W/A.B.sql", `/* Table ID: A.B${many("\n")}${many(" ")}*/`],
     ["Lakehouse/L/Tables/A__B.py", python("Table ID: A.B", "A__B", `from ${many("a.")}a import ${many("b, ")}`)],
   ])("on a huge %s (%#)", (path, text) => {
-    expect(readDocument(path, text, "fabric").problems.length).toBeLessThan(3);
+    expect(readDocument(path, text, fabric).problems.length).toBeLessThan(3);
   });
 });

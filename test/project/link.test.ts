@@ -1,5 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { problemText } from "../../server/src/estate/problem";
+import { problemText } from "../../server/src/common/problem";
+import { duckdb } from "../../server/src/engines/duckdb/definition";
+import { fabric } from "../../server/src/engines/fabric/definition";
+import { sqlserver } from "../../server/src/engines/sqlserver/definition";
 import { listDocumentPaths } from "../../server/src/project/discover";
 import { linkProject, readProject } from "../../server/src/project/link";
 import { readDocument } from "../../server/src/project/read-document";
@@ -10,7 +13,7 @@ const table = (name, body = undefined, lines = "") => ({
   [`Warehouse/Ops/${name}.sql`]: sql(`Table ID: ${name}\n${lines}`, body),
 });
 /** Documents pass through JSON, as those that a build has stored do. */
-function link(files, engine = "duckdb") {
+function link(files, engine = duckdb) {
   const documents = Object.entries(files).map(([path, text]) =>
     JSON.parse(JSON.stringify(readDocument(path, text, engine))),
   );
@@ -46,13 +49,13 @@ Ref = Shortcut("schema", "physical", "Lakehouse/E/dbo")`,
       "Lakehouse/L/Tables/A__B.py": python("Table ID: A.B\nSchema: { a: int }", "A__B", "from shortcuts import A__In"),
       "Lakehouse/L/Tables/A.C.sql": sql("View ID: A.C", "select * from Ref.Anything"),
     };
-    expect(upstreamOf(files, "fabric")).toContain("Lakehouse/L/Tables/A.B < Lakehouse/L/Files/A.In");
+    expect(upstreamOf(files, fabric)).toContain("Lakehouse/L/Tables/A.B < Lakehouse/L/Files/A.In");
   });
 
   it("ignore case on DuckDB, and are then spelled as declared", () => {
     const files = { ...table("A.B"), ...table("A.C", "select * from a.b, A.b") };
     expect(link(files).declarations.get("Warehouse/Ops/A.C").reads).toMatchObject([{ reference: { text: "A.B" } }]);
-    expect(link(files, "sqlserver").problems).toMatchObject([{ suggestion: "A.B" }, { suggestion: "A.B" }]);
+    expect(link(files, sqlserver).problems).toMatchObject([{ suggestion: "A.B" }, { suggestion: "A.B" }]);
   });
 
   it("are refused at their place, with the nearest name", () => {
@@ -103,7 +106,7 @@ describe("collisions", () => {
       "Lakehouse/L/shortcuts.py": 'A = Shortcut("schema", "physical", "Lakehouse/E/dbo")',
       "Lakehouse/L/Tables/A.B.sql": sql("Table ID: A.B"),
     };
-    expect(problemsOf(files, "fabric")).toEqual([expect.stringMatching(/The whole schema A is a shortcut/)]);
+    expect(problemsOf(files, fabric)).toEqual([expect.stringMatching(/The whole schema A is a shortcut/)]);
   });
 });
 
@@ -191,13 +194,13 @@ describe("a project's folder", () => {
     "Warehouse/Ops/staging/A.B.sql",
     "Lakehouse/L/A.B.sql",
   ])("never passes over a document at %s in silence", (path) => {
-    const { problems } = readProject(scratchDirectory({ [path]: headed }), "duckdb");
+    const { problems } = readProject(scratchDirectory({ [path]: headed }), duckdb);
     expect(problems).toMatchObject([{ code: "misplaced_document", place: { file: path } }]);
   });
 
   it("names a file that is not UTF-8, and reads the rest", () => {
     const root = scratchDirectory({ ...table("A.C", "from A.B"), "Warehouse/Ops/A.B.sql": Buffer.from("é", "latin1") });
-    const { problems, declarations } = readProject(root, "duckdb");
+    const { problems, declarations } = readProject(root, duckdb);
     expect(problems).toMatchObject([{ code: "not_utf8", place: { file: "Warehouse/Ops/A.B.sql" } }]);
     expect(declarations.size).toBe(1);
   });

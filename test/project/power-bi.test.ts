@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
+import { planLoad } from "../../server/src/plan/plan-load";
 import { EVERYTHING } from "../../server/src/plan/request";
-import { planSelecting } from "../../server/src/project/power-bi";
+import { readSelectors } from "../../server/src/project/power-bi";
 import { NOW, sketchedEstate } from "../support/catalogue";
 import { scratchDirectory } from "../support/files";
 
@@ -19,7 +20,8 @@ function plan(...items: string[]) {
     "PowerBI/Wall/Board.Report/definition.pbir": "",
     "PowerBI/annotations/Shared.tmdl": "",
   });
-  return planSelecting({ ...EVERYTHING, items }, estate, NOW, source);
+  const request = { ...EVERYTHING, items };
+  return planLoad(request, estate, NOW, readSelectors(source, request));
 }
 
 it("selects the models of one Power BI project, or of them all", () => {

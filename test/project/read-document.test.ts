@@ -1,4 +1,6 @@
 import { describe, expect, it } from "vitest";
+import { duckdb } from "../../server/src/engines/duckdb/definition";
+import { fabric } from "../../server/src/engines/fabric/definition";
 import { readDocument } from "../../server/src/project/read-document";
 import { faultsIn, python, sql } from "./support";
 
@@ -8,8 +10,8 @@ const FOLDER = "Lakehouse/Landing/Files/A.B.yml";
 const PYTHON = "Lakehouse/Landing/Tables/A__B.py";
 
 const table = (lines = "", body = undefined) => sql(`Table ID: A.B\n${lines}`, body);
-const faults = (path, text, engine = "duckdb") => faultsIn(text, readDocument(path, text, engine).problems);
-function declared(path, text, engine = "duckdb") {
+const faults = (path, text, engine = duckdb) => faultsIn(text, readDocument(path, text, engine).problems);
+function declared(path, text, engine = duckdb) {
   const { declarations, problems } = readDocument(path, text, engine);
   expect(problems).toEqual([]);
   return declarations[0];
@@ -25,7 +27,7 @@ describe("a SQL Table", () => {
         kind: "sql",
         statements: [{ role: "rows", text: "select 1 as id", line: 5, verb: "select", references: [] }],
       },
-      incremental: false,
+      strategy: "snapshot",
       static: false,
       prohibitRebuild: false,
       declaredColumns: null,
@@ -69,7 +71,7 @@ Stability row threshold: 1_000`;
     expect(declared(SQL, table(header))).toMatchObject({
       description: "Costs in US$, at $5 or $Five.Each",
       definition: {
-        incremental: true,
+        strategy: "merge",
         static: true,
         prohibitRebuild: true,
         declaredColumns: [{ name: "Flight no" }, { name: "no", type: "decimal(10, 2)" }, { name: "007" }],
@@ -161,7 +163,7 @@ Stability row threshold: 1_000`;
     ["Warehouse/Ops/A .B.sql", "invalid_name"],
     ["Lakehouse/Landing/Files/A.B.sql", "misplaced_document"],
   ])("cannot be called %s", (path, code) => {
-    expect(readDocument(path, table(), "duckdb").problems).toMatchObject([{ code, place: { file: path, line: 1 } }]);
+    expect(readDocument(path, table(), duckdb).problems).toMatchObject([{ code, place: { file: path, line: 1 } }]);
   });
 
   it.each(["_.B", "A__x.B"])("cannot be %s, whose schema is reserved", (name) => {
@@ -169,7 +171,7 @@ Stability row threshold: 1_000`;
   });
 
   it("may be incremental without a key where Weaver runs it", () => {
-    expect(faults(SQL, table("Incremental: true"), "fabric")).toEqual([]);
+    expect(faults(SQL, table("Incremental: true"), fabric)).toEqual([]);
   });
 
   it("depends on what it reads, but not on itself or the catalogue", () => {
@@ -183,8 +185,8 @@ Stability row threshold: 1_000`;
   });
 
   it("is read in its item's dialect on Fabric", () => {
-    expect(referencesOf(SQL, table("", "select * from [A].[C]"), "fabric")).toEqual(["A.C"]);
-    expect(referencesOf("Lakehouse/L/Tables/A.B.sql", table("", "select * from `A`.`C`"), "fabric")).toEqual(["A.C"]);
+    expect(referencesOf(SQL, table("", "select * from [A].[C]"), fabric)).toEqual(["A.C"]);
+    expect(referencesOf("Lakehouse/L/Tables/A.B.sql", table("", "select * from `A`.`C`"), fabric)).toEqual(["A.C"]);
   });
 });
 
@@ -213,7 +215,7 @@ describe("a document's meaning", () => {
   });
 
   it("differs from its signature, which only line ends and a BOM leave alone", () => {
-    const signatureOf = (text) => readDocument(SQL, text, "duckdb").signature;
+    const signatureOf = (text) => readDocument(SQL, text, duckdb).signature;
     expect(signatureOf(`\uFEFF${original.replaceAll("\n", "\r\n")}`)).toBe(signatureOf(original));
     expect(signatureOf(`${original}-- note`)).not.toBe(signatureOf(original));
   });
@@ -223,7 +225,7 @@ describe("a YAML document", () => {
   it("reads files in a given format", () => {
     const source = "files: data/*.csv\n  delimiter: tab\n  skip: 2\n  nulls: [NULL, '']\n  after load: { move: done }";
     expect(declared(YAML, `Table ID: A.B\nAllow empty: true\nSource:\n  ${source}`).definition).toMatchObject({
-      incremental: true,
+      strategy: "append",
       body: {
         allowEmpty: true,
         source: { glob: "data/*.csv", delimiter: "\t", skip: 2, nulls: ["NULL", ""], afterLoad: { directory: "done" } },
@@ -240,8 +242,8 @@ describe("a YAML document", () => {
 
   it("is incremental by default if it is a Folder", () => {
     const folder = (lines) => declared(FOLDER, `Folder ID: A.B\nSource: { files: in/* }\n${lines}`).definition;
-    expect(folder("File key: a\\*.csv")).toMatchObject({ incremental: true, fileKey: ["a/*.csv"] });
-    expect(folder("File key: [a, b]\nIncremental:")).toMatchObject({ incremental: false, fileKey: ["a", "b"] });
+    expect(folder("File key: a\\*.csv")).toMatchObject({ strategy: "merge", fileKey: ["a/*.csv"] });
+    expect(folder("File key: [a, b]\nIncremental:")).toMatchObject({ strategy: "snapshot", fileKey: ["a", "b"] });
   });
 
   it.each([
@@ -278,7 +280,7 @@ from Tables.X__Y import Z
 '''
 def later():
     from . import A__I`;
-    expect(referencesOf(PYTHON, module(imports), "fabric").join(" ")).toBe(
+    expect(referencesOf(PYTHON, module(imports), fabric).join(" ")).toBe(
       "Tables.A__C Files.A__D Tables.A__E Files.A__F Files.A__G shortcuts.A__H shortcuts.Whole Tables.A__I",
     );
   });
@@ -287,7 +289,7 @@ def later():
     '# A comment\n"""Table ID: A.B\n\n    Schema: { id: int }\n    """',
     "r'''\\\nTable ID: A.B\nSchema: { id: int }'''",
   ])("finds its header in the docstring %j", (docstring) => {
-    expect(faults(PYTHON, `${docstring}\nclass A__B(weaver.Table):\n\tdef read(self): ...`, "fabric")).toEqual([]);
+    expect(faults(PYTHON, `${docstring}\nclass A__B(weaver.Table):\n\tdef read(self): ...`, fabric)).toEqual([]);
   });
 
   it.each([
@@ -302,11 +304,11 @@ def later():
     [module().replace("Schema", "Has load procedure: false\nSchema"), "conflicting_keys: Has load procedure"],
     ["import os", "missing_header: import os"],
   ])("refuses a broken module (%#)", (text, fault) => {
-    expect(faults(PYTHON, text, "fabric")).toEqual([fault]);
+    expect(faults(PYTHON, text, fabric)).toEqual([fault]);
   });
 
   it("runs only on Fabric", () => {
-    expect(faults(PYTHON, module(), "duckdb")).toEqual(["python_needs_fabric: A.B"]);
+    expect(faults(PYTHON, module(), duckdb)).toEqual(["python_needs_fabric: A.B"]);
   });
 });
 
@@ -314,7 +316,7 @@ describe("shortcuts", () => {
   const YML = "Warehouse/Ops/shortcuts.yml";
   const PY = "Lakehouse/Landing/shortcuts.py";
   const definitionsIn = (path, text) =>
-    readDocument(path, text, "fabric").declarations.map(({ definition }) => definition);
+    readDocument(path, text, fabric).declarations.map(({ definition }) => definition);
 
   it("are views in a Warehouse", () => {
     const text = "logical:\n  Warehouse/Ops/A.B: Lakehouse/L/Tables/C.D\nphysical:\n  A.C: Warehouse/Erp/dbo.E";
@@ -362,6 +364,6 @@ it.each(["Row insert datetime", "row_update_datetime_1"])(
   "refuses a Schema column %s, which a load would fill",
   (name) => {
     const text = `/*\nTable ID: A.B\nSchema:\n  id: int\n  ${name}: timestamp\n*/\nselect 1`;
-    expect(readDocument("Warehouse/W/A.B.sql", text, "duckdb").problems).toMatchObject([{ code: "managed_column" }]);
+    expect(readDocument("Warehouse/W/A.B.sql", text, duckdb).problems).toMatchObject([{ code: "managed_column" }]);
   },
 );

@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
+import { duckdb } from "../../server/src/engines/duckdb/definition";
 import { readDocument } from "../../server/src/project/read-document";
 import { faultsIn } from "./support";
 
-const read = (text: string) => readDocument("Warehouse/Main/Raw.Orders.yml", text, "duckdb");
+const read = (text: string) => readDocument("Warehouse/Main/Raw.Orders.yml", text, duckdb);
 
 const examples = [...readFileSync("docs/sources.md", "utf8").matchAll(/```yaml\n(Table ID: .*?)```/gs)];
 
@@ -15,13 +16,14 @@ it("reads every document in the manual", () => {
 const DATABASE = "Source: { postgres: app, table: t }";
 
 it.each([
-  [`${DATABASE}\nCursor: id`, true],
-  [`${DATABASE}\nReplace key: day`, true],
-  ["Source: { postgres_cdc: app, table: t }\nPrimary key: id", true],
-  ["Source: { http: '${API}', rate limit: 10 per second }\nCursor: at\nLookback: 1 minute", true],
-  [DATABASE, false],
-])("knows whether %j is incremental", (keys, incremental) => {
-  expect(read(`Table ID: Raw.Orders\n${keys}\n`).declarations[0].definition.incremental).toBe(incremental);
+  [`${DATABASE}\nCursor: id`, "append"],
+  [`${DATABASE}\nReplace key: day`, "delete_insert"],
+  ["Source: { postgres_cdc: app, table: t }\nPrimary key: id", "merge"],
+  ["Source: { http: '${API}', rate limit: 10 per second }\nCursor: at\nLookback: 1 minute", "append"],
+  [DATABASE, "snapshot"],
+  [`${DATABASE}\nPrimary key: id`, "snapshot"],
+])("gives %j the strategy %s", (keys, strategy) => {
+  expect(read(`Table ID: Raw.Orders\n${keys}\n`).declarations[0].definition.strategy).toBe(strategy);
 });
 
 it.each([

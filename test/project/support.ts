@@ -1,4 +1,4 @@
-import type { Problem } from "../../server/src/estate/problem";
+import type { Problem } from "../../server/src/common/problem";
 
 /** Each problem as its code and the very text that it points at. */
 export function faultsIn(text: string, problems: readonly Problem[]) {

@@ -1,7 +1,8 @@
 import { setImmediate as turn } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { HeddleError } from "../../server/src/estate/problem";
+import { HeddleError } from "../../server/src/common/problem";
+import { duckdb } from "../../server/src/engines/duckdb/definition";
 import { planLoad } from "../../server/src/plan/plan-load";
 import { EVERYTHING } from "../../server/src/plan/request";
 import { NO_ROWS } from "../../server/src/run/executor";
@@ -11,10 +12,10 @@ import { completeOutcomes } from "../../server/src/run/outcome";
 import { runNodes } from "../../server/src/run/runner";
 import { NOW, sketchedEstate } from "../support/catalogue";
 
-const LANES = { warehouse: 2, spark: 3 };
+const CAPACITY = { engine: duckdb, concurrency: { eachWarehouse: 2, allLakehouses: 3 } };
 const planOf = (sketch, request = {}) => planLoad({ ...EVERYTHING, ...request }, sketchedEstate(sketch), NOW).plan;
-const laneOf = ({ target }) => (target.itemType === "Warehouse" ? target.itemName : "spark");
-const roomOf = (lane) => (lane === "spark" ? LANES.spark : LANES.warehouse);
+const laneOf = ({ target }) => (target.itemType === "Warehouse" ? target.itemName : "lakehouses");
+const roomOf = (lane) => (lane === "lakehouses" ? 3 : 2);
 
 /** Tables that read earlier ones of their item, each with how long it takes and whether it fails. */
 const tables = fc.array(
@@ -45,7 +46,7 @@ describe("the frontier", () => {
         const path = (at) =>
           durations[at] +
           Math.max(0, ...nodes.flatMap(({ upstream }, next) => (upstream.includes(at) ? path(next) : [])));
-        const frontier = new Frontier(plan, LANES, durations);
+        const frontier = new Frontier(plan, CAPACITY, durations);
         const [running, done] = [[], []];
         const mayStart = (at) =>
           ![...running, ...done].includes(at) &&
@@ -76,8 +77,8 @@ describe("the frontier", () => {
       "Warehouse/A/S.Slow": [],
     });
     const actual = plan.nodes.map(({ id }) => (id.endsWith("Slow") ? 40 : 10));
-    expect(finishTime(plan, LANES, actual)).toBe(40);
-    expect(finishTime(plan, LANES, [1, 1, 1, 1, 1], actual)).toBe(60);
+    expect(finishTime(plan, CAPACITY, actual)).toBe(40);
+    expect(finishTime(plan, CAPACITY, [1, 1, 1, 1, 1], actual)).toBe(60);
   });
 });
 
@@ -90,7 +91,7 @@ describe("the runner", () => {
         const settled = new Map();
         const faults = [];
         const passes = (at) => settled.get(at) === "succeeded" || (policy === "fault_tolerant" && settled.has(at));
-        const ledger = {
+        const recorder = {
           async claim(at) {
             const node = plan.nodes[at];
             const neighbours = [...running].filter((each) => laneOf(plan.nodes[each]) === laneOf(node));
@@ -115,9 +116,9 @@ describe("the runner", () => {
         }
         const known = await runNodes({
           plan,
-          ledger,
+          recorder,
           executor: { execute },
-          frontier: new Frontier(plan, LANES, []),
+          frontier: new Frontier(plan, CAPACITY, []),
           signal: new AbortController().signal,
           listener: { event() {}, ended() {} },
           invalid: new Map(),

@@ -1,10 +1,12 @@
-import { installationRow } from "../../server/src/catalogue/project-rows";
-import { estateOf } from "../../server/src/catalogue/read-estate";
-import { type CatalogueRows, loadArtefact, NO_CATALOGUE_ROWS } from "../../server/src/estate/catalogue-rows";
+import { type CatalogueRows, NO_CATALOGUE_ROWS } from "../../server/src/catalogue/weaver/catalogue-rows";
+import { loadArtefact } from "../../server/src/catalogue/weaver/loads";
+import { installationRow } from "../../server/src/catalogue/weaver/project-rows";
+import { estateOf } from "../../server/src/catalogue/weaver/read-estate";
+import { objectRow } from "../../server/src/catalogue/weaver/rows";
+import { addMicroseconds, type Instant, MICROSECONDS, NOT_DELETED } from "../../server/src/common/instant";
 import type { Estate } from "../../server/src/estate/estate";
 import { type ItemKey, itemId, keyFromStored, parseItemId } from "../../server/src/estate/identity";
-import { addMicroseconds, type Instant, MICROSECONDS, NOT_DELETED } from "../../server/src/estate/instant";
-import { objectRow, type StoredResult } from "../../server/src/estate/rows";
+import type { LoadResult } from "../../server/src/estate/load-status";
 
 export const NOW = "2026-03-10 12:00:00.000000" as Instant;
 export const hoursAgo = (hours: number) => addMicroseconds(NOW, -hours * MICROSECONDS.hour);
@@ -26,7 +28,7 @@ export interface ObjectSketch {
   /** How many hours ago its last load completed, and started. */
   loaded?: number;
   started?: number;
-  result?: StoredResult;
+  result?: LoadResult;
 }
 
 /** Logical ID -> sketch. A list is short for `{ reads }`. */

@@ -1,7 +1,7 @@
 // Chooses what to draw. No layout of thousands of boxes can be read, so a large plan is folded into groups,
 // and any one node can be seen among its neighbours.
 import type { GraphNode } from "../../../server/src/protocol/plan-graph";
-import { groupBy } from "../../../server/src/protocol/shared";
+import { groupBy, reachable } from "../../../server/src/protocol/shared";
 
 const MOST_NODES = 80;
 const MOST_EDGES = 240;
@@ -49,9 +49,8 @@ function withoutDetours(edges: Scene["edges"]): Scene["edges"] {
   const kept = new Set(edges);
   for (const edge of edges) {
     kept.delete(edge);
-    const reached = new Set([edge[0]]);
-    for (const at of reached) for (const [from, to] of kept) if (from === at) reached.add(to);
-    if (!reached.has(edge[1])) kept.add(edge);
+    const next = (at: number): number[] => [...kept].flatMap(([from, to]) => (from === at ? [to] : []));
+    if (!reachable([edge[0]], next).has(edge[1])) kept.add(edge);
   }
   return [...kept];
 }
@@ -75,10 +74,8 @@ function neighbours(nodes: readonly GraphNode[], centre: number): Box[] {
   const downstream = nodes.map((): number[] => []);
   for (const [at, { upstream }] of nodes.entries()) for (const from of upstream) downstream[from]?.push(at);
   const nearest = (next: (at: number) => readonly number[] | undefined): Set<number> => {
-    const reached = new Set([centre]);
-    for (const at of reached)
-      for (const each of next(at) ?? []) if (reached.size <= MOST_NEIGHBOURS_EACH_WAY) reached.add(each);
-    return reached;
+    const relatives = [...reachable([centre], (at) => next(at) ?? []).keys()];
+    return new Set([centre, ...relatives.slice(0, MOST_NEIGHBOURS_EACH_WAY)]);
   };
   const [above, below] = [nearest((at) => nodes[at]?.upstream), nearest((at) => downstream[at])];
   return nodes.filter((_, at) => above.has(at) || below.has(at)).map(boxOf);

@@ -1,32 +1,23 @@
 // A build writes the catalogue twice: before it touches an object, and once it has finished with them all.
-import { catalogueTablesIn, UNDER_CONSTRUCTION } from "../catalogue/definitions";
-import { DEFINITION, type DefinitionRow } from "../catalogue/heddle-tables";
-import { installationRow, rowsOfDeclaration } from "../catalogue/project-rows";
+import { catalogueTablesIn } from "../catalogue/definitions";
+import { COLUMNS, DEFINITION, type DefinitionRow, UNDER_CONSTRUCTION } from "../catalogue/heddle-tables";
 import { type AnyChange, change } from "../catalogue/store";
-import * as tables from "../catalogue/weaver-tables";
-import { loadArtefact } from "../estate/catalogue-rows";
+import { STORED_COLUMNS, STORED_DEFINITION } from "../catalogue/stored/definition";
+import { loadArtefact } from "../catalogue/weaver/loads";
+import { installationRow, rowsOfDeclaration } from "../catalogue/weaver/project-rows";
+import { type InstallationRow, type LoadStatusRow, objectRow } from "../catalogue/weaver/rows";
+import * as tables from "../catalogue/weaver/tables";
+import { type Instant, NEVER_LOADED } from "../common/instant";
 import type { Definition } from "../estate/definition";
+import { sameColumns } from "../estate/definition";
 import { itemId, parseItemId } from "../estate/identity";
-import { type Instant, NEVER_LOADED } from "../estate/instant";
-import { type InstallationRow, type LoadStatusRow, objectRow } from "../estate/rows";
-import type { LinkedDeclaration } from "../project/document";
-import { targetNameOf } from "../project/estate-settings";
+import { targetNameOf } from "../estate/settings";
+import type { BuildSetting } from "./context";
 import type { BuildPlan } from "./plan-build";
-import type { BuildSetting } from "./survey";
 
-function definitionRow(
-  id: string,
-  path: string,
-  definition: Definition,
-  meaning: string,
-  shape: string,
-): DefinitionRow {
+function definitionRow(id: string, path: string, definition: Definition, meaning: string): DefinitionRow {
   const showsCatalogue = definition.kind === "view" && catalogueTablesIn(definition).length > 0;
-  return { id, path, meaning, shape, showsCatalogue, definition: JSON.stringify(definition) };
-}
-
-function declaredRow({ id, document, definition, meaning }: LinkedDeclaration, { shapes }: BuildPlan): DefinitionRow {
-  return definitionRow(id, document.path, definition, meaning, shapes.get(id) ?? "");
+  return { id, path, meaning, columnsHash: "", showsCatalogue, definition: STORED_DEFINITION.write(definition) };
 }
 
 /**
@@ -39,8 +30,9 @@ export function changesBefore({ installed, project }: BuildSetting, plan: BuildP
   for (const { id, key, renews } of plan.steps) {
     const old = installed.get(id);
     const declaration = project.declarations.get(id);
-    if (old) unfinished.set(id, definitionRow(id, old.path, old.definition, UNDER_CONSTRUCTION, old.shape));
-    else if (declaration) unfinished.set(id, { ...declaredRow(declaration, plan), meaning: UNDER_CONSTRUCTION });
+    if (old) unfinished.set(id, definitionRow(id, old.path, old.definition, UNDER_CONSTRUCTION));
+    else if (declaration)
+      unfinished.set(id, definitionRow(id, declaration.document.path, declaration.definition, UNDER_CONSTRUCTION));
     if (!renews) continue;
     // A view is established by its build, and so is newer than the last load of whatever reads it.
     const isView = declaration?.definition.kind === "view";
@@ -69,7 +61,7 @@ export function changesAfter(
   items: readonly InstallationRow[],
   at: Instant,
 ): AnyChange[] {
-  const { installed, project, site } = setting;
+  const { installed, builtColumns, project, deployment } = setting;
   const touched = new Set(plan.steps.map(({ id }) => id));
   const replaced = [...touched].flatMap((id) => installed.get(id)?.definition.key ?? []);
   const removed = plan.steps.filter(({ id }) => !project.declarations.has(id));
@@ -80,14 +72,15 @@ export function changesAfter(
   const definitions = [...project.declarations.values()]
     .filter(
       ({ id, document }) =>
-        touched.has(id) ||
-        setting.rereadPaths.has(document.path) ||
-        installed.get(id)?.shape !== (plan.shapes.get(id) ?? ""),
+        touched.has(id) || setting.rereadPaths.has(document.path) || installed.get(id)?.columnsHash !== "",
     )
-    .map((declaration) => declaredRow(declaration, plan));
+    .map(({ id, document, definition, meaning }) => definitionRow(id, document.path, definition, meaning));
+  const columns = [...plan.columns]
+    .filter(([id, columns]) => !builtColumns.has(id) || !sameColumns(builtColumns.get(id) ?? [], columns))
+    .map(([id, columns]) => ({ id, columns: STORED_COLUMNS.write(columns) }));
   const installations = project.items
     .flatMap((id) => parseItemId(id) ?? [])
-    .map((item) => installationRow(item, targetNameOf(site.settings, item)))
+    .map((item) => installationRow(item, targetNameOf(deployment.settings, item)))
     .filter((row) => !items.some((old) => itemId(old) === itemId(row) && old.targetName === row.targetName));
   const goneItems = items
     .filter((row) => !project.items.includes(itemId(row)))
@@ -104,6 +97,7 @@ export function changesAfter(
     change({ action: "delete", table: tables.LOAD_STATUS, matches: gone }),
     change({ action: "delete", table: tables.BOOKMARK, matches: gone }),
     change({ action: "delete", table: DEFINITION, matches: removed.map(({ id }) => ({ id })) }),
+    change({ action: "delete", table: COLUMNS, matches: removed.map(({ id }) => ({ id })) }),
     change({ action: "delete", table: tables.INSTALLATION, matches: goneItems }),
     change({ action: "upsert", table: tables.INSTALLATION, rows: installations }),
     change({ action: "insert", table: tables.REGISTRY, rows: declared.flatMap((rows) => rows.registry) }),
@@ -120,5 +114,6 @@ export function changesAfter(
       rows: declared.flatMap((rows) => rows.folderDictionary),
     }),
     change({ action: "upsert", table: DEFINITION, rows: definitions }),
+    change({ action: "upsert", table: COLUMNS, rows: columns }),
   ];
 }

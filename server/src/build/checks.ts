@@ -1,17 +1,19 @@
 // What a document must get right that shows only once its engine, or its columns, are known.
+
+import { HeddleError } from "../common/problem";
+import { didYouMean, listed } from "../common/wording";
 import { type Column, isManagedName, statementsOf, type TableDefinition } from "../estate/definition";
 import { dottedName, sameName, sameObject } from "../estate/identity";
-import { HeddleError } from "../estate/problem";
-import { didYouMean, listed } from "../estate/wording";
 import { findColumn } from "../load/columns";
 import { REASON_COLUMN } from "../load/evidence";
-import type { LinkedDeclaration, SqlDialectName } from "../project/document";
-import { tableWrittenBy } from "../project/sql/statements";
-import { faultIn } from "./survey";
+import type { LinkedDeclaration } from "../project/document";
+import { tableWrittenBy } from "../sql/statements";
+import type { SqlSyntax } from "../sql/syntax";
+import { faultIn } from "./context";
 
 const namesOf = (columns: readonly Column[]): string[] => columns.map(({ name }) => name);
 
-export function checkRunnable(declaration: LinkedDeclaration, dialect: SqlDialectName): void {
+export function checkRunnable(declaration: LinkedDeclaration, syntax: SqlSyntax): void {
   const { definition, id, document } = declaration;
   if ("body" in definition && definition.body.kind === "python") {
     const help = "Write it in SQL, or as a YAML document with a `command` source.";
@@ -26,7 +28,7 @@ export function checkRunnable(declaration: LinkedDeclaration, dialect: SqlDialec
     throw faultIn(declaration, null, { code: "physical_shortcut", message, help: "Make it a logical shortcut." });
   }
   const selfWrite = statementsOf(definition).find(({ role, text }) => {
-    const written = role === "setup" && tableWrittenBy(text, dialect);
+    const written = role === "setup" && tableWrittenBy(text, syntax);
     return written && sameObject(written, definition.key);
   });
   if (selfWrite) {

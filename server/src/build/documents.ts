@@ -1,11 +1,12 @@
 // The project's files beside what the last build read, so that only changed ones are read again.
 import { DOCUMENT, type DocumentRow } from "../catalogue/heddle-tables";
 import { type AnyChange, change, from, read, type Store } from "../catalogue/store";
+import { STORED_DOCUMENT } from "../catalogue/stored/document";
+import type { Deployment } from "../estate/settings";
 import type { Document, Project } from "../project/document";
-import type { Site } from "../project/estate-settings";
 import { readProject } from "../project/link";
 import { readSavedDocument } from "../project/read-document";
-import { stampOf } from "./stamp";
+import { documentStamp } from "./stamp";
 
 export interface ProjectReading {
   readonly project: Project;
@@ -16,18 +17,19 @@ export interface ProjectReading {
   readonly changes: readonly AnyChange[];
 }
 
-export async function readChangedProject({ root, settings }: Site, records: Store): Promise<ProjectReading> {
+export async function readChangedProject({ root, settings }: Deployment, records: Store): Promise<ProjectReading> {
   const stored = new Map((await read(records, { rows: from(DOCUMENT) })).rows.map((row) => [row.path, row]));
   const rows: DocumentRow[] = [];
   let isEdited = false;
   const project = readProject(root, settings.engine, (path): Document => {
-    const stamp = stampOf(root, path);
+    const stamp = documentStamp(root, path);
     const known = stored.get(path);
     stored.delete(path);
-    if (stamp && known?.stamp === stamp) return JSON.parse(known.document);
+    const unchanged = stamp && known?.stamp === stamp ? STORED_DOCUMENT.tryRead(known.document) : undefined;
+    if (unchanged) return unchanged;
     const document = readSavedDocument(root, path, settings.engine);
     isEdited ||= document.signature !== known?.signature;
-    rows.push({ path, stamp, signature: document.signature, document: JSON.stringify(document) });
+    rows.push({ path, stamp, signature: document.signature, document: STORED_DOCUMENT.write(document) });
     return document;
   });
   return {

@@ -1,21 +1,22 @@
 // A load runs what is installed, so it says when the files have moved on.
 import { DEFINITION, DOCUMENT } from "../catalogue/heddle-tables";
 import { from, read, type Store } from "../catalogue/store";
-import { reachable } from "../estate/digraph";
+import { reachable } from "../common/digraph";
+import { listed } from "../common/wording";
 import { type Estate, objectAt } from "../estate/estate";
 import { logicalId } from "../estate/identity";
-import { listed } from "../estate/wording";
+import type { Deployment } from "../estate/settings";
 import type { Plan, PlanMessage } from "../plan/plan";
+import { subjectsOf } from "../plan/plan";
 import type { Document } from "../project/document";
-import type { Site } from "../project/estate-settings";
-import { stampOf } from "./stamp";
+import { documentStamp } from "./stamp";
 
 /** The IDs of what a plan would run: its loads, and the views and shortcuts that they read through. */
 export function idsRunBy({ nodes }: Plan, { graph }: Estate): string[] {
-  const loads = nodes.flatMap(({ subject }) => subject?.index ?? []);
+  const loads = subjectsOf(nodes).map(({ index }) => index);
   const isReadThrough = (index: number): boolean => objectAt(graph, index).loadKind === null;
   const through = reachable(loads, (index) => objectAt(graph, index).upstream, isReadThrough);
-  return [...loads, ...through].map((index) => objectAt(graph, index).id);
+  return [...loads, ...through.keys()].map((index) => objectAt(graph, index).id);
 }
 
 export function editedWarning(paths: readonly string[]): PlanMessage[] {
@@ -40,13 +41,17 @@ export function meansAsBuilt(document: Document | undefined, id: string, built: 
 }
 
 /** The files that now say something other than what was built for the objects. */
-export async function editedPaths({ root, settings }: Site, records: Store, ids: readonly string[]): Promise<string[]> {
+export async function editedPaths(
+  { root, settings }: Deployment,
+  records: Store,
+  ids: readonly string[],
+): Promise<string[]> {
   const { objects } = await read(records, {
     objects: from(DEFINITION, { fields: ["id", "path", "meaning"], where: { id: ids } }),
   });
   const where = { path: objects.map(({ path }) => path) };
   const { files } = await read(records, { files: from(DOCUMENT, { fields: ["path", "stamp"], where }) });
-  const touched = files.filter(({ path, stamp }) => !stamp || stamp !== stampOf(root, path));
+  const touched = files.filter(({ path, stamp }) => !stamp || stamp !== documentStamp(root, path));
   if (touched.length === 0) return [];
 
   const { readSavedDocument } = await import("../project/read-document");

@@ -1,33 +1,33 @@
 // Makes a build's changes to the targets.
 import { mkdirSync, rmSync } from "node:fs";
+import { groupBy } from "../common/group-by";
 import type { Definition, TableDefinition } from "../estate/definition";
-import { groupBy } from "../estate/group-by";
 import { itemId, sameName } from "../estate/identity";
 import { createMarks, MARKS, type MarkKind, setMark } from "../load/marks";
-import type { Publication } from "../load/publication";
+import type { Publication } from "../ports/publication";
+import type { BuildContext } from "./context";
 import type { BuildStep } from "./step";
-import type { Survey } from "./survey";
 
 const makesView = ({ schemaChanges }: BuildStep): boolean => schemaChanges[0]?.action === "create view";
 
-export async function installSteps(survey: Survey, steps: readonly BuildStep[]): Promise<void> {
+export async function installSteps(context: BuildContext, steps: readonly BuildStep[]): Promise<void> {
   for (const inItem of groupBy(
     steps.filter((step) => !makesView(step)),
     ({ key }) => itemId(key),
   ).values()) {
-    await resetMarks(survey, inItem);
-    await alter(survey, inItem);
+    await resetMarks(context, inItem);
+    await alter(context, inItem);
   }
   // An engine checks a view as it makes it, so views come last and in order, a run of one item at a time.
   let run: BuildStep[] = [];
   for (const step of steps.filter(makesView)) {
     if (run[0] && itemId(run[0].key) !== itemId(step.key)) {
-      await alter(survey, run);
+      await alter(context, run);
       run = [];
     }
     run.push(step);
   }
-  await alter(survey, run);
+  await alter(context, run);
 
   for (const { directory } of steps) {
     if (directory?.action === "make") mkdirSync(directory.path, { recursive: true });
@@ -36,9 +36,9 @@ export async function installSteps(survey: Survey, steps: readonly BuildStep[]):
   }
 }
 
-async function alter(survey: Survey, steps: readonly BuildStep[]): Promise<void> {
+async function alter(context: BuildContext, steps: readonly BuildStep[]): Promise<void> {
   const changes = steps.flatMap(({ schemaChanges }) => schemaChanges);
-  if (steps[0] && changes.length > 0) await survey.sessionOf(steps[0].key).alter(changes);
+  if (steps[0] && changes.length > 0) await context.sessionOf(steps[0].key).alter(changes);
 }
 
 const asTable = (definition?: Definition): TableDefinition | undefined =>
@@ -48,8 +48,8 @@ const keepsMarks = (table?: TableDefinition): boolean =>
   table !== undefined && (table.identity !== null || table.body.kind === "source" || Boolean(table.comparisonColumns));
 
 /** Marks go first, as a position that outlived its rows would skip them. */
-async function resetMarks(survey: Survey, steps: readonly BuildStep[]): Promise<void> {
-  const { project, installed } = survey.setting;
+async function resetMarks(context: BuildContext, steps: readonly BuildStep[]): Promise<void> {
+  const { project, installed } = context.setting;
   const marked = steps
     .map((step) => ({
       ...step,
@@ -58,7 +58,7 @@ async function resetMarks(survey: Survey, steps: readonly BuildStep[]): Promise<
     }))
     .filter(({ before, after }) => keepsMarks(before) || keepsMarks(after));
   if (!marked[0]) return;
-  const session = survey.sessionOf(marked[0].key);
+  const session = context.sessionOf(marked[0].key);
   const [marks] = await session.shapesOf([MARKS]);
   if (!marks) await session.alter([createMarks(session.dialect)]);
   const [first, ...alongside] = marked.flatMap(({ key, action, schemaChanges, before, after }) => {

@@ -1,25 +1,29 @@
 // Compares a project with what is installed, and says what a build would do. It changes nothing.
 import { existsSync } from "node:fs";
-import { UNDER_CONSTRUCTION } from "../catalogue/definitions";
+import { UNDER_CONSTRUCTION } from "../catalogue/heddle-tables";
+import { groupBy } from "../common/group-by";
+import { HeddleError, type Problem } from "../common/problem";
 import type { Column, Definition, FolderDefinition, TableDefinition } from "../estate/definition";
-import { groupBy } from "../estate/group-by";
+import { sameColumns } from "../estate/definition";
 import { dottedName } from "../estate/identity";
-import { HeddleError, type Problem } from "../estate/problem";
+import { factsOf } from "../estate/strategy";
 import { folderDirectoryOf } from "../load/folder-path";
-import type { Shape } from "../load/session";
+import type { Shape } from "../ports/session";
 import type { LinkedDeclaration } from "../project/document";
+import type { BuiltColumns } from "./built-columns";
+import { wasBuiltWith } from "./built-columns";
 import { checkRunnable } from "./checks";
+import { type BuildContext, faultIn } from "./context";
 import { Rehearsal } from "./rehearsal";
 import { noteAbandonedSlot, removal } from "./removal";
-import { type BuildStep, shapeHash } from "./step";
-import { faultIn, type Survey } from "./survey";
+import type { BuildStep } from "./step";
 import { changeTable } from "./table-change";
 
 export interface BuildPlan {
   /** Removals, then the rest with upstream first. An object that changes its kind has a step of each sort. */
   readonly steps: readonly BuildStep[];
-  /** The hash of each declared object's columns, by its ID. */
-  readonly shapes: ReadonlyMap<string, string>;
+  /** The columns of each table, view and shortcut to one, by its ID. */
+  readonly columns: BuiltColumns;
 }
 
 type Work = Pick<BuildStep, "action"> & Partial<BuildStep>;
@@ -27,8 +31,8 @@ type Work = Pick<BuildStep, "action"> & Partial<BuildStep>;
 const storedAs = ({ kind }: Definition): Shape["kind"] | "folder" => (kind === "shortcut" ? "view" : kind);
 
 /** Throws with every document's fault. */
-export function planBuild(survey: Survey): Promise<BuildPlan> {
-  return new BuildPlanner(survey).plan();
+export function planBuild(context: BuildContext): Promise<BuildPlan> {
+  return new BuildPlanner(context).plan();
 }
 
 /** Groups declarations, given upstream first, so that each reads only from earlier groups. */
@@ -44,7 +48,7 @@ function layersOf(declarations: readonly LinkedDeclaration[]): Iterable<LinkedDe
 class BuildPlanner {
   private readonly rehearsal: Rehearsal;
   private readonly steps: BuildStep[] = [];
-  private readonly shapes = new Map<string, string>();
+  private readonly columns = new Map<string, readonly Column[]>();
   private readonly problems: Problem[] = [];
   private readonly failed = new Set<string>();
   private retryable = true;
@@ -55,21 +59,21 @@ class BuildPlanner {
   /** What the removals free, in lower case, as an engine may not tell names apart by case. */
   private readonly freed = new Set<string>();
 
-  constructor(private readonly survey: Survey) {
-    this.rehearsal = new Rehearsal(survey);
+  constructor(private readonly context: BuildContext) {
+    this.rehearsal = new Rehearsal(context);
   }
 
   async plan(): Promise<BuildPlan> {
-    const { installed, project } = this.survey.setting;
+    const { installed, project } = this.context.setting;
     for (const old of installed.values()) {
       const declared = project.declarations.get(old.id)?.definition;
-      await noteAbandonedSlot(this.survey, old, declared);
+      await noteAbandonedSlot(this.context, old, declared);
       // A build that was cut short may have changed the object's kind already.
-      const made = old.meaning === UNDER_CONSTRUCTION ? this.survey.shapeOf(old.definition.key)?.kind : undefined;
+      const made = old.meaning === UNDER_CONSTRUCTION ? this.context.shapeOf(old.definition.key)?.kind : undefined;
       const kind = storedAs(old.definition);
       if (declared && storedAs(declared) === kind && (made ?? kind) === kind) continue;
       await this.attempt(old.id, async () => {
-        const step = await removal(this.survey, old);
+        const step = await removal(this.context, old);
         this.steps.push(step);
         if (step.schemaChanges.length > 0) this.freed.add(old.id.toLowerCase());
       });
@@ -83,7 +87,7 @@ class BuildPlanner {
       for (const declaration of layer) await this.planFor(declaration);
     }
     if (this.problems.length > 0) throw new HeddleError(this.problems, { retryable: this.retryable });
-    return { steps: this.steps, shapes: this.shapes };
+    return { steps: this.steps, columns: this.columns };
   }
 
   private async planFor(declaration: LinkedDeclaration): Promise<void> {
@@ -116,18 +120,18 @@ class BuildPlanner {
   }
 
   private isEdited({ id, meaning }: LinkedDeclaration): boolean {
-    return this.survey.setting.installed.get(id)?.meaning !== meaning;
+    return this.context.setting.installed.get(id)?.meaning !== meaning;
   }
 
   private found({ id, definition }: LinkedDeclaration): Shape | undefined {
-    return this.freed.has(id.toLowerCase()) ? undefined : this.survey.shapeOf(definition.key);
+    return this.freed.has(id.toLowerCase()) ? undefined : this.context.shapeOf(definition.key);
   }
 
   private async workFor(declaration: LinkedDeclaration): Promise<Work | undefined> {
     const { id, definition } = declaration;
-    const old = this.survey.setting.installed.get(id);
+    const old = this.context.setting.installed.get(id);
     const found = this.found(declaration);
-    if (this.isEdited(declaration)) checkRunnable(declaration, this.survey.sessionOf(definition.key).dialect.name);
+    if (this.isEdited(declaration)) checkRunnable(declaration, this.context.engine.syntaxOf(definition.key));
     if (found && (!old || found.kind !== storedAs(definition))) {
       const message = `There is already a ${found.kind} ${dottedName(definition.key)}, which Heddle did not create.`;
       throw faultIn(declaration, null, {
@@ -144,13 +148,13 @@ class BuildPlanner {
 
   private settle(declaration: LinkedDeclaration, columns: readonly Column[]): void {
     const { id, definition } = declaration;
-    const objection = this.survey.sessionOf(definition.key).objection?.(definition, columns);
+    const objection = this.context.sessionOf(definition.key).objection?.(definition, columns);
     if (objection) throw faultIn(declaration, null, objection);
-    const hash = shapeHash(columns);
-    const old = this.survey.setting.installed.get(id);
+    const { installed, builtColumns } = this.context.setting;
+    const old = installed.get(id);
     this.rehearsal.settle(definition.key, columns);
-    this.shapes.set(id, hash);
-    if (old?.shape !== hash || old.meaning === UNDER_CONSTRUCTION) this.reshaped.add(id);
+    this.columns.set(id, columns);
+    if (!old || old.meaning === UNDER_CONSTRUCTION || !wasBuiltWith(old, builtColumns, columns)) this.reshaped.add(id);
   }
 
   private needsRehearsal(declaration: LinkedDeclaration): boolean {
@@ -164,7 +168,7 @@ class BuildPlanner {
   }
 
   private folderWork(declaration: LinkedDeclaration, { key }: FolderDefinition): Work | undefined {
-    const path = folderDirectoryOf(this.survey.setting.targets, key, key, () => undefined);
+    const path = folderDirectoryOf(this.context.setting.targets, key, key, () => undefined);
     if (!existsSync(path)) return { action: "create", renews: true, directory: { path, action: "make" } };
     return this.isEdited(declaration) ? { action: "change", renews: true } : undefined;
   }
@@ -176,7 +180,7 @@ class BuildPlanner {
     const inherited = this.redefinedUpstream(declaration);
     if (redefined ?? inherited) this.redefined.set(id, inherited === "shortcut" ? inherited : (redefined ?? "view"));
     const action =
-      this.survey.setting.installed.has(id) && (found || definition.key.area === "Files") ? "change" : "create";
+      this.context.setting.installed.has(id) && (found || definition.key.area === "Files") ? "change" : "create";
     if (definition.key.area === "Files") return edited ? { action } : undefined;
 
     // SQL Server fixes the columns of `select *` when a view is made, so a view follows the shape of what it reads.
@@ -186,7 +190,7 @@ class BuildPlanner {
       remake || found.columns.length === 0 ? await this.rehearsal.describeView(declaration) : found.columns,
     );
     if (!remake || (definition.kind !== "view" && definition.kind !== "shortcut")) return undefined;
-    const session = this.survey.sessionOf(definition.key);
+    const session = this.context.sessionOf(definition.key);
     const query =
       definition.kind === "view"
         ? definition.query.text
@@ -200,9 +204,10 @@ class BuildPlanner {
     after: TableDefinition,
     found: Shape | undefined,
   ): Promise<Work | undefined> {
-    const session = this.survey.sessionOf(after.key);
-    if (after.body.kind === "source" && !session.openBridge) {
-      const message = `The ${this.survey.setting.site.settings.engine} engine takes no Source.`;
+    const { engine } = this.context;
+    const session = this.context.sessionOf(after.key);
+    if (after.body.kind === "source" && !engine.supports.sources) {
+      const message = `The ${engine.name} engine takes no Source.`;
       throw faultIn(declaration, "Source", {
         code: "source_unsupported",
         message,
@@ -213,7 +218,7 @@ class BuildPlanner {
     const rehearse = !found || this.needsRehearsal(declaration);
     const to = rehearse ? await this.rehearsal.describeTable(declaration, after) : found.columns;
     this.settle(declaration, to);
-    const before = this.survey.setting.installed.get(declaration.id)?.definition;
+    const before = this.context.setting.installed.get(declaration.id)?.definition;
     if (!found || before?.kind !== "table") {
       return {
         action: "create",
@@ -224,10 +229,12 @@ class BuildPlanner {
 
     // Health notices a changed view, but not a changed shortcut, and a bookmark would hide the rows of either.
     const redefined = this.redefinedUpstream(declaration);
-    const mustReread = !after.static && (redefined === "shortcut" || (redefined === "view" && after.incremental));
-    if (!edited && !mustReread && (!rehearse || shapeHash(to) === shapeHash(found.columns))) return undefined;
+    const mustReread =
+      !after.static && (redefined === "shortcut" || (redefined === "view" && !factsOf(after).readsWholeInput));
+    if (!edited && !mustReread && (!rehearse || sameColumns(to, found.columns))) return undefined;
     const change = await changeTable(session, { declaration, before, after, from: found.columns, to });
-    const keepsOldRows = after.incremental && !change.schemaChanges.some(({ action }) => action === "empty");
+    const keepsOldRows =
+      factsOf(after).keepsAbsentRows && !change.schemaChanges.some(({ action }) => action === "empty");
     const warning = keepsOldRows ? ["keeps its rows: only --reload removes what the old definition wrote"] : [];
     return { action: "change", renews: after.hasLoad, ...change, details: [...change.details, ...warning] };
   }

@@ -1,5 +1,7 @@
 // Finds the columns that each object will have, upstream first, without changing or loading anything.
 import { catalogueTablesIn } from "../catalogue/definitions";
+import { groupBy } from "../common/group-by";
+import { HeddleError, messageOf } from "../common/problem";
 import {
   type Column,
   type Definition,
@@ -9,15 +11,14 @@ import {
   statementsOf,
   type TableDefinition,
 } from "../estate/definition";
-import { groupBy } from "../estate/group-by";
 import { dottedName, itemId, logicalId, type ObjectKey, type ObjectName, sameObject } from "../estate/identity";
-import { HeddleError, messageOf } from "../estate/problem";
 import { businessColumns, findColumn, isShapedByData, physicalColumns, readsItself } from "../load/columns";
 import { folderDirectoryOf } from "../load/folder-path";
-import type { Body } from "../load/session";
+import type { Body } from "../ports/session";
 import type { LinkedDeclaration } from "../project/document";
+import { sameSource } from "../project/meaning";
 import { checkAgainstSchema, checkDeleteKeys, checkNamedColumns, distinctColumns, namedColumns } from "./checks";
-import { faultIn, type Survey } from "./survey";
+import { type BuildContext, faultIn } from "./context";
 
 /** Describing together has a cost of its own, which fewer queries would not repay. */
 const WORTH_FORESEEING = 100;
@@ -28,10 +29,10 @@ export class Rehearsal {
   private readonly foreseen = new Map<string, Column[] | undefined>();
   private readonly types = new Map<string, string>();
 
-  constructor(private readonly survey: Survey) {}
+  constructor(private readonly context: BuildContext) {}
 
   columnsOf(key: ObjectKey): readonly Column[] | undefined {
-    return this.shapes.get(logicalId(key).toLowerCase()) ?? this.survey.shapeOf(key)?.columns;
+    return this.shapes.get(logicalId(key).toLowerCase()) ?? this.context.shapeOf(key)?.columns;
   }
 
   settle(key: ObjectKey, columns: readonly Column[]): void {
@@ -42,7 +43,7 @@ export class Rehearsal {
   async settleDeclared(declaration: LinkedDeclaration): Promise<void> {
     const { definition } = declaration;
     if (definition.kind !== "table" || !definition.declaredColumns) return;
-    const session = this.survey.sessionOf(definition.key);
+    const session = this.context.sessionOf(definition.key);
     const columns: Column[] = [];
     for (const { name, type } of definition.declaredColumns) {
       const known = `${definition.key.itemType}/${definition.key.itemName} ${type}`;
@@ -87,7 +88,7 @@ export class Rehearsal {
       columns ??= given;
     }
     checkNamedColumns(declaration, definition, columns ?? []);
-    return physicalColumns(columns ?? [], definition, this.survey.sessionOf(key).dialect);
+    return physicalColumns(columns ?? [], definition, this.context.sessionOf(key).dialect);
   }
 
   /** Describes ahead, and together, those of the declarations that are a plain query. None may read another. */
@@ -101,7 +102,7 @@ export class Rehearsal {
     );
     for (const inItem of groupBy(plain, ({ definition }) => itemId(definition.key)).values()) {
       if (!inItem[0] || inItem.length < WORTH_FORESEEING) continue;
-      const shapes = await this.survey
+      const shapes = await this.context
         .sessionOf(inItem[0].definition.key)
         .describeTogether?.(inItem.map((each) => this.bodyOf(each)));
       for (const [at, { id }] of inItem.entries()) this.foreseen.set(id, shapes?.[at]);
@@ -112,7 +113,7 @@ export class Rehearsal {
     const statements = statementsOf(definition);
     const standIns = this.relationsReadBy(statements, definition.key);
     // A build reads no rows, and the Log may have millions.
-    const catalogue = this.survey.setting.copies
+    const catalogue = this.context.setting.copies
       .of(catalogueTablesIn(definition))
       .map((copy) => ({ ...copy, async *stored() {} }));
     return { path: document.path, statements, catalogue, standIns, isView: definition.kind === "view" };
@@ -124,10 +125,10 @@ export class Rehearsal {
     if (foreseen) return [foreseen];
     const body = this.bodyOf(declaration);
     try {
-      return await this.survey.sessionOf(definition.key).describeBody(body);
+      return await this.context.sessionOf(definition.key).describeBody(body);
     } catch (error) {
       if (!(error instanceof HeddleError) || body.isView) throw error;
-      const reads = upstream.flatMap((id) => this.survey.setting.project.declarations.get(id)?.definition ?? []);
+      const reads = upstream.flatMap((id) => this.context.setting.project.declarations.get(id)?.definition ?? []);
       const shaped = [definition, ...reads].find(
         (each) => each.kind === "table" && !each.declaredColumns && this.isShapedByData(each),
       );
@@ -138,7 +139,7 @@ export class Rehearsal {
   }
 
   private isShapedByData(definition: Definition): boolean {
-    return isShapedByData(definition, this.survey.sessionOf(definition.key).dialect);
+    return isShapedByData(definition, this.context.sessionOf(definition.key).dialect);
   }
 
   private relationsReadBy(
@@ -160,7 +161,7 @@ export class Rehearsal {
    */
   private async guessOwnShape(declaration: LinkedDeclaration, definition: TableDefinition): Promise<void> {
     const { key } = definition;
-    const { dialect } = this.survey.sessionOf(key);
+    const { dialect } = this.context.sessionOf(key);
     const statements = statementsOf(definition);
     const untyped = (name: string): Column => ({ name, type: dialect.types.unknown ?? dialect.types.text });
     const read = this.relationsReadBy(statements, key).flatMap(({ columns }) => columns);
@@ -174,7 +175,7 @@ export class Rehearsal {
       const inOrder = columns.filter((column) => distinct.get(column.name.toLowerCase()) === column);
       this.settle(key, physicalColumns(businessColumns([...new Set(inOrder)], definition), definition, dialect));
     };
-    for (const guess of [this.survey.shapeOf(key)?.columns ?? [], likely, possible].filter(
+    for (const guess of [this.context.shapeOf(key)?.columns ?? [], likely, possible].filter(
       ({ length }) => length > 0,
     )) {
       settle(guess);
@@ -185,9 +186,9 @@ export class Rehearsal {
 
   /** The columns that loads have added beyond the `Schema`. */
   private gainedColumns({ id }: LinkedDeclaration, definition: TableDefinition): Column[] {
-    const before = this.survey.setting.installed.get(id)?.definition;
+    const before = this.context.setting.installed.get(id)?.definition;
     if (before?.kind !== "table" || !before.declaredColumns || !gainsColumns(definition)) return [];
-    const held = businessColumns(this.survey.shapeOf(definition.key)?.columns ?? [], before);
+    const held = businessColumns(this.context.shapeOf(definition.key)?.columns ?? [], before);
     return held.filter(({ name }) => !declares(before, name) && !declares(definition, name));
   }
 
@@ -197,31 +198,31 @@ export class Rehearsal {
     definition: TableDefinition,
     body: SourceBody,
   ): Promise<readonly Column[]> {
-    const { survey } = this;
-    const { site, host, signal, targets, project, installed } = survey.setting;
+    const { context } = this;
+    const { deployment, host, signal, targets, project, installed } = context.setting;
     const before = installed.get(declaration.id)?.definition;
-    const shape = survey.shapeOf(definition.key);
+    const shape = context.shapeOf(definition.key);
     const kept =
       before?.kind === "table" && shape?.kind === "table" ? businessColumns(shape.columns, before) : undefined;
     const sourceBefore =
       before?.kind === "table" && !before.declaredColumns && before.body.kind === "source" && before.body.source;
-    const settled = kept && JSON.stringify(sourceBefore) === JSON.stringify(body.source) ? kept : [];
+    const settled = kept && sourceBefore && sameSource(sourceBefore, body.source) ? kept : [];
     // A key or a cursor may name a column that the source has gained since the last load.
     const isSettled = (name: string): boolean => findColumn(settled, name) !== undefined;
     if (settled.length > 0 && Object.values(namedColumns(definition)).flat().every(isSettled)) return settled;
 
-    const bridge = await survey.sessionOf(definition.key).openBridge?.();
+    const bridge = await context.sessionOf(definition.key).openBridge?.();
     if (!bridge) return [];
     try {
       const { readerOf } = await import("../sources/readers");
       const columns = await (await readerOf(body.source)).describe({
-        site,
+        deployment,
         host,
         signal,
         definition,
         body,
         scratch: bridge.scratch,
-        note: (note) => survey.notes.push(note),
+        note: (note) => context.notes.push(note),
         folderDirectory: (folder) =>
           folderDirectoryOf(targets, definition.key, folder, (id) => project.declarations.get(id)?.definition),
       });
@@ -232,7 +233,7 @@ export class Rehearsal {
       const [problem] = error.problems;
       const place = problem.place ?? declaration.headerPlaces.Source ?? declaration.place;
       if (!kept) throw new HeddleError({ ...problem, place }, { retryable: error.retryable });
-      survey.notes.push({ ...problem, place, help: "The table keeps the columns that it has." });
+      context.notes.push({ ...problem, place, help: "The table keeps the columns that it has." });
       return kept;
     }
   }

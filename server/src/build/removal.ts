@@ -1,16 +1,17 @@
-import { type Installed, UNDER_CONSTRUCTION } from "../catalogue/definitions";
+import type { Installed } from "../catalogue/definitions";
+import { UNDER_CONSTRUCTION } from "../catalogue/heddle-tables";
+import { HeddleError } from "../common/problem";
+import { counted } from "../common/wording";
 import type { Definition } from "../estate/definition";
-import { HeddleError } from "../estate/problem";
-import { counted } from "../estate/wording";
 import { evidenceName, isEvidence } from "../load/evidence";
 import { MARKS, readMark } from "../load/marks";
-import type { SchemaChange } from "../load/session";
 import { countOf } from "../load/sql";
+import type { SchemaChange } from "../ports/session";
+import { type BuildContext, prohibitsRebuild } from "./context";
 import type { BuildStep } from "./step";
-import { prohibitsRebuild, type Survey } from "./survey";
 
 /** Removes what Heddle made for a definition whose document has gone, or now declares something else. */
-export async function removal(survey: Survey, { id, path, definition, meaning }: Installed): Promise<BuildStep> {
+export async function removal(context: BuildContext, { id, path, definition, meaning }: Installed): Promise<BuildStep> {
   const { key } = definition;
   const step = { id, key, action: "remove", renews: false, details: [], losses: [], schemaChanges: [] } as const;
   const lose = (count: number, unit: string): string[] => {
@@ -25,7 +26,7 @@ export async function removal(survey: Survey, { id, path, definition, meaning }:
   };
 
   if (definition.kind === "folder") {
-    const directory = survey.setting.targets.folderDirectory?.(key);
+    const directory = context.setting.targets.folderDirectory?.(key);
     if (!directory) return step;
     const { folderFiles } = await import("../sources/files/listing");
     return {
@@ -34,14 +35,14 @@ export async function removal(survey: Survey, { id, path, definition, meaning }:
       losses: lose(folderFiles(directory).length, "file"),
     };
   }
-  const shape = survey.shapeOf(key);
+  const shape = context.shapeOf(key);
   // Something of another kind under the name is not what Heddle made, unless a build was cut short there.
   const isOwn = shape?.kind === (definition.kind === "table" ? "table" : "view") || meaning === UNDER_CONSTRUCTION;
   if (!shape || !isOwn) return step;
   const schemaChanges: SchemaChange[] = [{ action: "drop", kind: shape.kind, name: key }];
   if (shape.kind === "view") return { ...step, schemaChanges };
 
-  const session = survey.sessionOf(key);
+  const session = context.sessionOf(key);
   const [evidence] = await session.shapesOf([evidenceName(key)]);
   if (isEvidence(evidence)) schemaChanges.push({ action: "drop", kind: "table", name: evidenceName(key) });
   return { ...step, schemaChanges, losses: lose(await countOf(session, session.nameOf(key)), "row") };
@@ -54,19 +55,19 @@ function captureConnection(definition: Definition | undefined): string | undefin
 
 /** Build changes nothing on a source, so it says what a table that stops capturing changes leaves there. */
 export async function noteAbandonedSlot(
-  survey: Survey,
+  context: BuildContext,
   old: Installed,
   declared: Definition | undefined,
 ): Promise<void> {
   const connection = captureConnection(old.definition);
   if (connection === undefined || connection === captureConnection(declared)) return;
   const { key } = old.definition;
-  const session = survey.sessionOf(key);
+  const session = context.sessionOf(key);
   const [marks] = await session.shapesOf([MARKS]);
   const { changePosition, releaseStatements } = await import("../sources/cdc/position");
   const slot = marks && changePosition(await readMark(session, key, "position"))?.slot;
   if (!slot) return;
-  survey.notes.push({
+  context.notes.push({
     code: "slot_left",
     message: `${old.id} leaves the replication slot ${slot} on the connection ${connection}, where it keeps log until the disk is full.`,
     help: `Run there: ${releaseStatements(slot).join("; ")};`,

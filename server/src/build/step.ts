@@ -1,8 +1,6 @@
-import type { Column } from "../estate/definition";
+import type { Problem } from "../common/problem";
 import type { ObjectKey } from "../estate/identity";
-import type { Problem } from "../estate/problem";
-import type { SchemaChange } from "../load/session";
-import { hashOf } from "../project/text";
+import type { SchemaChange } from "../ports/session";
 
 /** What a build does to one object. */
 export interface BuildStep {
@@ -27,8 +25,4 @@ export interface BuildReport {
   readonly notes: readonly Problem[];
   readonly dryRun: boolean;
   readonly elapsedMilliseconds: number;
-}
-
-export function shapeHash(columns: readonly Column[]): string {
-  return hashOf(columns.map(({ name, type }) => `${name} ${type}`).join("\n")).slice(0, 16);
 }

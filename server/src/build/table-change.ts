@@ -1,14 +1,17 @@
 // How a table that has rows takes a new definition.
+
+import { counted, listed } from "../common/wording";
 import type { Column, TableDefinition } from "../estate/definition";
+import { sameColumns } from "../estate/definition";
 import { dottedName, sameName } from "../estate/identity";
-import { counted, listed } from "../estate/wording";
+import { factsOf } from "../estate/strategy";
 import { auditColumnsOf, findColumn, readsItself } from "../load/columns";
 import { converted } from "../load/conform";
-import type { SchemaChange, Session } from "../load/session";
 import { anyOf, columnList, counting, countOf, countsOf, excerpt, keyList } from "../load/sql";
+import type { SchemaChange, Session } from "../ports/session";
 import type { LinkedDeclaration } from "../project/document";
-import { type BuildStep, shapeHash } from "./step";
-import { faultIn } from "./survey";
+import { faultIn } from "./context";
+import type { BuildStep } from "./step";
 
 export interface TableChange {
   readonly declaration: LinkedDeclaration;
@@ -20,8 +23,10 @@ export interface TableChange {
 
 /** Whether the next load makes every row again from what the estate holds. */
 function isDerivable(definition: TableDefinition): boolean {
-  const { incremental, static: isStatic, body, hasLoad } = definition;
-  return !incremental && !isStatic && body.kind === "sql" && hasLoad && !readsItself(definition);
+  const { static: isStatic, body, hasLoad } = definition;
+  return (
+    !factsOf(definition).keepsAbsentRows && !isStatic && body.kind === "sql" && hasLoad && !readsItself(definition)
+  );
 }
 
 export async function changeTable(
@@ -54,7 +59,7 @@ export async function changeTable(
     );
     schemaChanges.push({ action: "empty", name });
   }
-  if (shapeHash(from) !== shapeHash(to)) schemaChanges.push({ action: "reshape", name, from, to: values });
+  if (!sameColumns(from, to)) schemaChanges.push({ action: "reshape", name, from, to: values });
 
   if (after.prohibitRebuild && destructive.length > 0) {
     throw faultIn(declaration, "Prohibit rebuild", {

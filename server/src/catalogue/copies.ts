@@ -1,7 +1,7 @@
-import type { Instant } from "../estate/instant";
+import type { Instant } from "../common/instant";
 import { WEAVER_TABLES } from "./format";
 import type { AnyChange, AnyRow, AnyTable, Store } from "./store";
-import { required } from "./weaver-tables";
+import { required } from "./weaver/tables";
 
 /** A table of schema `_` as authored SQL should see it. */
 export interface CatalogueCopy {

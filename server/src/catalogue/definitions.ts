@@ -1,15 +1,13 @@
 import { type Definition, statementsOf } from "../estate/definition";
 import type { DefinitionRow } from "./heddle-tables";
+import { STORED_DEFINITION } from "./stored/definition";
 
 export interface Installed extends Omit<DefinitionRow, "definition"> {
   readonly definition: Definition;
 }
 
-/** What a build puts in place of a meaning while it changes the object. */
-export const UNDER_CONSTRUCTION = "";
-
 export function installedFrom(row: DefinitionRow): Installed {
-  return { ...row, definition: JSON.parse(row.definition) };
+  return { ...row, definition: STORED_DEFINITION.read(row.definition, row.id) };
 }
 
 /** The tables of schema `_` that the definition's own SQL names. */

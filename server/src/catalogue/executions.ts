@@ -1,15 +1,17 @@
 // An execution's life: one active for each plan, started by its first worker and finished by its last.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Instant } from "../estate/instant";
+import type { Instant } from "../common/instant";
 import type { Plan, PlanNode } from "../plan/plan";
 import type { LoadRequest } from "../plan/request";
-import { hashOf } from "../project/text";
-import { now } from "../run/clock";
 import { type Outcome, tally } from "../run/outcome";
+import { now } from "../system/clock";
+import { hashOf } from "../system/hash";
 import { EXECUTION, LEASE, STEP, type StepRow, WORKER } from "./heddle-tables";
 import { type PastRun, readRuns } from "./history";
+import { recordedNode } from "./recorded-node";
 import { type AnyChange, change, from, read, type Store } from "./store";
-import { storedNode } from "./stored-plan";
+import { STORED_PLAN, STORED_TOTALS } from "./stored/execution";
+import { STORED_NODE, STORED_OUTCOME } from "./stored/step";
 import { isAlive, livingWorkers, POLL_MILLISECONDS, type Worker } from "./workers";
 
 /** What a request would do, whatever the order of its fields and however many nodes run at once. */
@@ -73,27 +75,26 @@ export function releasingPlan(runId: string): AnyChange {
   return change({ action: "delete", table: LEASE, matches: [{ holder: runId }] });
 }
 
-export function stepRow(runId: string, position: number, node: PlanNode, outcome?: Outcome, worker?: Worker): StepRow {
+export function stepRow(runId: string, nodeIndex: number, node: PlanNode, outcome?: Outcome, worker?: Worker): StepRow {
   return {
     runId,
-    position,
-    node: JSON.stringify(storedNode(node)),
+    nodeIndex,
+    node: STORED_NODE.write(recordedNode(node)),
     status: outcome?.status ?? "waiting",
     workerId: worker?.id ?? null,
     startedAt: outcome?.ran?.startedAt ?? null,
-    outcome: outcome ? JSON.stringify(outcome) : null,
+    outcome: outcome ? STORED_OUTCOME.write(outcome) : null,
   };
 }
 
 export async function startExecution(records: Store, { plan, ...run }: NewExecution): Promise<void> {
-  const stored = JSON.stringify({ request: plan.request, items: plan.items, messages: plan.messages });
-  const row = { ...run, plan: stored, status: "running", finishedAt: null, totals: null };
+  const row = { ...run, plan: STORED_PLAN.write(plan), status: "running", finishedAt: null, totals: null };
   await records.apply([
     change({ action: "insert", table: EXECUTION, rows: [row] }),
     change({
       action: "insert",
       table: STEP,
-      rows: plan.nodes.map((node, position) => stepRow(run.runId, position, node)),
+      rows: plan.nodes.map((node, nodeIndex) => stepRow(run.runId, nodeIndex, node)),
     }),
   ]);
 }
@@ -108,6 +109,6 @@ export async function claimFinish(records: Store, runId: string): Promise<boolea
 }
 
 export function finishing(runId: string, status: string, outcomes: readonly Outcome[]): AnyChange[] {
-  const set = { status, totals: JSON.stringify(tally(outcomes)) };
+  const set = { status, totals: STORED_TOTALS.write(tally(outcomes)) };
   return [change({ action: "update", table: EXECUTION, set, where: { runId } }), releasingPlan(runId)];
 }

@@ -1,12 +1,12 @@
-import { HeddleError } from "../estate/problem";
-import { DEFINITION, DOCUMENT, EXECUTION, FORMAT, LEASE, STEP, WORKER } from "./heddle-tables";
+import { HeddleError } from "../common/problem";
+import { COLUMNS, DEFINITION, DOCUMENT, EXECUTION, FORMAT, LEASE, STEP, WORKER } from "./heddle-tables";
 import { type AnyTable, change, from, read, type Store } from "./store";
-import * as weaver from "./weaver-tables";
+import * as weaver from "./weaver/tables";
 
 /** The version of what Heddle stores. Raise it, with a migration here, when an older release could misread it. */
 const VERSION = 1;
 
-const HEDDLE_TABLES = [FORMAT, DOCUMENT, DEFINITION, EXECUTION, STEP, WORKER, LEASE] as AnyTable[];
+const HEDDLE_TABLES = [FORMAT, DOCUMENT, DEFINITION, COLUMNS, EXECUTION, STEP, WORKER, LEASE] as AnyTable[];
 
 /** The tables of schema `_` that a catalogue made by Heddle has. */
 export const WEAVER_TABLES = [
@@ -38,4 +38,13 @@ export async function prepareRecords(records: Store, installedBy: "heddle" | "we
   if (await checkFormat(records)) return;
   await records.create(installedBy === "heddle" ? [...WEAVER_TABLES, ...HEDDLE_TABLES] : HEDDLE_TABLES);
   await records.apply([change({ action: "claim", table: FORMAT, rows: [{ part: "records", version: VERSION }] })]);
+}
+
+/**
+ * The same for a build, which also adds the tables that an earlier release lacked. A load leaves those alone, as its
+ * login may have no right to create one, and a missing table reads as empty.
+ */
+export async function prepareForBuild(records: Store): Promise<void> {
+  if (await checkFormat(records)) await records.create(HEDDLE_TABLES);
+  else await prepareRecords(records, "heddle");
 }

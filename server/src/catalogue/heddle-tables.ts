@@ -1,7 +1,7 @@
-// Schema `_heddle`: what Heddle adds to a catalogue.
-import type { Instant } from "../estate/instant";
+// Schema `_heddle`: what Heddle adds to a catalogue. Each JSON value has its schema in `stored/`.
+import type { Instant } from "../common/instant";
 import type { Table } from "./store";
-import { optional, required } from "./weaver-tables";
+import { optional, required } from "./weaver/tables";
 
 function table<Row>(name: string, key: Table<Row>["key"], columns: Table<Row>["columns"]): Table<Row> {
   return { schema: "_heddle", name, key, columns };
@@ -29,6 +29,9 @@ export const DOCUMENT = table<DocumentRow>("Document", ["path"], {
   document: required("Document", "document"),
 });
 
+/** What a build puts in place of a meaning while it changes the object. */
+export const UNDER_CONSTRUCTION = "";
+
 /** An object that Heddle created, and what a load of it runs. */
 export interface DefinitionRow {
   readonly id: string;
@@ -37,8 +40,8 @@ export interface DefinitionRow {
   readonly meaning: string;
   /** A `Definition` as JSON. */
   readonly definition: string;
-  /** A hash of its columns at that build. A load may since have added or widened some. */
-  readonly shape: string;
+  /** Empty, except where the object was last built by a release that had no `Columns` and kept only this hash. */
+  readonly columnsHash: string;
   /** Whether it is a view over a table of schema `_`, which whatever reads it then needs too. */
   readonly showsCatalogue: boolean;
 }
@@ -48,8 +51,20 @@ export const DEFINITION = table<DefinitionRow>("Definition", ["id"], {
   path: required("Path", "reference"),
   meaning: required("Meaning"),
   definition: required("Definition", "document"),
-  shape: required("Shape"),
+  columnsHash: required("Shape"),
   showsCatalogue: required("Shows catalogue", "flag"),
+});
+
+/** The columns of a table, view or shortcut at its last build. A load may since have added or widened some. */
+export interface ColumnsRow {
+  readonly id: string;
+  /** Each column's name and type, in order, as JSON. */
+  readonly columns: string;
+}
+
+export const COLUMNS = table<ColumnsRow>("Columns", ["id"], {
+  id: required("Object ID", "reference"),
+  columns: required("Columns", "document"),
 });
 
 export interface ExecutionRow {
@@ -82,7 +97,7 @@ export const EXECUTION = table<ExecutionRow>("Execution", ["runId"], {
 
 export interface StepRow {
   readonly runId: string;
-  readonly position: number;
+  readonly nodeIndex: number;
   /** The plan's node, with its edges, as JSON. */
   readonly node: string;
   /** `waiting`, `running` or the node's status. */
@@ -93,9 +108,9 @@ export interface StepRow {
   readonly outcome: string | null;
 }
 
-export const STEP = table<StepRow>("Step", ["runId", "position"], {
+export const STEP = table<StepRow>("Step", ["runId", "nodeIndex"], {
   runId: required("Workflow ID"),
-  position: required("Position", "integer"),
+  nodeIndex: required("Position", "integer"),
   node: required("Node", "document"),
   status: required("Status"),
   workerId: optional("Worker ID"),

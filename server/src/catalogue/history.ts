@@ -1,23 +1,26 @@
 // Past and present runs, as any process may read them.
-import type { Instant } from "../estate/instant";
-import { HeddleError } from "../estate/problem";
+import type { Instant } from "../common/instant";
+import { HeddleError } from "../common/problem";
 import { type Outcome, tally } from "../run/outcome";
 import { EXECUTION, type ExecutionRow, STEP, WORKER, type WorkerRow } from "./heddle-tables";
+import type { RecordedNode } from "./recorded-node";
 import { from, read, type Store } from "./store";
-import type { StoredNode, StoredPlan } from "./stored-plan";
+import type { RecordedPlan } from "./stored/execution";
+import { STORED_PLAN, STORED_TOTALS } from "./stored/execution";
+import { STORED_NODE, STORED_OUTCOME } from "./stored/step";
 import { isAlive } from "./workers";
 
 /** How many of the latest runs a list of them shows. */
 export const RUNS_LISTED = 50;
 
 export interface PastRun extends Omit<ExecutionRow, "plan" | "totals"> {
-  readonly plan: StoredPlan;
+  readonly plan: RecordedPlan;
   /** How many steps have each status. */
   readonly totals: Readonly<Record<string, number>>;
 }
 
 export interface PastStep {
-  readonly node: StoredNode;
+  readonly node: RecordedNode;
   /** `waiting`, `running`, `interrupted` or the node's status. */
   readonly status: string;
   readonly startedAt: Instant | null;
@@ -37,8 +40,8 @@ export async function readRuns(
   records: Store,
   choice: { count: number } | { runId: string } | { resumes: string },
 ): Promise<PastRun[]> {
-  const selection = "count" in choice ? { latest: { by: "startedAt", ...choice } as const } : { where: choice };
-  const { runs, workers } = await read(records, { workers: from(WORKER), runs: from(EXECUTION, selection) });
+  const tableRead = "count" in choice ? { latest: { by: "startedAt", ...choice } as const } : { where: choice };
+  const { runs, workers } = await read(records, { workers: from(WORKER), runs: from(EXECUTION, tableRead) });
   const unfinished = runs.filter(({ totals }) => totals === null).map(({ runId }) => runId);
   const query = from(STEP, { fields: ["runId", "status"], where: { runId: unfinished } });
   const { steps } = unfinished.length > 0 ? await read(records, { steps: query }) : { steps: [] };
@@ -46,7 +49,9 @@ export async function readRuns(
     const own = steps
       .filter(({ runId }) => runId === run.runId)
       .map((step) => ({ status: stepStatus(step.status, run.status) }));
-    return { ...run, plan: JSON.parse(run.plan), totals: run.totals ? JSON.parse(run.totals) : tally(own) };
+    const owner = `run ${run.runId}`;
+    const totals = run.totals ? STORED_TOTALS.read(run.totals, owner) : tally(own);
+    return { ...run, plan: STORED_PLAN.read(run.plan, owner), totals };
   });
 }
 
@@ -58,13 +63,14 @@ function stepStatus(stored: string, runStatus: string): string {
 /** In the plan's order. */
 export async function readSteps(records: Store, run: Pick<PastRun, "runId" | "status">): Promise<PastStep[]> {
   const { steps } = await read(records, { steps: from(STEP, { where: { runId: run.runId } }) });
+  const owner = `a step of run ${run.runId}`;
   return steps
-    .sort((left, right) => left.position - right.position)
+    .sort((left, right) => left.nodeIndex - right.nodeIndex)
     .map(({ node, status, startedAt, outcome }) => ({
-      node: JSON.parse(node),
+      node: STORED_NODE.read(node, owner),
       status: stepStatus(status, run.status),
       startedAt,
-      outcome: outcome === null ? null : JSON.parse(outcome),
+      outcome: outcome === null ? null : STORED_OUTCOME.read(outcome, owner),
     }));
 }
 

@@ -1,4 +1,6 @@
 // Which tables of `_` some SQL may reach through views. The Log is long, so it is copied only for SQL that may.
+
+import { reachable } from "../common/digraph";
 import { statementsOf } from "../estate/definition";
 import type { InstalledGraph } from "../estate/estate";
 import { catalogueTablesIn, installedFrom } from "./definitions";
@@ -24,10 +26,11 @@ export async function readShownTables(records: Store, graphOf: () => Promise<Ins
     text: plain(definition.kind === "shortcut" ? definition.target.object : (statementsOf(definition)[0]?.text ?? "")),
     tables: catalogueTablesIn(definition),
   }));
+  const viewsNaming = (named: string): string[] =>
+    views.filter(({ text }) => text.includes(named)).map(({ name }) => name);
   const shown = [...new Set(views.flatMap(({ tables }) => tables))].map((table) => {
-    const names = new Set(views.filter(({ tables }) => tables.includes(table)).map(({ name }) => name));
-    for (const reached of names) for (const { name, text } of views) if (text.includes(reached)) names.add(name);
-    return { table, names: [...names] };
+    const direct = views.filter(({ tables }) => tables.includes(table)).map(({ name }) => name);
+    return { table, names: [...direct, ...reachable(direct, viewsNaming).keys()] };
   });
   return (sql) => {
     const text = plain(sql);

@@ -27,7 +27,7 @@ export interface Table<Row> {
 /** Every given field must equal its value, or one of its values. */
 export type Filter<Row> = { readonly [Name in Field<Row>]?: Row[Name] | readonly Row[Name][] };
 
-export interface Selection<Row, Chosen extends Field<Row> = Field<Row>> {
+export interface TableRead<Row, Chosen extends Field<Row> = Field<Row>> {
   readonly table: Table<Row>;
   /** Every field, when left out. */
   readonly fields?: readonly Chosen[];
@@ -52,7 +52,7 @@ export interface Store {
   /** Creates whichever of the tables are missing. */
   create(tables: readonly AnyTable[]): Promise<void>;
   /** Answers every selection in one round trip. A missing table reads as empty, and a missing column as null. */
-  select(selections: readonly Selection<AnyRow>[]): Promise<AnyRow[][]>;
+  select(tableReads: readonly TableRead<AnyRow>[]): Promise<AnyRow[][]>;
   /** A whole table, a page at a time, for one that may be too long to hold. */
   scan?(table: AnyTable): Iterable<AnyRow[]>;
   /** Makes every change or none, and says how many rows each one touched. */
@@ -66,11 +66,11 @@ export function change<Row>(typed: Change<Row>): AnyChange {
 }
 
 /** A selection that remembers the type of the rows that it yields. */
-export type Query<Result> = Selection<AnyRow> & { readonly yields?: Result };
+export type Query<Result> = TableRead<AnyRow> & { readonly yields?: Result };
 
 export function from<Row, Chosen extends Field<Row> = Field<Row>>(
   table: Table<Row>,
-  rest: Omit<Selection<Row, Chosen>, "table"> = {},
+  rest: Omit<TableRead<Row, Chosen>, "table"> = {},
 ): Query<Pick<Row, Chosen>> {
   return { table, ...rest } as unknown as Query<Pick<Row, Chosen>>;
 }

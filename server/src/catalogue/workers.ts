@@ -1,11 +1,11 @@
 // Who is at work on an estate, and what each holds. A worker that dies is noticed, and loses what it held.
 import { randomUUID } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Instant, millisecondsBetween } from "../estate/instant";
-import { codeOf, HeddleError } from "../estate/problem";
-import { now } from "../run/clock";
+import { type Instant, millisecondsBetween } from "../common/instant";
+import { HeddleError } from "../common/problem";
+import { now } from "../system/clock";
+import { isRunning } from "../system/processes";
 import { BatchWriter } from "./batch-writer";
 import { LEASE, STEP, WORKER, type WorkerRow } from "./heddle-tables";
 import { type AnyChange, change, from, read, type Store } from "./store";
@@ -18,23 +18,6 @@ export const POLL_MILLISECONDS = 250;
 /** A UUID as 32 hex digits. */
 export function newId(): string {
   return randomUUID().replaceAll("-", "");
-}
-
-/** A killed process keeps its ID until its parent collects it, which a container's first process may never do. */
-function isZombie(processId: number): boolean {
-  try {
-    return /\) Z [^)]*$/.test(readFileSync(`/proc/${processId}/stat`, "latin1"));
-  } catch {
-    return false;
-  }
-}
-
-export function isRunning(processId: number): boolean {
-  try {
-    return !isZombie(processId) && process.kill(processId, 0);
-  } catch (error) {
-    return codeOf(error) === "EPERM";
-  }
 }
 
 /** This process's own. Their heartbeats are late after Ctrl-Z or a laptop's sleep, and yet they are plainly alive. */

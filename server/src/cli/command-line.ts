@@ -1,8 +1,8 @@
 import { version } from "../../../package.json";
 import { type Command, wordsOfArguments } from "../command/command";
 import { parseCommand } from "../command/parse";
-import { HeddleError, messageOf } from "../estate/problem";
-import { grouped } from "../estate/wording";
+import { HeddleError, messageOf } from "../common/problem";
+import { grouped } from "../common/wording";
 import { lines, problemLine } from "../report/text";
 import { EXIT } from "../run/outcome";
 import { Output, type Terminal } from "./terminal";

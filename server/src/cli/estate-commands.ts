@@ -1,12 +1,13 @@
 // The commands that work on an estate. Each loads only the code that it needs.
 import { existsSync, realpathSync } from "node:fs";
 import type { Command, LoadCommand } from "../command/command";
-import { HeddleError } from "../estate/problem";
+import type { EstateChoice } from "../command/estate-choice";
+import { HeddleError } from "../common/problem";
+import { locate } from "../configuration/configuration";
+import type { Deployment } from "../estate/settings";
 import { type Operation, withEngine } from "../operations/operation";
-import { locate } from "../project/configuration";
-import type { EstateChoice, Site } from "../project/estate-settings";
-import { now } from "../run/clock";
 import { EXIT } from "../run/outcome";
+import { now } from "../system/clock";
 import type { Terminal } from "./terminal";
 import type { User } from "./user";
 
@@ -32,10 +33,10 @@ export function runOnEstate(
   terminal: Terminal,
   user: User,
 ): Promise<number> {
-  const site = locate(process.cwd(), command.choice);
+  const deployment = locate(process.cwd(), command.choice);
   // Relative paths in authored SQL start at the project's root, and DuckDB takes them from the working directory.
-  process.chdir(site.root);
-  return withEngine({ site, host: user.host, signal: user.signal, confirm: user.confirm }, async (operation) => {
+  process.chdir(deployment.root);
+  return withEngine({ deployment, host: user.host, signal: user.signal, confirm: user.confirm }, async (operation) => {
     try {
       if (command.name === "load")
         return await (await import("./load-command")).runLoad(command, operation, terminal, user.editor);
@@ -50,24 +51,24 @@ export function runOnEstate(
 /** An editor sees a remote estate through its snapshot. Where no editor has made or asked for one, none is taken. */
 async function keepEditorInStep(
   command: EstateCommand,
-  { site, engine, signal }: Operation,
+  { deployment, engine, signal }: Operation,
   user: User,
 ): Promise<void> {
-  if ((command.name !== "load" && command.name !== "build") || site.settings.engine === "duckdb" || signal.aborted)
+  if ((command.name !== "load" && command.name !== "build") || deployment.settings.engine.isLocal || signal.aborted)
     return;
   const { snapshotStore, takeSnapshot } = await import("../engines/snapshot");
-  const isWanted = existsSync(snapshotStore(site).file) ? !command.dryRun : user.editor !== undefined;
+  const isWanted = existsSync(snapshotStore(deployment).file) ? !command.dryRun : user.editor !== undefined;
   // The command's outcome stands whether or not this works, and the editor shows the age of the last copy.
-  if (isWanted) await takeSnapshot(site, engine).catch(() => {});
+  if (isWanted) await takeSnapshot(deployment, engine).catch(() => {});
 }
 
 /** The words that choose this same estate, even if the project's default changes. */
 function estateWords(
   { estate, workspace, workspaceConfig, catalogue, environment }: EstateChoice,
-  site: Site,
+  deployment: Deployment,
 ): string[] {
   const values = {
-    "--estate": (workspace ?? workspaceConfig) === undefined ? site.settings.name : estate,
+    "--estate": (workspace ?? workspaceConfig) === undefined ? deployment.settings.name : estate,
     "--workspace": workspace,
     "--workspace-config": workspaceConfig,
     "--catalogue": catalogue,
@@ -82,7 +83,7 @@ async function printReport(
   operation: Operation,
   { out }: Terminal,
 ): Promise<void> {
-  const { engine, site } = operation;
+  const { engine, deployment } = operation;
   const print = (json: () => object, text: () => string): void => (command.json ? out.json(json()) : out.write(text()));
   switch (command.name) {
     case "build": {
@@ -134,12 +135,12 @@ async function printReport(
           request,
           await engine.readEstate(),
           now(),
-          saved?.source ?? site.root,
+          saved?.source ?? deployment.root,
         ),
-        root: site.root,
-        choice: estateWords(command.choice, site),
+        root: deployment.root,
+        choice: estateWords(command.choice, deployment),
         launcher: [process.execPath, realpathSync(process.argv[1] ?? "")],
-        oneAtATime: !engine.sharesWork,
+        oneAtATime: !deployment.settings.engine.sharesWork,
       });
       return print(
         () => ({ ok: true, dag }),

@@ -1,7 +1,8 @@
 import { closeSync, constants, openSync, writeSync } from "node:fs";
 import type { LoadCommand } from "../command/command";
-import { HeddleError, messageOf } from "../estate/problem";
-import { type LoadListener, load } from "../operations/load";
+import { HeddleError, messageOf } from "../common/problem";
+import { load } from "../operations/load";
+import type { LoadListener } from "../operations/load-order";
 import type { Operation } from "../operations/operation";
 import { loadJson } from "../report/load-json";
 import { LoadText } from "../report/load-text";
@@ -58,9 +59,9 @@ export async function runLoad(
       if (!(await joinsAsBuilt(operation, command))) print(`${buildText(await build(operation, false), out.paint)}\n`);
     }
     const report = await load(operation, command, listener);
-    const { settings } = operation.site;
+    const { settings } = operation.deployment;
     progress?.close();
-    if (json) out.json(loadJson(report, settings.engine === "fabric" ? settings.workspace : null));
+    if (json) out.json(loadJson(report, settings.engine.workspaceOf?.(settings) ?? null));
     else print(text ? text.closing(report) : new LoadText(report.plan, out.paint).dryRun(report));
     return exitCodeOf(report);
   } finally {

@@ -1,4 +1,4 @@
-import { counted, durationText, grouped } from "../estate/wording";
+import { counted, durationText, grouped } from "../common/wording";
 import { printable } from "../report/text";
 import type { RunEvent } from "../run/events";
 import type { Output } from "./terminal";

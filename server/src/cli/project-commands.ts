@@ -1,10 +1,10 @@
 // The commands that write documents.
 import { relative, resolve } from "node:path";
 import type { Command } from "../command/command";
-import { counted } from "../estate/wording";
+import { counted } from "../common/wording";
+import { locate } from "../configuration/configuration";
 import { add } from "../operations/add";
 import { init } from "../operations/init";
-import { locate } from "../project/configuration";
 import { SCHEMA_VERSION } from "../report/load-json";
 import { lines, printable, problemLine } from "../report/text";
 import type { Terminal } from "./terminal";

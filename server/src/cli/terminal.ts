@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { HeddleError } from "../estate/problem";
+import { HeddleError } from "../common/problem";
 import { COLOURED, type Paint, PLAIN } from "../report/text";
 
 /** A standard stream. If its reader goes away, as `head` does, the rest is dropped and the work goes on. */

@@ -1,11 +1,11 @@
 // Whoever started the command: someone at a terminal, the editor, or a scheduler that can be asked nothing.
 import { isatty } from "node:tty";
-import { HeddleError } from "../estate/problem";
-import { listed } from "../estate/wording";
+import { HeddleError } from "../common/problem";
+import { listed } from "../common/wording";
 import type { Caller } from "../operations/operation";
 import { indented, lines } from "../report/text";
-import type { Host } from "../run/host";
 import { EXIT } from "../run/outcome";
+import type { Host } from "../system/host";
 import { EditorChannel } from "./editor-channel";
 import type { Terminal } from "./terminal";
 
@@ -19,7 +19,7 @@ interface Manner {
   readonly nonInteractive: boolean;
 }
 
-export class User implements Omit<Caller, "site"> {
+export class User implements Omit<Caller, "deployment"> {
   readonly editor: EditorChannel | undefined;
   private readonly stop = new AbortController();
   readonly signal = this.stop.signal;

@@ -1,6 +1,6 @@
 // The first step of parsing: pairs each flag with its value, and finds the command's name.
-import type { Span } from "../estate/problem";
-import { listed, nearest } from "../estate/wording";
+import type { Span } from "../common/problem";
+import { listed, nearest } from "../common/wording";
 import type { Argument, CommandProblem, Word } from "./command";
 import { COMMAND_NAMES, type CommandName, FLAGS, type Flag, flagsOf, OPTIONS, optionUsage } from "./options";
 

@@ -1,7 +1,7 @@
 // What a command line means, and where each part of it was typed.
-import type { Problem, Span } from "../estate/problem";
+import type { Problem, Span } from "../common/problem";
 import type { Cutoff, LoadRequest, RequestWord } from "../plan/request";
-import type { EstateChoice } from "../project/estate-settings";
+import type { EstateChoice } from "./estate-choice";
 import { type CommandName, type Flag, OPTIONS } from "./options";
 
 export interface Word {

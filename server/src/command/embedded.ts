@@ -1,11 +1,11 @@
 // Finds load commands in files that are mostly something else.
 import { isCollection, isMap, isPair, isScalar, parseAllDocuments, type Scalar, visit } from "yaml";
-import type { Span } from "../estate/problem";
-import { LIMITS } from "../project/limits";
+import { LIMITS } from "../common/limits";
+import type { Span } from "../common/problem";
 import type { Word } from "./command";
 import { definitionIn, type LoadDefinition, PROGRAM, readLoadFile } from "./load-file";
 import { quoteFor, SHELLS, type Shell } from "./shells";
-import { PLACEHOLDER, type Statement, splitStatements } from "./split";
+import { PLACEHOLDER, type ShellStatement, splitStatements } from "./split";
 import { inScalar, spansInSource } from "./yaml-scalar";
 
 /** A kind of file that may hold load commands. */
@@ -41,7 +41,7 @@ function loadPosition(words: readonly Word[], shell: Shell): number | undefined 
   return PROGRAM.test(words[at]?.text ?? "") && words[at + 1]?.text === "load" ? at + 1 : undefined;
 }
 
-function placed({ words, problems, end }: Statement, { toSource }: Script): Statement {
+function placed({ words, problems, end }: ShellStatement, { toSource }: Script): ShellStatement {
   return {
     words: words.map((word) => ({ ...word, span: toSource(word.span) })),
     problems: problems.map((problem) => ({ ...problem, span: toSource(problem.span) })),

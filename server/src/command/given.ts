@@ -1,9 +1,9 @@
-import { parseDuration, parseInstant } from "../estate/instant";
+import { parseDuration, parseInstant } from "../common/instant";
 import { compilePattern } from "../plan/pattern";
 import type { Cutoff } from "../plan/request";
-import type { EstateChoice } from "../project/estate-settings";
 import { notOneOf } from "./arguments";
 import type { Argument, CommandProblem } from "./command";
+import type { EstateChoice } from "./estate-choice";
 import { type Flag, OPTIONS } from "./options";
 
 type Valued = Argument & { readonly value: string };

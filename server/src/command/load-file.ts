@@ -1,9 +1,9 @@
-import type { Span } from "../estate/problem";
+import type { Span } from "../common/problem";
 import { notOneOf } from "./arguments";
 import type { CommandProblem, LoadCommand, Word } from "./command";
 import { parseCommand } from "./parse";
 import { quoteFor, SHELLS } from "./shells";
-import { type Statement, splitStatements } from "./split";
+import { type ShellStatement, splitStatements } from "./split";
 
 /** A load command as it stands in a file. */
 export interface LoadDefinition {
@@ -25,7 +25,7 @@ export const PROGRAM = /(?:^|[/\\])(?:heddle|weaver)(?:\.(?:js|cmd|exe))?$/;
 
 /** The definition in a statement whose word `load` is, or should be, at `loadAt`. */
 export function definitionIn(
-  statement: Statement,
+  statement: ShellStatement,
   loadAt: number,
   quote: LoadDefinition["quote"],
   directory: string | undefined,
@@ -55,8 +55,8 @@ export function definitionIn(
 const LABEL = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]*$/u;
 
 /** A line that starts with a flag or an item has lost its `\`. The load above must not run without its words. */
-function withStrayLines(statements: readonly Statement[]): Statement[] {
-  const kept: Statement[] = [];
+function withStrayLines(statements: readonly ShellStatement[]): ShellStatement[] {
+  const kept: ShellStatement[] = [];
   for (const statement of statements) {
     const [first] = statement.words;
     const above = kept.at(-1);

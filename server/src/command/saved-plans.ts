@@ -1,10 +1,10 @@
 // A saved plan is a labelled definition in any `.load` file of a project.
 import { dirname, join } from "node:path";
 import { globSync } from "tinyglobby";
-import { groupBy } from "../estate/group-by";
-import { HeddleError, type Place, type Problem, placeIn, placeText } from "../estate/problem";
-import { didYouMean, listed } from "../estate/wording";
-import { findProjectRoot } from "../project/configuration";
+import { groupBy } from "../common/group-by";
+import { HeddleError, type Place, type Problem, placeIn, placeText } from "../common/problem";
+import { didYouMean, listed } from "../common/wording";
+import { findProjectRoot } from "../project/root";
 import { readText } from "../project/text";
 import type { Argument, LoadCommand, Parsed } from "./command";
 import { type LoadDefinition, readLoadFile } from "./load-file";

@@ -1,9 +1,9 @@
 // Splits text into statements and words by a shell's rules. It reads any text, however broken, and runs nothing.
-import type { Span } from "../estate/problem";
+import type { Span } from "../common/problem";
 import type { CommandProblem, Word } from "./command";
 import type { ShellRules } from "./shells";
 
-export interface Statement {
+export interface ShellStatement {
   readonly words: Word[];
   readonly problems: CommandProblem[];
   /** Where it stops, after any space that follows its last word. */
@@ -16,7 +16,7 @@ export const PLACEHOLDER = "\0";
 const DEEPEST_SUBSTITUTION = 20;
 
 class Splitter {
-  readonly statements: Statement[] = [];
+  readonly statements: ShellStatement[] = [];
   private at = 0;
   private hereDocuments: string[] = [];
 
@@ -28,7 +28,7 @@ class Splitter {
 
   /** Reads statements up to the end of the text, or at a depth above 0 up to the `)` of a substitution. */
   readStatements(depth: number): void {
-    let statement: Statement = { words: [], problems: [], end: 0 };
+    let statement: ShellStatement = { words: [], problems: [], end: 0 };
     const finish = (end: number): void => {
       if (statement.words.length > 0) this.statements.push({ ...statement, end });
       statement = { words: [], problems: [], end };
@@ -90,7 +90,7 @@ class Splitter {
     return !quoted && !!this.take(/\$'(?:\\.|[^\\'\n])*'?|\{[^\s{},]*,[^\s{}]*\}|(?<![^\s=])(?:~|@(?=\w))/y);
   }
 
-  private readWord({ words, problems }: Statement, depth: number): Word {
+  private readWord({ words, problems }: ShellStatement, depth: number): Word {
     const { rules } = this;
     const start = this.at;
     let text = "";
@@ -143,7 +143,7 @@ export function splitStatements(
   text: string,
   rules: ShellRules,
   quotesMaySpanLines: (words: readonly Word[]) => boolean = () => false,
-): Statement[] {
+): ShellStatement[] {
   const splitter = new Splitter(text, rules, quotesMaySpanLines);
   splitter.readStatements(0);
   return splitter.statements;

@@ -1,5 +1,5 @@
 // The way back: from a request to the words that ask for it.
-import { isoText, MICROSECONDS } from "../estate/instant";
+import { isoText, MICROSECONDS } from "../common/instant";
 import type { Cutoff, FailurePolicy, LoadRequest } from "../plan/request";
 import type { Argument } from "./command";
 import { FLAGS, type Flag, OPTIONS } from "./options";

@@ -1,6 +1,6 @@
 // A command inside a YAML string is quoted twice: for its shell, then for YAML.
 import type { Scalar } from "yaml";
-import type { Span } from "../estate/problem";
+import type { Span } from "../common/problem";
 
 /** What stands for one character of the value, by the scalar's style. */
 const UNITS: Partial<Record<Scalar.Type, RegExp>> = {

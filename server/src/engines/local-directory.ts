@@ -1,16 +1,16 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { SqliteStore } from "../catalogue/sqlite-store";
-import type { Site } from "../project/estate-settings";
+import { SqliteStore } from "../catalogue/stores/sqlite";
+import type { Deployment } from "../estate/settings";
 
 /** Where an estate keeps whatever it has on this machine. */
-export function localDirectory({ root, settings }: Site): string {
+export function localDirectory({ root, settings }: Deployment): string {
   return join(root, ".heddle", settings.name);
 }
 
 /** Makes the estate's directory, which ignores itself in git. */
-export function makeLocalDirectory(site: Site): string {
-  const directory = localDirectory(site);
+export function makeLocalDirectory(deployment: Deployment): string {
+  const directory = localDirectory(deployment);
   const ignore = join(directory, ".gitignore");
   if (!existsSync(ignore)) {
     mkdirSync(directory, { recursive: true });
@@ -19,6 +19,6 @@ export function makeLocalDirectory(site: Site): string {
   return directory;
 }
 
-export function localStore(site: Site): SqliteStore {
-  return new SqliteStore(join(localDirectory(site), "catalogue.sqlite"), () => makeLocalDirectory(site));
+export function localStore(deployment: Deployment): SqliteStore {
+  return new SqliteStore(join(localDirectory(deployment), "catalogue.sqlite"), () => makeLocalDirectory(deployment));
 }

@@ -1,4 +1,4 @@
-import { HeddleError } from "../estate/problem";
+import { HeddleError } from "../common/problem";
 
 export function notReadOnly(): HeddleError {
   return new HeddleError({

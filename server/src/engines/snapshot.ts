@@ -2,15 +2,17 @@
 // offline. No run reads it.
 import { join } from "node:path";
 import { DEFINITION, DOCUMENT, EXECUTION, STEP } from "../catalogue/heddle-tables";
-import { SqliteStore } from "../catalogue/sqlite-store";
 import { type AnyChange, type AnyRow, from, type Query, read, type Store, type Table } from "../catalogue/store";
-import * as weaver from "../catalogue/weaver-tables";
-import { type Instant, NOT_DELETED } from "../estate/instant";
-import type { LoadStatusRow, MirrorRow } from "../estate/rows";
-import type { Site } from "../project/estate-settings";
-import { hashOf } from "../project/text";
-import { now } from "../run/clock";
-import type { Engine } from "./engine";
+import { STORED_MIRROR_STATUSES } from "../catalogue/stored/mirror-statuses";
+import { SqliteStore } from "../catalogue/stores/sqlite";
+import type { LoadStatusRow, MirrorRow } from "../catalogue/weaver/rows";
+import * as weaver from "../catalogue/weaver/tables";
+import { type Instant, NOT_DELETED } from "../common/instant";
+import type { Deployment } from "../estate/settings";
+import { addressOf } from "../estate/settings";
+import type { Engine } from "../ports/engine";
+import { now } from "../system/clock";
+import { hashOf } from "../system/hash";
 import { localDirectory, makeLocalDirectory } from "./local-directory";
 
 const RUNS_KEPT = 20;
@@ -54,21 +56,21 @@ export interface SnapshotFacts {
 }
 
 /** It reads as empty until a snapshot is taken. An estate that is pointed elsewhere gets another file. */
-export function snapshotStore(site: Site): SqliteStore {
-  const { server, workspace, catalogue, mirror }: Partial<Record<string, unknown>> = { ...site.settings };
-  const identity = JSON.stringify([server, workspace, catalogue, mirror, CATALOGUE, RECORDS, STEP, SNAPSHOT]);
+export function snapshotStore(deployment: Deployment): SqliteStore {
+  const { name: engine } = deployment.settings.engine;
+  const identity = JSON.stringify([engine, addressOf(deployment), CATALOGUE, RECORDS, STEP, SNAPSHOT]);
   const file = `snapshot-${hashOf(identity).slice(0, 12)}.sqlite`;
-  return new SqliteStore(join(localDirectory(site), file), () => makeLocalDirectory(site));
+  return new SqliteStore(join(localDirectory(deployment), file), () => makeLocalDirectory(deployment));
 }
 
 /** Undefined until a snapshot is taken. */
 export async function snapshotFacts(snapshot: Store): Promise<SnapshotFacts | undefined> {
   const [row] = (await read(snapshot, { rows: from(SNAPSHOT) })).rows;
-  return row && { takenAt: row.takenAt, mirrorStatuses: JSON.parse(row.mirrorStatuses ?? "null") ?? undefined };
+  return row && { takenAt: row.takenAt, mirrorStatuses: STORED_MIRROR_STATUSES.tryRead(row.mirrorStatuses ?? "null") };
 }
 
 /** Replaces the snapshot whole, or leaves the last one as it was. It does not close the engine. */
-export async function takeSnapshot(site: Site, engine: Engine): Promise<void> {
+export async function takeSnapshot(deployment: Deployment, engine: Engine): Promise<void> {
   const takenAt = now();
   const [catalogue, records] = await Promise.all([read(engine.catalogue, CATALOGUE), read(engine.records, RECORDS)]);
   const steps = from(STEP, { where: { runId: records.executions.map(({ runId }) => runId) } });
@@ -81,7 +83,7 @@ export async function takeSnapshot(site: Site, engine: Engine): Promise<void> {
     mirrors: mirrors.filter(({ deletedAt }) => deletedAt === NOT_DELETED),
     ...records,
     ...(await read(engine.records, { steps })),
-    facts: [{ takenAt, mirrorStatuses: mirrorStatuses ? JSON.stringify(mirrorStatuses) : null }],
+    facts: [{ takenAt, mirrorStatuses: mirrorStatuses ? STORED_MIRROR_STATUSES.write(mirrorStatuses) : null }],
   };
   const copies = Object.entries(queries).map(([name, { table }]) => ({
     table: copyOf(table),
@@ -91,7 +93,7 @@ export async function takeSnapshot(site: Site, engine: Engine): Promise<void> {
     { action: "delete", table, matches: [{ always: null }] },
     { action: "insert", table, rows: rows as AnyRow[] },
   ]);
-  const snapshot = snapshotStore(site);
+  const snapshot = snapshotStore(deployment);
   try {
     await snapshot.create(copies.map(({ table }) => table));
     await snapshot.apply(changes);

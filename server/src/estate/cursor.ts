@@ -1,6 +1,7 @@
 // Cursor values. Each stays the text that the source or the user wrote, and is compared as a whole number of units.
-import { compareText } from "./identity";
-import { parseInstant } from "./instant";
+
+import { parseInstant } from "../common/instant";
+import { compareText } from "../common/text";
 import type { Cursor } from "./source";
 
 /** A `code` is text of one width, such as a ULID, which alphabetical order suits. */

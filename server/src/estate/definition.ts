@@ -1,30 +1,14 @@
-// What a document means once its comments and descriptions are gone. Build stores this as JSON; a load runs it.
-import type { ObjectKey, ObjectName } from "./identity";
-import type { Span } from "./problem";
+// What a document means once its comments and descriptions are gone. Build stores it, and a load runs it.
+
+import type { Statement } from "../sql/statements";
+import type { ObjectKey } from "./identity";
 import type { Source, SourceOptions } from "./source";
+import type { Strategy } from "./strategy";
 
 export interface Column {
   readonly name: string;
   /** In the engine's own spelling. */
   readonly type: string;
-}
-
-/** A two-part name that a statement reads or writes, unquoted. The span is within the statement's text. */
-export interface RelationReference extends ObjectName {
-  readonly span: Span;
-}
-
-export interface Statement {
-  /** The first result query yields the rows, and a second yields keys to delete. The rest is setup. */
-  readonly role: "setup" | "rows" | "deletes";
-  /** As written, from its first token to its last, without the semicolon. */
-  readonly text: string;
-  /** The line of the document on which the text starts. */
-  readonly line: number;
-  /** The first word, in lower case. */
-  readonly verb: string;
-  /** Includes the object's own name and names in schema `_`, which are not dependencies. */
-  readonly references: readonly RelationReference[];
 }
 
 export interface SqlBody {
@@ -51,8 +35,7 @@ export interface StabilityThresholds {
 
 interface LoadableDefinition {
   readonly key: ObjectKey;
-  /** Declared, or implied by a cursor, a replace key, `after load` or change capture. */
-  readonly incremental: boolean;
+  readonly strategy: Strategy;
   readonly static: boolean;
   readonly prohibitRebuild: boolean;
 }
@@ -97,7 +80,28 @@ export interface ShortcutDefinition {
   readonly workspace: string | null;
 }
 
-export type Definition = TableDefinition | ViewDefinition | FolderDefinition | ShortcutDefinition;
+/** What has a document to itself. */
+export type DocumentDefinition = TableDefinition | ViewDefinition | FolderDefinition;
+
+export type Definition = DocumentDefinition | ShortcutDefinition;
+
+/** A definition as its header and the catalogue give it: with an `Incremental` flag, and no strategy yet. */
+type Flagged<Loadable> = Omit<Loadable, "strategy"> & { readonly incremental: boolean };
+
+export function withTableStrategy({ incremental, ...table }: Flagged<TableDefinition>): TableDefinition {
+  const { body, primaryKey } = table;
+  const keyless = body.kind === "source" && body.replaceKey ? "delete_insert" : "append";
+  return { ...table, strategy: !incremental ? "snapshot" : primaryKey.length > 0 ? "merge" : keyless };
+}
+
+export function withFolderStrategy({ incremental, ...folder }: Flagged<FolderDefinition>): FolderDefinition {
+  return { ...folder, strategy: incremental ? "merge" : "snapshot" };
+}
+
+/** The way back to the flag, for whatever shows or stores it. */
+export function isIncremental({ strategy }: LoadableDefinition): boolean {
+  return strategy !== "snapshot";
+}
 
 /** A `Schema` fixes a table's columns, unless the author had no choice but to write one, as for a `command`. */
 export function gainsColumns({ declaredColumns, body }: TableDefinition): boolean {
@@ -121,4 +125,11 @@ const MANAGED_NAME = /^row[ _](?:(?:insert|update|delete)[ _]datetime(?:[_:]\d+)
 /** Whether a column is one that every load fills. */
 export function isManagedName(name: string): boolean {
   return MANAGED_NAME.test(name);
+}
+
+export function sameColumns(left: readonly Column[], right: readonly Column[]): boolean {
+  return (
+    left.length === right.length &&
+    left.every(({ name, type }, at) => name === right[at]?.name && type === right[at].type)
+  );
 }

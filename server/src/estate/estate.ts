@@ -1,14 +1,24 @@
-// What is installed and how it last loaded: all that a plan is made from.
+import type { Problem } from "../common/problem";
 import type { ItemKey, ObjectKey } from "./identity";
-import type { Problem } from "./problem";
-import type { RowIndex } from "./row-index";
-import type { InstallationRow, LoadStatusRow } from "./rows";
+import type { LoadStatus } from "./load-status";
 
-/** How a loadable runs, in Weaver's words. Heddle's own engines use the word for the same kind of object. */
-export type LoadKind = "warehouse_procedure" | "python_table" | "python_folder" | "semantic_refresh";
+/** What a load fills. A model is a Power BI semantic model, whose load is a refresh. */
+export type LoadKind = "table" | "folder" | "model";
 
 /** What must catch up before one engine sees what another wrote. */
 export type BarrierKind = "endpoint_refresh" | "onelake_publication";
+
+/** An item, and where it is installed. Only an item in Fabric has a workspace or GUIDs. */
+export interface InstalledItem extends ItemKey {
+  readonly targetName: string;
+  readonly workspaceName: string | null;
+  readonly workspaceGuid: string | null;
+  readonly targetItemGuid: string | null;
+}
+
+export function targetOf({ itemType, targetName }: InstalledItem): ItemKey {
+  return { itemType, itemName: targetName };
+}
 
 /** Where a shortcut stands. The Registry need not list it. */
 export type ShortcutAddress = Pick<EstateObject, "key" | "target">;
@@ -32,6 +42,7 @@ export interface EstateObject {
   readonly key: ObjectKey;
   readonly type: "Table" | "View" | "Folder" | "Schema" | "Semantic model";
   readonly role: "Data" | "Shortcut";
+  readonly item: InstalledItem;
   /** The physical item that holds it. */
   readonly target: ItemKey;
   /** Null for an object that never loads. */
@@ -53,19 +64,18 @@ export interface EstateObject {
 /** It changes only at a build, so whatever is derived from it may be kept beside it. */
 export interface InstalledGraph {
   /** By item ID. */
-  readonly items: ReadonlyMap<string, InstallationRow>;
+  readonly items: ReadonlyMap<string, InstalledItem>;
   /** By target, then by ID: the order in which a plan breaks ties. */
   readonly objects: readonly EstateObject[];
   readonly byId: ReadonlyMap<string, EstateObject>;
-  readonly byRow: Pick<RowIndex<EstateObject>, "get" | "find">;
   /** Pairs of objects that have one physical address. */
   readonly collisions: readonly (readonly [EstateObject, EstateObject])[];
 }
 
 export interface Estate {
   readonly graph: InstalledGraph;
-  /** Each object's LoadStatus row, by its index. */
-  readonly statuses: readonly (LoadStatusRow | undefined)[];
+  /** By each object's index. */
+  readonly statuses: readonly (LoadStatus | undefined)[];
   /** Only an estate that Weaver installed has barriers, and it keeps Weaver's rule for staleness. */
   readonly installedBy: "heddle" | "weaver";
   /** Whether `statuses` holds what the mirrored catalogue recorded for the mirrored objects. */
@@ -87,14 +97,4 @@ export function objectAt({ objects }: Pick<InstalledGraph, "objects">, index: nu
   const object = objects[index];
   if (!object) throw new RangeError(`The graph has no object ${index}.`);
   return object;
-}
-
-/** Works something out from a graph or an estate once, and keeps it for as long as that lives. */
-export function derived<From extends object, Value>(derive: (from: From) => Value): (from: From) => Value {
-  const kept = new WeakMap<From, Value>();
-  return (from) => {
-    const value = kept.get(from) ?? derive(from);
-    kept.set(from, value);
-    return value;
-  };
 }

@@ -1,8 +1,11 @@
 // The Load assessment: whether an object's rows are current, and why not. `health` and `--stale` both ask it.
-import { stronglyConnected } from "./digraph";
-import { derived, type Estate, type EstateObject, type InstalledGraph, isLoadable, objectAt } from "./estate";
-import type { Instant } from "./instant";
-import { hasFailed, isEstablished, type LoadStatusRow } from "./rows";
+
+import { derived } from "../common/derived";
+import { stronglyConnected } from "../common/digraph";
+import type { Instant } from "../common/instant";
+import { type Estate, type EstateObject, type InstalledGraph, isLoadable, objectAt } from "./estate";
+import type { LoadStatus } from "./load-status";
+import { hasFailed, isEstablished } from "./load-status";
 
 export type Severity = "green" | "amber" | "red";
 
@@ -22,7 +25,7 @@ export interface Finding {
 
 export interface Assessment {
   readonly subject: EstateObject;
-  readonly status: LoadStatusRow | undefined;
+  readonly status: LoadStatus | undefined;
   readonly severity: Severity;
   readonly findings: readonly Finding[];
 }
@@ -37,7 +40,7 @@ export function isHealthSubject(object: EstateObject): boolean {
   return bearsState(object) && !isView(object);
 }
 
-function establishedAt(status: LoadStatusRow | undefined): Instant | null {
+function establishedAt(status: LoadStatus | undefined): Instant | null {
   return isEstablished(status?.result) ? (status?.completedAt ?? null) : null;
 }
 
@@ -89,7 +92,7 @@ const amber = (code: Finding["code"], message: string, ancestor?: EstateObject):
   ancestor,
 });
 
-function freshnessFindings(estate: Estate, subject: EstateObject, status: LoadStatusRow, asOf: Instant): Finding[] {
+function freshnessFindings(estate: Estate, subject: EstateObject, status: LoadStatus, asOf: Instant): Finding[] {
   const findings: Finding[] = [];
   const { startedAt, completedAt } = status;
   if (completedAt && completedAt < asOf) {

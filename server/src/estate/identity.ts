@@ -1,3 +1,5 @@
+import { compareText } from "../common/text";
+
 export const ITEM_TYPES = ["Lakehouse", "Warehouse", "SemanticModel", "Report"] as const;
 export type ItemType = (typeof ITEM_TYPES)[number];
 
@@ -73,14 +75,6 @@ export function foldedName(name: ObjectName): string {
   return dottedName(name).toLowerCase();
 }
 
-const SURROGATE = /[\ud800-\udfff]/;
-
-/** Orders by code point, as Weaver does. JavaScript's own `<` orders by UTF-16 unit, which differs past U+D7FF. */
-export function compareText(left: string, right: string): number {
-  if (!SURROGATE.test(left) && !SURROGATE.test(right)) return left < right ? -1 : Number(left > right);
-  const shared = Math.min(left.length, right.length);
-  for (let at = 0; at < shared; at++) {
-    if (left.charCodeAt(at) !== right.charCodeAt(at)) return (left.codePointAt(at) ?? 0) - (right.codePointAt(at) ?? 0);
-  }
-  return left.length - right.length;
+export function compareTargets(left: ItemKey, right: ItemKey): number {
+  return left === right ? 0 : compareText(left.itemType, right.itemType) || compareText(left.itemName, right.itemName);
 }

@@ -28,13 +28,13 @@ export interface FolderSource extends FileFormat {
 }
 
 /** What a database source reads. A table's name is as the source's own SQL would spell it. */
-export type Selection = { readonly table: string } | { readonly query: string };
+export type TableOrQuery = { readonly table: string } | { readonly query: string };
 
 export interface DatabaseSource {
   readonly kind: "postgres" | "sqlserver";
   /** A name from the estate's `connections`. */
   readonly connection: string;
-  readonly selection: Selection;
+  readonly extract: TableOrQuery;
 }
 
 export interface ChangeSource {

@@ -1,7 +1,7 @@
 // Works out what the survivors would change, without changing it.
 import type { Column } from "../estate/definition";
-import type { Matching } from "./publication";
-import type { Sorting } from "./rejects";
+import type { Matching } from "../ports/publication";
+import type { CheckedRows } from "./rejects";
 import { allOf, anyOf, columnList, counting, countOf, countsOf, equalOn, equalOrNullOn, keyList } from "./sql";
 import type { TargetTable } from "./target-table";
 
@@ -18,7 +18,7 @@ export interface Changes {
 }
 
 /** Every row goes, and the survivors take their place. */
-export function replacement({ survivors, surviving, existing }: Sorting): Changes {
+export function replacement({ survivors, surviving, existing }: CheckedRows): Changes {
   return {
     inserted: surviving,
     updated: 0,
@@ -28,27 +28,23 @@ export function replacement({ survivors, surviving, existing }: Sorting): Change
   };
 }
 
-export function addition({ survivors, surviving }: Sorting): Changes {
+export function addition({ survivors, surviving }: CheckedRows): Changes {
   return { inserted: surviving, updated: 0, deleted: 0, inserts: survivors };
 }
 
 /** The survivors take the place of the rows that share their replace key. A null there is a value like any other. */
-export async function partialReplacement(
-  table: TargetTable,
-  sorting: Sorting,
-  key: readonly Column[],
-): Promise<Changes> {
-  const { session } = table;
+export async function partialReplacement(table: TargetTable, checked: CheckedRows): Promise<Changes> {
+  const { session, replaceKey: key } = table;
   const { dialect } = session;
   const names = columnList(dialect, key);
   const deletes: Matching = {
-    query: `select ${names} from ${sorting.survivors} as _v group by ${names}, ${keyList(dialect, key)}`,
+    query: `select ${names} from ${checked.survivors} as _v group by ${names}, ${keyList(dialect, key)}`,
     key: key.map(({ name }) => name),
     condition: (t, s) => equalOrNullOn(dialect, key, t, s),
   };
   const match = `select 1 from (${deletes.query}) as _s where ${deletes.condition("_t", "_s")}`;
   const deleted = await countOf(session, `${table.sqlName} as _t where exists (${match})`);
-  return { ...addition(sorting), deleted, deletes: deleted > 0 ? deletes : undefined };
+  return { ...addition(checked), deleted, deletes: deleted > 0 ? deletes : undefined };
 }
 
 export function matchingKey(table: TargetTable, query: string): Matching {
@@ -71,7 +67,7 @@ export function nonKeyColumns(table: TargetTable): Column[] {
  */
 export async function merge(
   table: TargetTable,
-  sorting: Sorting,
+  checked: CheckedRows,
   staged: string,
   removal: "absent" | { readonly claims: string } | undefined,
   compared: readonly Column[],
@@ -83,7 +79,7 @@ export async function merge(
   const [isGone, isNew] = [`_s.${anyKeyColumn} is null`, `_t.${anyKeyColumn} is null`];
   const differs = compared.map(({ name, type }) => dialect.differs(`_s.${quote(name)}`, `_t.${quote(name)}`, type));
   // With no rejects, a snapshot deletes just what no survivor matches, so one join finds every change.
-  const findsDeletes = removal === "absent" && sorting.rejected === 0;
+  const findsDeletes = removal === "absent" && checked.rejected === 0;
   const oldKey = findsDeletes
     ? primaryKey.map(({ name }, at) => ({ name: quote(name), alias: `_heddle_key_${at}` }))
     : [];
@@ -91,7 +87,7 @@ export async function merge(
   const changed = await session.store(
     `select ${[columnList(dialect, table.columns, "_s"), ...oldKey.map(({ name, alias }) => `_t.${name} as ${alias}`)].join(", ")},
       case when ${isGone} then ${DELETE} when ${isNew} then ${INSERT} else ${UPDATE} end as _heddle_change
-    from ${sorting.survivors} as _s ${findsDeletes ? "full" : "left"} join ${sqlName} as _t on ${equalOn(dialect, primaryKey, "_s", "_t")}
+    from ${checked.survivors} as _s ${findsDeletes ? "full" : "left"} join ${sqlName} as _t on ${equalOn(dialect, primaryKey, "_s", "_t")}
     where ${anyOf([isGone, isNew, ...differs])}`,
   );
   const tallies = [INSERT, UPDATE, DELETE].map((change) => counting(dialect, `_heddle_change = ${change}`));
@@ -109,7 +105,7 @@ export async function merge(
     updates: `(${rowsTo(UPDATE)})`,
     deletes: deleted > 0 ? matchingKey(table, keys) : undefined,
   });
-  const everyRowMatched = sorting.surviving - inserted === sorting.existing;
+  const everyRowMatched = checked.surviving - inserted === checked.existing;
   if (findsDeletes || !removal || everyRowMatched) {
     return deleting(unmatched, rowsTo(DELETE, oldKey.map(({ name, alias }) => `${alias} as ${name}`).join(", ")));
   }

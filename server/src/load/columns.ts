@@ -1,8 +1,8 @@
 // A table's columns: an identity, then the business columns, then the three that audit each row.
-import { AUDIT_COLUMNS } from "../catalogue/weaver-tables";
+import { AUDIT_COLUMNS } from "../catalogue/weaver/tables";
 import { type Column, type Definition, isManagedName, statementsOf, type TableDefinition } from "../estate/definition";
 import { type ItemKey, sameName, sameObject } from "../estate/identity";
-import type { Dialect } from "./dialect";
+import type { Dialect } from "../ports/dialect";
 
 const DELTA_AUDIT_COLUMNS = {
   inserted: "row_insert_datetime",

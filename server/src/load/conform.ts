@@ -1,9 +1,10 @@
 // Gives staged rows a table's column names and types, without changing a value.
+
+import { listed } from "../common/wording";
 import { type Column, gainsColumns } from "../estate/definition";
-import { listed } from "../estate/wording";
+import type { Dialect } from "../ports/dialect";
+import type { RowSet, WorkArea } from "../ports/session";
 import { businessColumns, findColumn, isShapedByData } from "./columns";
-import type { Dialect } from "./dialect";
-import type { Relation, Workspace } from "./session";
 import { columnList } from "./sql";
 import type { TargetTable } from "./target-table";
 
@@ -50,15 +51,11 @@ export function converted(dialect: Dialect, from: Column, to: Column): { value: 
 }
 
 /** Stores the rows under the columns' names and types, or finds a value that does not fit. */
-export async function conform(
-  workspace: Workspace,
-  rows: Relation,
-  columns: readonly Column[],
-): Promise<Relation | Misfit> {
-  const { dialect } = workspace;
-  const parts = columns.map((column, position) => {
+export async function conform(workArea: WorkArea, rows: RowSet, columns: readonly Column[]): Promise<RowSet | Misfit> {
+  const { dialect } = workArea;
+  const parts = columns.map((column, index) => {
     const from = findColumn(rows.columns, column.name) ?? column;
-    return { column, position, from, ...converted(dialect, from, column) };
+    return { column, index, from, ...converted(dialect, from, column) };
   });
   if (rows.stored && parts.every(({ column, value }) => value === dialect.quote(column.name))) {
     return { ...rows, columns };
@@ -66,23 +63,23 @@ export async function conform(
   const values = parts.map(({ column, value }) => `${value} as ${dialect.quote(column.name)}`);
   const risky = parts.filter(({ misfit }) => misfit);
   if (risky.length > 0) {
-    const cases = risky.map(({ from, position, misfit }) => {
+    const cases = risky.map(({ from, index, misfit }) => {
       const value = dialect.asText(dialect.quote(from.name), from.type);
-      return `when ${misfit} then concat(${dialect.text(`${position} `)}, ${value})`;
+      return `when ${misfit} then concat(${dialect.text(`${index} `)}, ${value})`;
     });
     values.push(`case ${cases.join(" ")} end as _heddle_misfit`);
   }
-  const from = await workspace.store(`select ${values.join(", ")} from ${rows.from} as _s`);
+  const from = await workArea.store(`select ${values.join(", ")} from ${rows.from} as _s`);
   if (risky.length === 0) return { from, columns, stored: true };
 
-  const [[found] = []] = await workspace.rows(`select min(_heddle_misfit) from ${from}`);
+  const [[found] = []] = await workArea.rows(`select min(_heddle_misfit) from ${from}`);
   const column = found ? columns[Number.parseInt(found, 10)] : undefined;
   if (found && column) return { column, value: found.slice(found.indexOf(" ") + 1) };
   return { from: `(select ${columnList(dialect, columns)} from ${from})`, columns, stored: true };
 }
 
 /** Keys to look for, in the key's types. One that does not fit cannot be in the table, and becomes null. */
-export function conformClaims(table: TargetTable, claims: Relation, key = table.primaryKey): string {
+export function conformClaims(table: TargetTable, claims: RowSet, key = table.primaryKey): string {
   const { dialect } = table.session;
   const values = key.map((column) => {
     const { value, misfit } = converted(dialect, findColumn(claims.columns, column.name) ?? column, column);

@@ -1,7 +1,8 @@
+import { HeddleError } from "../common/problem";
 import type { Column } from "../estate/definition";
+import { sameColumns } from "../estate/definition";
 import { dottedName, type ObjectName } from "../estate/identity";
-import { HeddleError } from "../estate/problem";
-import type { Session, Shape } from "./session";
+import type { Session, Shape } from "../ports/session";
 
 export const REASON_COLUMN = "_reject_reason";
 
@@ -47,7 +48,7 @@ export class Evidence {
     const from = this.written;
     if (!from) {
       await session.alter([{ action: "create table", name, columns }]);
-    } else if (JSON.stringify(from) !== JSON.stringify(columns)) {
+    } else if (!sameColumns(from, columns)) {
       // A source may add or widen a column between its batches.
       const to = columns.map((column) => {
         const old = from.find((each) => each.name === column.name);

@@ -1,21 +1,26 @@
 import type { CatalogueCopies } from "../catalogue/copies";
-import { catalogueTablesIn, type Installed, installedFrom, UNDER_CONSTRUCTION } from "../catalogue/definitions";
-import { DEFINITION, LEASE } from "../catalogue/heddle-tables";
+import { catalogueTablesIn, type Installed, installedFrom } from "../catalogue/definitions";
+import { DEFINITION, LEASE, UNDER_CONSTRUCTION } from "../catalogue/heddle-tables";
 import { readShownTables, type ShownTables } from "../catalogue/shown-tables";
 import { from, read, type Store } from "../catalogue/store";
-import { BOOKMARK } from "../catalogue/weaver-tables";
+import { objectRow } from "../catalogue/weaver/rows";
+import { BOOKMARK } from "../catalogue/weaver/tables";
+import { reachable } from "../common/digraph";
+import { addMicroseconds, type Instant, NEVER_LOADED } from "../common/instant";
+import { HeddleError } from "../common/problem";
 import type { TableDefinition } from "../estate/definition";
 import type { Estate, EstateObject } from "../estate/estate";
-import { addMicroseconds, type Instant, NEVER_LOADED } from "../estate/instant";
-import { HeddleError } from "../estate/problem";
-import { objectRow } from "../estate/rows";
-import type { Plan, PlanNode } from "../plan/plan";
-import type { Site } from "../project/estate-settings";
+import { isLoadable, objectAt } from "../estate/estate";
+import type { Deployment } from "../estate/settings";
+import type { StrategyFacts } from "../estate/strategy";
+import { factsOf } from "../estate/strategy";
+import type { LoadNode, Plan, PlanNode } from "../plan/plan";
+import { nameOfNode, subjectsOf } from "../plan/plan";
+import type { Targets } from "../ports/session";
 import { type Executor, NO_ROWS, type NodeContext, type NodeResult } from "../run/executor";
-import type { Host } from "../run/host";
+import type { Host } from "../system/host";
 import { folderDirectoryOf } from "./folder-path";
 import { unfinishedBuild } from "./preflight";
-import type { Targets } from "./session";
 import { loadFromSql } from "./sql-load";
 import { TableLoad } from "./table-load";
 import { TargetTable } from "./target-table";
@@ -23,7 +28,7 @@ import { TargetTable } from "./target-table";
 const FOLLOW_GRACE_MILLISECONDS = 20_000;
 
 export interface LoadSetting {
-  readonly site: Site;
+  readonly deployment: Deployment;
   readonly host: Host;
   readonly estate: Estate;
   readonly catalogue: Store;
@@ -40,7 +45,7 @@ export class InstalledExecutor implements Executor {
   ) {}
 
   static async open(setting: LoadSetting, plan: Plan): Promise<InstalledExecutor> {
-    const subjects = plan.nodes.flatMap(({ subject }) => subject ?? []);
+    const subjects = subjectsOf(plan.nodes);
     await setting.targets.open(subjects.map(({ key }) => key));
     const folderShortcuts = setting.estate.graph.objects.filter(
       ({ type, role }) => type === "Folder" && role === "Shortcut",
@@ -52,30 +57,31 @@ export class InstalledExecutor implements Executor {
     return new InstalledExecutor(setting, new Map(rows.map((row) => [row.id, installedFrom(row)])), shown);
   }
 
-  strategyOf({ subject }: PlanNode): string | undefined {
-    const definition = this.installed.get(subject?.id ?? "")?.definition;
-    if (definition?.kind !== "table") return definition?.kind;
-    if (!definition.incremental) return "snapshot";
-    if (definition.primaryKey.length > 0) return "merge";
-    return definition.body.kind === "source" && definition.body.replaceKey ? "delete_insert" : "append";
+  strategyOf(node: PlanNode): string | undefined {
+    const definition = this.installed.get(nameOfNode(node))?.definition;
+    return definition?.kind === "table" ? definition.strategy : definition?.kind;
   }
 
-  async execute({ subject, id }: PlanNode, context: NodeContext): Promise<NodeResult> {
-    const { site, host, targets } = this.setting;
-    const { definition, path, meaning } = this.installed.get(subject?.id ?? "") ?? {};
-    if (
-      !subject ||
-      !path ||
-      meaning === UNDER_CONSTRUCTION ||
-      (definition?.kind !== "table" && definition?.kind !== "folder")
-    ) {
-      throw new HeddleError(unfinishedBuild(subject?.id ?? id));
+  async execute(node: PlanNode, context: NodeContext): Promise<NodeResult> {
+    switch (node.role) {
+      case "load":
+        return this.load(node, context);
+      case "barrier":
+        throw new TypeError(`${node.id} is a barrier, which only an estate that Weaver installed has.`);
+    }
+  }
+
+  private async load({ subject }: LoadNode, context: NodeContext): Promise<NodeResult> {
+    const { deployment, host, targets } = this.setting;
+    const { definition, path, meaning } = this.installed.get(subject.id) ?? {};
+    if (!path || meaning === UNDER_CONSTRUCTION || (definition?.kind !== "table" && definition?.kind !== "folder")) {
+      throw new HeddleError(unfinishedBuild(subject.id));
     }
     if (definition.static && (await this.bookmarkOf(subject)) > NEVER_LOADED)
       return { outcome: "skipped", counts: NO_ROWS };
 
     if (context.plan.request.reload) refuseReloadThroughView(subject, this.setting.estate, path);
-    const bookmark = await this.boundary(subject, definition.incremental);
+    const bookmark = await this.boundary(subject, factsOf(definition));
     let result: NodeResult;
     if (definition.kind === "table") {
       result = await this.loadTable(definition, path, context);
@@ -83,13 +89,13 @@ export class InstalledExecutor implements Executor {
       const { loadFolder } = await import("./folder");
       const directory = folderDirectoryOf(targets, definition.key, definition.key, () => undefined);
       const faultTolerant = context.plan.request.policy === "fault_tolerant";
-      result = await loadFolder({ site, host, definition, directory, faultTolerant, signal: context.signal });
+      result = await loadFolder({ deployment, host, definition, directory, faultTolerant, signal: context.signal });
     }
     return result.outcome === "succeeded" ? { ...result, bookmark } : result;
   }
 
   private async loadTable(definition: TableDefinition, path: string, context: NodeContext): Promise<NodeResult> {
-    const { site, host, targets, copies } = this.setting;
+    const { deployment, host, targets, copies } = this.setting;
     const { body, key } = definition;
     const signal = context.plan.request.follow ? afterGrace(context.signal) : context.signal;
     const session = await targets.session(key, signal);
@@ -104,7 +110,7 @@ export class InstalledExecutor implements Executor {
           const { loadFromSource } = await import("./source/load");
           const definitionOf = (id: string): Installed["definition"] | undefined => this.installed.get(id)?.definition;
           return loadFromSource(load, body, {
-            site,
+            deployment,
             host,
             signal,
             finishing: context.signal,
@@ -132,10 +138,10 @@ export class InstalledExecutor implements Executor {
    * The bookmark that a clean load will leave: now, unless a table that it reads is being loaded. That load's rows
    * may be stamped already though not yet visible, so the bookmark stays before any stamp that they can have.
    */
-  private async boundary(subject: EstateObject, incremental: boolean): Promise<Instant> {
+  private async boundary(subject: EstateObject, { readsWholeInput }: StrategyFacts): Promise<Instant> {
     const { targets, catalogue, estate } = this.setting;
     let boundary = await targets.now();
-    const tables = incremental ? loadablesReadBy(subject, estate) : [];
+    const tables = readsWholeInput ? [] : loadablesReadBy(subject, estate);
     if (tables.length === 0) return boundary;
     const { leases } = await read(catalogue, { leases: from(LEASE, { where: { subject: tables } }) });
     for (const { since } of leases) if (since <= boundary) boundary = addMicroseconds(since, -1);
@@ -163,12 +169,7 @@ function refuseReloadThroughView(subject: EstateObject, estate: Estate, path: st
 
 /** Their IDs, looking through views and shortcuts. */
 function loadablesReadBy(subject: EstateObject, { graph }: Estate): string[] {
-  const reached = new Set(subject.upstream);
-  const found: string[] = [];
-  for (const index of reached) {
-    const object = graph.objects[index];
-    if (object?.loadKind) found.push(object.id);
-    else for (const next of object?.upstream ?? []) reached.add(next);
-  }
-  return found;
+  const readBy = (object: EstateObject): EstateObject[] =>
+    object === subject || !isLoadable(object) ? object.upstream.map((index) => objectAt(graph, index)) : [];
+  return [...reachable([subject], readBy).keys()].filter(isLoadable).map(({ id }) => id);
 }

@@ -1,7 +1,7 @@
+import { HeddleError } from "../common/problem";
 import type { Definition } from "../estate/definition";
 import { dottedName, type ItemKey, logicalId, type ObjectKey, type ObjectName } from "../estate/identity";
-import { HeddleError } from "../estate/problem";
-import type { Targets } from "./session";
+import type { Targets } from "../ports/session";
 
 /** Where a Folder of an item keeps its files, at the end of any shortcuts. */
 export function folderDirectoryOf(

@@ -3,9 +3,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { mkdir, rename, rm, rmdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { z } from "zod";
-import { compareText } from "../estate/identity";
-import { addMicroseconds, type Instant, parseInstant } from "../estate/instant";
+import * as z from "zod";
+import { addMicroseconds, type Instant, parseInstant } from "../common/instant";
+import { compareText } from "../common/text";
 import { HISTORY_DIRECTORY } from "../sources/files/listing";
 
 const folderChange = z.object({

@@ -2,16 +2,15 @@
 import { constants, existsSync } from "node:fs";
 import { copyFile, mkdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { HeddleError, type Problem } from "../common/problem";
+import { counted, listed } from "../common/wording";
 import type { FolderDefinition } from "../estate/definition";
-import { HeddleError, type Problem } from "../estate/problem";
-import { counted, listed } from "../estate/wording";
-import type { Site } from "../project/estate-settings";
+import type { Deployment } from "../estate/settings";
+import { factsOf } from "../estate/strategy";
 import { relativeName } from "../project/paths";
-import { now } from "../run/clock";
 import { NO_ROWS, type NodeResult } from "../run/executor";
-import type { Host } from "../run/host";
 import { consumeFiles, filesLeft, flush } from "../sources/files/after-load";
-import { assertUnchanged, hashOf } from "../sources/files/fingerprint";
+import { assertUnchanged, hashOfFile } from "../sources/files/fingerprint";
 import { type Inbox, openInbox } from "../sources/files/inbox";
 import {
   type FoundFile,
@@ -21,10 +20,12 @@ import {
   globMatcher,
   HISTORY_DIRECTORY,
 } from "../sources/files/listing";
+import { now } from "../system/clock";
+import type { Host } from "../system/host";
 import { type FolderChange, FolderPublication } from "./folder-publication";
 
 export interface FolderLoad {
-  readonly site: Site;
+  readonly deployment: Deployment;
   readonly definition: FolderDefinition;
   /** Where the Folder keeps its files. Its staging and its rejects are beside it. */
   readonly directory: string;
@@ -41,7 +42,7 @@ interface Delivery {
 
 /** The caller keeps the bookmark, and so skips a static Folder that is loaded. */
 export async function loadFolder(load: FolderLoad): Promise<NodeResult> {
-  const { site, definition, directory } = load;
+  const { deployment, definition, directory } = load;
   const publication = new FolderPublication(directory, now);
   await publication.finish();
 
@@ -61,7 +62,8 @@ export async function loadFolder(load: FolderLoad): Promise<NodeResult> {
   const rejectDirectory = `${directory}_Reject`;
   await rm(rejectDirectory, { recursive: true, force: true });
   await copyInto(rejectDirectory, rejects, load.signal);
-  const problem = rejects.length > 0 ? rejection(rejects, relativeName(site.root, rejectDirectory), load) : undefined;
+  const problem =
+    rejects.length > 0 ? rejection(rejects, relativeName(deployment.root, rejectDirectory), load) : undefined;
   const seen = { ...NO_ROWS, read: deliveries.length, rejected: rejects.length };
   if (problem && !load.faultTolerant) return { outcome: "refused", counts: seen, problem };
 
@@ -77,12 +79,13 @@ export async function loadFolder(load: FolderLoad): Promise<NodeResult> {
   return { ...result, notes: filesLeft(report), details: { after_load: report } };
 }
 
-async function inboxOf({ site, definition: { body, incremental }, host }: FolderLoad): Promise<Inbox> {
+async function inboxOf({ deployment, definition, host }: FolderLoad): Promise<Inbox> {
+  const { body } = definition;
   if (body.kind !== "source" || body.source.kind !== "files") {
     throw new HeddleError({ code: "invalid_source", message: "Heddle loads a Folder only from a `files` source." });
   }
-  const inbox = await openInbox(site.root, body.source, host);
-  if (!incremental && inbox.files.length === 0) throw inbox.whenEmpty();
+  const inbox = await openInbox(deployment.root, body.source, host);
+  if (factsOf(definition).readsWholeInput && inbox.files.length === 0) throw inbox.whenEmpty();
   return inbox;
 }
 
@@ -102,10 +105,10 @@ async function stage(
     const old = held.get(name);
     held.delete(name);
     if (!old) inserts.push(delivery);
-    else if (old.size !== file.size || (await hashOf(old, signal)) !== (await hashOf(file, signal)))
+    else if (old.size !== file.size || (await hashOfFile(old, signal)) !== (await hashOfFile(file, signal)))
       updates.push(delivery);
   }
-  const deletes = definition.incremental ? [] : [...held.keys()];
+  const deletes = factsOf(definition).keepsAbsentRows ? [] : [...held.keys()];
   refuseBlocked(inserts, directory, deletes);
   const changed = [...inserts, ...updates];
   await copyInto(staging, changed, signal);

@@ -1,9 +1,10 @@
 // The checks that stop a load before it writes.
-import { HeddleError, type Problem } from "../estate/problem";
-import { counted, grouped } from "../estate/wording";
+import { HeddleError, type Problem } from "../common/problem";
+import { counted, grouped } from "../common/wording";
+import type { LoadRequest } from "../plan/request";
 import { NO_ROWS, type RowCounts } from "../run/executor";
 import type { Changes } from "./changes";
-import type { Sorting } from "./rejects";
+import type { CheckedRows } from "./rejects";
 import { allOf, describedValues, equalOn, excerpt } from "./sql";
 import type { TargetTable } from "./target-table";
 
@@ -14,32 +15,44 @@ const HALVING_FLOOR = 100;
 export class Refusal extends HeddleError {
   readonly counts: RowCounts;
 
-  constructor(table: TargetTable, { read, rejected }: Sorting, problem: Problem) {
+  constructor(table: TargetTable, { read, rejected }: CheckedRows, problem: Problem) {
     super({ ...problem, place: { file: table.path } });
     this.counts = { ...NO_ROWS, read, rejected };
   }
 }
 
-export function refuseRejects(table: TargetTable, sorting: Sorting): void {
-  if (sorting.rejected === 0) return;
-  throw new Refusal(table, sorting, {
+/** A change that has been worked out, and not yet made. */
+export interface Proposal {
+  readonly table: TargetTable;
+  readonly checked: CheckedRows;
+  readonly changes: Changes;
+  readonly request: LoadRequest;
+}
+
+/** Throws a `Refusal` to stop the change. */
+export type Gate = (proposal: Proposal) => Promise<void> | void;
+
+export function refuseRejects(table: TargetTable, checked: CheckedRows): void {
+  if (checked.rejected === 0) return;
+  throw new Refusal(table, checked, {
     code: "rejects",
-    message: `${table.name} was not changed, as ${grouped(sorting.rejected)} of ${counted(sorting.read, "row")} would be rejected: ${sorting.rejection}`,
+    message: `${table.name} was not changed, as ${grouped(checked.rejected)} of ${counted(checked.read, "row")} would be rejected: ${checked.rejection}`,
     help: "Correct them, or publish the other rows with --fault-tolerant.",
   });
 }
 
-export function refuseInstability(table: TargetTable, sorting: Sorting, changes: Changes): void {
+/** The thresholds apply only where rows were matched by key. */
+export function refuseInstability({ table, checked, changes, request }: Proposal): void {
   const { deletePercentage, updatePercentage, rows } = table.definition.thresholds;
-  const { existing } = sorting;
-  if (existing < rows) return;
+  const { existing } = checked;
+  if (request.ignoreStabilityThreshold || !changes.updates || existing < rows) return;
   const limits = [
     { verb: "Delete", count: changes.deleted, percentage: deletePercentage },
     { verb: "Update", count: changes.updated, percentage: updatePercentage },
   ];
   const breach = limits.find(({ count, percentage }) => count * 100 > percentage * existing);
   if (!breach) return;
-  throw new Refusal(table, sorting, {
+  throw new Refusal(table, checked, {
     code: "stability_threshold",
     message: `${table.name} was not changed, as the load would ${breach.verb.toLowerCase()} ${grouped(breach.count)} of ${counted(existing, "row")}, past its ${breach.verb} percentage threshold of ${breach.percentage}.`,
     help: "If that is intended, run it with --ignore-stability-threshold.",
@@ -47,27 +60,30 @@ export function refuseInstability(table: TargetTable, sorting: Sorting, changes:
 }
 
 /** An extract that was cut short looks like a source that has lost its rows. */
-export function refuseTruncation(table: TargetTable, sorting: Sorting, remaining: number): void {
-  const { existing } = sorting;
+export function refuseTruncation({ table, checked, changes, request }: Proposal): void {
+  const { body } = table.definition;
+  if (request.ignoreStabilityThreshold || body.kind !== "source" || body.allowEmpty) return;
+  const { existing } = checked;
+  const remaining = existing + changes.inserted - changes.deleted;
   if (existing === 0 || (remaining > 0 && (existing < HALVING_FLOOR || remaining * 2 > existing))) return;
-  throw new Refusal(table, sorting, {
+  throw new Refusal(table, checked, {
     code: "truncated_source",
     message: `${table.name} was not changed, as its source would take it from ${counted(existing, "row")} to ${grouped(remaining)}.`,
     help: "If the source is complete, set `Allow empty: true` or run it with --ignore-stability-threshold.",
   });
 }
 
-export function refuseTooFew(table: TargetTable, sorting: Sorting, minimum: number): void {
-  if (sorting.read >= minimum) return;
-  throw new Refusal(table, sorting, {
+export function refuseTooFew(table: TargetTable, checked: CheckedRows, minimum: number): void {
+  if (checked.read >= minimum) return;
+  throw new Refusal(table, checked, {
     code: "minimum_rows",
-    message: `${table.name} was not changed, as its source gave ${counted(sorting.read, "row")}, fewer than its Minimum rows of ${grouped(minimum)}.`,
+    message: `${table.name} was not changed, as its source gave ${counted(checked.read, "row")}, fewer than its Minimum rows of ${grouped(minimum)}.`,
     help: "Check that the source is complete, or lower the minimum.",
   });
 }
 
 /** A row may take a unique value only from a row that this load deletes or rewrites. No flag waives this. */
-export async function refuseUniqueConflict(table: TargetTable, sorting: Sorting, changes: Changes): Promise<void> {
+export async function refuseUniqueConflict({ table, checked, changes }: Proposal): Promise<void> {
   const { session, primaryKey } = table;
   const { dialect } = session;
   const { inserts, updates, deletes } = changes;
@@ -89,7 +105,7 @@ export async function refuseUniqueConflict(table: TargetTable, sorting: Sorting,
     const [conflict] = await session.rows(dialect.first(1, query));
     if (!conflict) continue;
     const [row, taken, by] = conflict.map((cell) => excerpt(cell ?? ""));
-    throw new Refusal(table, sorting, {
+    throw new Refusal(table, checked, {
       code: "unique_key_conflict",
       message: `${table.name} was not changed, as the row with ${row} would break a unique key: ${taken} belongs to the row with ${by}.`,
       help: "Correct the row, or have the same load delete or change the row that holds the value.",

@@ -1,8 +1,8 @@
 // What a table has reached, kept in the table's own database so that it commits with the rows.
 import { dottedName, type ObjectName } from "../estate/identity";
-import type { Dialect } from "./dialect";
-import type { Publication } from "./publication";
-import type { SchemaChange, Session } from "./session";
+import type { Dialect } from "../ports/dialect";
+import type { Publication } from "../ports/publication";
+import type { SchemaChange, Session } from "../ports/session";
 
 /**
  * A source's position; the greatest identity ever given, which a deleted row must not free; or that an earlier

@@ -1,9 +1,9 @@
 // What the installed definitions say about a plan, before any of it runs and with no driver loaded.
-import { installedFrom, UNDER_CONSTRUCTION } from "../catalogue/definitions";
-import { DEFINITION } from "../catalogue/heddle-tables";
+import { DEFINITION, UNDER_CONSTRUCTION } from "../catalogue/heddle-tables";
 import { from, read, type Store } from "../catalogue/store";
-import { HeddleError, type Problem } from "../estate/problem";
+import { HeddleError, type Problem } from "../common/problem";
 import type { Plan, PlanMessage } from "../plan/plan";
+import { isLoad, subjectsOf } from "../plan/plan";
 import { concernsSources, isCaptured, type SelectedTable, sourceMessages } from "./source/request";
 
 export interface Preflight {
@@ -25,9 +25,10 @@ export async function preflight(records: Store, plan: Plan): Promise<Preflight> 
     rows: from(DEFINITION, { fields: ["id"], where: { meaning: UNDER_CONSTRUCTION } }),
   });
   const unfinished = new Set(rows.map(({ id }) => id));
-  const invalid = nodes.flatMap(({ id, subject }) =>
-    subject && unfinished.has(subject.id) ? [[id, unfinishedBuild(subject.id)] as const] : [],
-  );
+  const invalid = nodes
+    .filter(isLoad)
+    .filter(({ subject }) => unfinished.has(subject.id))
+    .map(({ id, subject }) => [id, unfinishedBuild(subject.id)] as const);
   const selected = concernsSources(request) ? await selectedTables(records, plan) : [];
   const messages = sourceMessages(request, selected);
   const refusals = messages.filter(({ severity }) => severity === "error");
@@ -37,8 +38,10 @@ export async function preflight(records: Store, plan: Plan): Promise<Preflight> 
 }
 
 async function selectedTables(records: Store, { nodes }: Plan): Promise<SelectedTable[]> {
-  const ids = nodes.flatMap(({ subject }) => subject?.id ?? []);
+  const ids = subjectsOf(nodes).map(({ id }) => id);
   const { rows } = await read(records, { rows: from(DEFINITION, { where: { id: ids } }) });
+  // A plain dry run reads no definition, and starts faster without their schemas.
+  const { installedFrom } = await import("../catalogue/definitions");
   return rows.map(installedFrom).map(({ id, definition }) => ({
     id,
     body: definition.kind === "table" && definition.body.kind === "source" ? definition.body : undefined,

@@ -1,30 +1,18 @@
 // The table contract: staged rows become one change to a table, or none.
-import type { Column } from "../estate/definition";
-import { type Instant, NOT_DELETED } from "../estate/instant";
-import type { LoadRequest } from "../plan/request";
-import type { Published } from "../sources/source";
-import { addition, type Changes, matchingKey, merge, nonKeyColumns, partialReplacement, replacement } from "./changes";
-import { auditColumnsOf } from "./columns";
-import { refuseInstability, refuseRejects, refuseTooFew, refuseTruncation, refuseUniqueConflict } from "./gates";
-import { readMark, setMark } from "./marks";
-import type { Publication } from "./publication";
-import { type Sorting, type Staging, sortRows } from "./rejects";
-import { columnList } from "./sql";
-import type { TargetTable } from "./target-table";
 
-export interface Delivery extends Staging {
-  /**
-   * `reload` starts from an empty table. A `snapshot` is all that the table should hold.
-   * An `increment` leaves alone what it does not mention.
-   */
-  readonly scope: "reload" | "snapshot" | "increment";
-  /** What follows FROM, for the keys that an increment deletes. */
-  readonly claims?: string;
-  /** The source position to commit with the rows. Null removes it, and undefined leaves it. */
-  position?(rejectedOrigins: readonly string[]): string | null | undefined;
-  /** Fewer rows than this are refused. */
-  readonly minimumRows?: number;
-}
+import { type Instant, NOT_DELETED } from "../common/instant";
+import type { LoadRequest } from "../plan/request";
+import type { Publication } from "../ports/publication";
+import type { Published } from "../sources/source";
+import { type Changes, matchingKey, nonKeyColumns } from "./changes";
+import { auditColumnsOf } from "./columns";
+import { refuseRejects, refuseTooFew } from "./gates";
+import { readMark, setMark } from "./marks";
+import { type CheckedRows, checkRows } from "./rejects";
+import { columnList } from "./sql";
+import type { Delivery } from "./strategies";
+import { permittedChanges } from "./strategies";
+import type { TargetTable } from "./target-table";
 
 export interface Publishing {
   readonly request: LoadRequest;
@@ -39,55 +27,31 @@ export async function publish(
   table: TargetTable,
   delivery: Delivery,
   { request, now, committing }: Publishing,
-): Promise<Published & Pick<Sorting, "rejection">> {
+): Promise<Published & Pick<CheckedRows, "rejection">> {
   const { session, definition } = table;
-  const sorting = await sortRows(table, delivery);
-  if (sorting.rejected === 0) await table.evidence.clearEarlier();
-  if (request.policy !== "fault_tolerant") refuseRejects(table, sorting);
-  refuseTooFew(table, sorting, delivery.minimumRows ?? 0);
+  const checked = await checkRows(table, delivery);
+  if (checked.rejected === 0) await table.evidence.clearEarlier();
+  if (request.policy !== "fault_tolerant") refuseRejects(table, checked);
+  refuseTooFew(table, checked, delivery.minimumRows ?? 0);
 
   const { comparisonColumns, key } = definition;
   const outdated = comparisonColumns && (await readMark(session, key, "outdated"));
   const compared = comparisonColumns && !outdated ? table.named(comparisonColumns) : nonKeyColumns(table);
-  const changes = await changesOf(table, delivery, sorting, compared);
-  await refuseUniqueConflict(table, sorting, changes);
-  if (!request.ignoreStabilityThreshold) {
-    if (changes.updates) refuseInstability(table, sorting, changes);
-    if (definition.body.kind === "source" && !definition.incremental && !definition.body.allowEmpty) {
-      refuseTruncation(table, sorting, sorting.existing + changes.inserted - changes.deleted);
-    }
-  }
+  const changes = await permittedChanges({ table, delivery, checked, compared }, request);
 
-  committing(sorting.read);
+  committing(checked.read);
   const { inserted, updated, deleted } = changes;
-  const position = delivery.position?.(sorting.rejectedOrigins);
+  const position = delivery.position?.(checked.rejectedOrigins);
   const marks = position === undefined ? [] : [setMark(session.dialect, key, "position", position)];
   if (inserted + updated + deleted + marks.length > 0) {
     await session.publish(await publicationOf(table, changes, await now(), marks));
   }
   // After the rows, as comparing every column once more does no harm.
   if (outdated) await session.publish(setMark(session.dialect, key, "outdated", null));
-  const { read, rejected, rejection, rejectedOrigins } = sorting;
+  const { read, rejected, rejection, rejectedOrigins } = checked;
   // The rows that a reload clears away were not deleted by the data.
-  const counts = { read, rejected, inserted, updated, deleted: delivery.scope === "reload" ? 0 : deleted };
+  const counts = { read, rejected, inserted, updated, deleted: delivery.reloads ? 0 : deleted };
   return { ...counts, rejection, rejectedOrigins };
-}
-
-async function changesOf(
-  table: TargetTable,
-  { scope, rows, claims }: Delivery,
-  sorting: Sorting,
-  compared: readonly Column[],
-): Promise<Changes> {
-  const { body, primaryKey } = table.definition;
-  if (scope === "reload" || sorting.existing === 0) return replacement(sorting);
-  if (primaryKey.length > 0) {
-    const claimed = claims === undefined ? undefined : { claims };
-    return merge(table, sorting, rows.from, scope === "snapshot" ? "absent" : claimed, compared);
-  }
-  if (scope === "snapshot") return replacement(sorting);
-  const replaceKey = body.kind === "source" ? body.replaceKey : undefined;
-  return replaceKey ? partialReplacement(table, sorting, table.named(replaceKey)) : addition(sorting);
 }
 
 /** A table that gained its identity at a build has no mark yet. */

@@ -1,22 +1,23 @@
 // Parts staged rows into survivors and rejects. The same rows give the same survivors in any order.
+
+import { grouped, listed } from "../common/wording";
 import type { Column } from "../estate/definition";
 import { dottedName } from "../estate/identity";
-import { grouped, listed } from "../estate/wording";
+import type { RowSet } from "../ports/session";
 import { REASON_COLUMN } from "./evidence";
-import type { Relation } from "./session";
 import { allOf, anyOf, columnList, counting, countsOf, describedValues, excerpt, keyList } from "./sql";
 import type { TargetTable } from "./target-table";
 
 export interface Staging {
   /** Under the table's column names and types. */
-  readonly rows: Relation;
+  readonly rows: RowSet;
   /** A column whose greatest value wins a key. */
   readonly latestBy?: string;
   /** A column that says where a row came from. */
   readonly origin?: string;
 }
 
-export interface Sorting {
+export interface CheckedRows {
   readonly read: number;
   /** How many rows the table has now. */
   readonly existing: number;
@@ -44,14 +45,10 @@ interface KeyRule {
 }
 
 /** Finds the rejects and keeps them as evidence. Clean rows, the usual case, cost one pass and no copy. */
-export async function sortRows(table: TargetTable, staging: Staging): Promise<Sorting> {
+export async function checkRows(table: TargetTable, staging: Staging): Promise<CheckedRows> {
   const { session } = table;
   const { from } = staging.rows;
-  const doubtful: KeyRule[] = [];
-  for (const rule of keyRules(table)) {
-    if (!(await session.provesDistinct?.(staging.rows, rule.columns))) doubtful.push(rule);
-  }
-  const [read = 0, existing = 0, ...suspicions] = await countsOf(session, surveyQuery(table, staging.rows, doubtful));
+  const [read = 0, existing = 0, ...suspicions] = await countsOf(session, await countingQuery(table, staging.rows));
   const clean = { read, existing, survivors: from, surviving: read, rejected: 0, rejection: "", rejectedOrigins: [] };
   if (suspicions.every((count) => count === 0)) return clean;
 
@@ -117,28 +114,32 @@ function filled(table: TargetTable, columns: readonly Column[]): string {
   return allOf(columns.map(({ name }) => `${table.session.dialect.quote(name)} is not null`));
 }
 
+/** An expression over the rows that is zero unless some of them may share the key. */
+async function repeatsOf(table: TargetTable, rows: RowSet, { columns, reason }: KeyRule): Promise<string> {
+  const { session } = table;
+  const { dialect } = session;
+  const [only, another] = columns;
+  const faster = only && !another && (await session.repeatsQuery?.(rows, only));
+  if (faster) return `(${faster})`;
+  const hash = dialect.fingerprint?.(columns.map(({ name }) => dialect.quote(name)));
+  const where = filled(table, columns);
+  // A null in the primary key is suspect anyway, and the shorter form is planned faster.
+  if (hash && reason === DUPLICATE_KEY) return `count(*) - count(distinct ${hash})`;
+  return hash
+    ? `count(case when ${where} then 1 end) - count(distinct case when ${where} then ${hash} end)`
+    : `(select ${counting(dialect)} from (select 1 as _one from ${rows.from} as _r where ${where} group by ${keyList(dialect, columns)} having count(*) > 1) as _d)`;
+}
+
 /** Counts the rows, the table's rows, and then whatever might be a reject. */
-function surveyQuery(table: TargetTable, { from, count }: Relation, keys: readonly KeyRule[]): string {
+async function countingQuery(table: TargetTable, rows: RowSet): Promise<string> {
   const { dialect } = table.session;
   const rules = rowRules(table);
-  const broken = rules.length > 0 ? [counting(dialect, anyOf(rules.map((rule) => rule.broken)))] : [];
-  const repeats = keys.map(({ columns, reason }) => {
-    const [only, another] = columns;
-    const special = only && !another && dialect.repeatsOf?.(dialect.quote(only.name), only.type, from);
-    if (special) return `(${special})`;
-    const list = keyList(dialect, columns);
-    const hash = dialect.fingerprint?.(columns.map(({ name }) => dialect.quote(name)));
-    const where = filled(table, columns);
-    // A null in the primary key is suspect anyway, and the shorter form is planned faster.
-    if (hash && reason === DUPLICATE_KEY) return `count(*) - count(distinct ${hash})`;
-    return hash
-      ? `count(case when ${where} then 1 end) - count(distinct case when ${where} then ${hash} end)`
-      : `(select ${counting(dialect)} from (select 1 as _one from ${from} as _r where ${where} group by ${list} having count(*) > 1) as _d)`;
-  });
+  const suspicions = rules.length > 0 ? [counting(dialect, anyOf(rules.map((rule) => rule.broken)))] : [];
+  for (const rule of keyRules(table)) suspicions.push(await repeatsOf(table, rows, rule));
   const existing = `(select ${counting(dialect)} from ${table.sqlName})`;
-  if (count !== undefined && broken.length + repeats.length === 0) return `select ${count} as _0, ${existing} as _1`;
-  const counts = [counting(dialect), existing, ...broken, ...repeats];
-  return `select ${counts.map((each, at) => `${each} as _${at}`).join(", ")} from ${from} as _s`;
+  if (rows.count !== undefined && suspicions.length === 0) return `select ${rows.count} as _0, ${existing} as _1`;
+  const counts = [counting(dialect), existing, ...suspicions];
+  return `select ${counts.map((each, at) => `${each} as _${at}`).join(", ")} from ${rows.from} as _s`;
 }
 
 /** Every row that no later one supersedes, with its reason or null. Each stage sees only earlier survivors. */

@@ -15,5 +15,5 @@ export async function loadFromSql(load: TableLoad, body: SqlBody, catalogue: rea
   await load.grow([...table.columns, ...columnsToAdd(table, staged.columns)]);
   const rows = await conform(session, staged, table.columns);
   if ("value" in rows) throw load.misfitError(rows);
-  await load.deliver({ rows, claims: claims && conformClaims(table, claims) }, !definition.incremental);
+  await load.deliver({ rows, claims: claims && conformClaims(table, claims) });
 }

@@ -1,7 +1,7 @@
 // Standard SQL that every dialect shares.
 import type { Column } from "../estate/definition";
-import type { Dialect } from "./dialect";
-import type { Workspace } from "./session";
+import type { Dialect } from "../ports/dialect";
+import type { WorkArea } from "../ports/session";
 
 export const allOf = (conditions: readonly string[]): string => `(${conditions.join(" and ") || "1 = 1"})`;
 export const anyOf = (conditions: readonly string[]): string => `(${conditions.join(" or ") || "1 = 0"})`;
@@ -53,13 +53,13 @@ export function counting({ count = "count" }: Dialect, condition?: string): stri
 }
 
 /** Runs a query for one row of counts. */
-export async function countsOf(workspace: Workspace, query: string): Promise<number[]> {
-  const [row = []] = await workspace.rows(query);
+export async function countsOf(workArea: WorkArea, query: string): Promise<number[]> {
+  const [row = []] = await workArea.rows(query);
   return row.map(Number);
 }
 
-export async function countOf(workspace: Workspace, from: string): Promise<number> {
-  const [count = 0] = await countsOf(workspace, `select ${counting(workspace.dialect)} from ${from}`);
+export async function countOf(workArea: WorkArea, from: string): Promise<number> {
+  const [count = 0] = await countsOf(workArea, `select ${counting(workArea.dialect)} from ${from}`);
   return count;
 }
 

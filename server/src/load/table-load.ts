@@ -1,12 +1,13 @@
+import { HeddleError, type Place, type Problem } from "../common/problem";
+import { counted, grouped } from "../common/wording";
 import type { Column } from "../estate/definition";
-import { HeddleError, type Place, type Problem } from "../estate/problem";
-import { counted, grouped } from "../estate/wording";
 import { NO_ROWS, type NodeResult, type RowCounts } from "../run/executor";
 import type { Published } from "../sources/source";
 import { converted, type Misfit } from "./conform";
 import { Refusal } from "./gates";
-import { type Delivery, type Publishing, publish } from "./publish";
+import { type Publishing, publish } from "./publish";
 import { excerpt } from "./sql";
+import type { Delivery } from "./strategies";
 import type { TargetTable } from "./target-table";
 
 /** One node's load of one table: its deliveries, and what they add up to. */
@@ -26,9 +27,8 @@ export class TableLoad {
     return this.publishing.request.reload && this.deliveries === 0;
   }
 
-  async deliver(delivery: Omit<Delivery, "scope">, whole: boolean): Promise<Published> {
-    const scope = this.reloading ? "reload" : whole ? "snapshot" : "increment";
-    const published = await publish(this.table, { ...delivery, scope }, this.publishing);
+  async deliver(delivery: Omit<Delivery, "reloads">): Promise<Published> {
+    const published = await publish(this.table, { ...delivery, reloads: this.reloading }, this.publishing);
     this.deliveries++;
     this.add(published);
     this.rejection ||= published.rejection;

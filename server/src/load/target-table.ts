@@ -1,9 +1,9 @@
+import { HeddleError } from "../common/problem";
 import type { Column, TableDefinition } from "../estate/definition";
 import { dottedName } from "../estate/identity";
-import { HeddleError } from "../estate/problem";
+import type { Session } from "../ports/session";
 import { businessColumns, findColumn, physicalColumns } from "./columns";
 import { Evidence, evidenceName } from "./evidence";
-import type { Session } from "./session";
 
 /** An installed table as one load finds it: its definition, and the columns that it really has. */
 export class TargetTable {
@@ -45,6 +45,11 @@ export class TargetTable {
 
   get primaryKey(): Column[] {
     return this.named(this.definition.primaryKey);
+  }
+
+  get replaceKey(): Column[] {
+    const { body } = this.definition;
+    return this.named((body.kind === "source" && body.replaceKey) || []);
   }
 
   get uniqueKeys(): Column[][] {

@@ -2,11 +2,11 @@
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Diagnostic, DiagnosticSeverity, type Range } from "vscode-languageserver/node";
-import { type Problem, problemText } from "../estate/problem";
+import { type Problem, problemText } from "../common/problem";
 import type { Editor } from "./editor";
 import type { AskFeatures, Remark } from "./feature";
 import { locationOf, type OpenFile, pathOfUri } from "./open-file";
-import type { Change, Workspace } from "./workspace";
+import type { Change, OpenProjects } from "./open-projects";
 
 const SEVERITIES: Readonly<Record<Remark["severity"], DiagnosticSeverity>> = {
   error: DiagnosticSeverity.Error,
@@ -42,15 +42,15 @@ export class DiagnosticPublisher {
   private keystrokes = 0;
   private pause: NodeJS.Timeout | undefined;
   private decorationsAreStale = false;
-  private surveyIsDue = false;
-  private surveying: Promise<void> | undefined;
+  private projectCheckIsDue = false;
+  private checkingProjects: Promise<void> | undefined;
 
   constructor(
     private readonly editor: Editor,
-    private readonly workspace: Workspace,
+    private readonly projects: OpenProjects,
     private readonly ask: AskFeatures,
   ) {
-    workspace.onChange((change) => this.schedule(change));
+    projects.onChange((change) => this.schedule(change));
   }
 
   private schedule(change: Change): void {
@@ -59,15 +59,15 @@ export class DiagnosticPublisher {
       this.publishTyped(++this.keystrokes).catch(this.editor.report);
     }
     // The editor asks for the decorations of the file that was typed in, and of no other.
-    this.decorationsAreStale ||= change.kind === "other" || this.workspace.openUris().length > 1;
+    this.decorationsAreStale ||= change.kind === "other" || this.projects.openUris().length > 1;
     clearTimeout(this.pause);
     this.pause = setTimeout(() => {
       this.publishOpen().catch(this.editor.report);
-      this.surveyIsDue = true;
-      this.surveying ??= this.survey()
+      this.projectCheckIsDue = true;
+      this.checkingProjects ??= this.checkProjects()
         .catch(this.editor.report)
         .finally(() => {
-          this.surveying = undefined;
+          this.checkingProjects = undefined;
         });
     }, PAUSE_MILLISECONDS[change.kind]);
   }
@@ -84,7 +84,7 @@ export class DiagnosticPublisher {
 
   private async publishOpen(): Promise<void> {
     const round = this.pause;
-    for (const uri of this.workspace.openUris()) {
+    for (const uri of this.projects.openUris()) {
       await this.publish(uri, { evenIfSame: false });
       await nextTurn();
       if (round !== this.pause) return;
@@ -93,12 +93,12 @@ export class DiagnosticPublisher {
     this.decorationsAreStale = false;
   }
 
-  /** The first survey of a large project takes seconds, so open files do not wait for one. */
-  private async survey(): Promise<void> {
-    while (this.surveyIsDue) {
-      this.surveyIsDue = false;
+  /** The first check of a large project takes seconds, so open files do not wait for one. */
+  private async checkProjects(): Promise<void> {
+    while (this.projectCheckIsDue) {
+      this.projectCheckIsDue = false;
       this.standing = await this.projectProblems();
-      const open = this.workspace.openUris();
+      const open = this.projects.openUris();
       const openPaths = new Set(open.map(pathOfUri));
       const closed = new Map(
         [...this.standing].flatMap(([path, each]) => (openPaths.has(path) ? [] : [[each.uri, each.diagnostics]])),
@@ -112,7 +112,7 @@ export class DiagnosticPublisher {
 
   private async projectProblems(): Promise<Standing> {
     const standing: Standing = new Map();
-    for (const project of await this.workspace.projects()) {
+    for (const project of await this.projects.all()) {
       for (const problem of await this.ask((feature) => feature.projectProblems?.(project))) {
         if (!problem.place) continue;
         const { uri, range } = locationOf(project.root, problem.place);
@@ -126,11 +126,11 @@ export class DiagnosticPublisher {
   }
 
   private async publish(uri: string, { evenIfSame }: { evenIfSame: boolean }): Promise<void> {
-    const file = await this.workspace.file(uri);
+    const file = await this.projects.file(uri);
     if (!file) return;
     const remarks = await this.ask((feature) => feature.remarks?.(file));
     const { version } = file.document;
-    if ((await this.workspace.file(uri))?.document.version !== version) return;
+    if ((await this.projects.file(uri))?.document.version !== version) return;
     const own = remarks.map((remark) => diagnosticOf(remark, file));
     // An open file's own remarks are newer than the project's, and have their fixes.
     const others = this.standing.get(pathOfUri(uri) ?? "")?.diagnostics ?? [];

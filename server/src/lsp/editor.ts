@@ -1,6 +1,6 @@
 import type { Connection, InitializeParams } from "vscode-languageserver/node";
-import { z } from "zod";
-import { messageOf } from "../estate/problem";
+import * as z from "zod";
+import { messageOf } from "../common/problem";
 import type {
   ClientNotifications,
   ClientRequests,
@@ -10,7 +10,7 @@ import type {
   ServerNotifications,
   ServerRequests,
 } from "../protocol/messages";
-import type { Host } from "../run/host";
+import type { Host } from "../system/host";
 
 /** Options that cannot be understood grant no trust. */
 const INITIALIZATION_OPTIONS = z

@@ -7,7 +7,7 @@ import type {
   Location,
   SymbolInformation,
 } from "vscode-languageserver/node";
-import type { Problem, Span } from "../estate/problem";
+import type { Problem, Span } from "../common/problem";
 import type { ClientCommands } from "../protocol/messages";
 import type { OpenFile } from "./open-file";
 import type { OpenProject } from "./open-project";

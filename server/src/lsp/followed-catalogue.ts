@@ -1,16 +1,16 @@
 // An estate's catalogue on this machine, kept in memory and in step with whatever process writes it.
 import { DEFINITION, type DefinitionRow, DOCUMENT, type DocumentRow } from "../catalogue/heddle-tables";
-import { estateOf, readCatalogueRows, readStatusRows, withStatuses } from "../catalogue/read-estate";
-import type { SqliteStore } from "../catalogue/sqlite-store";
 import { from, read, type Store } from "../catalogue/store";
-import * as tables from "../catalogue/weaver-tables";
+import type { SqliteStore } from "../catalogue/stores/sqlite";
+import { estateOf, readCatalogueRows, readStatusRows, withStatuses } from "../catalogue/weaver/read-estate";
+import * as tables from "../catalogue/weaver/tables";
+import type { Instant } from "../common/instant";
+import { messageOf } from "../common/problem";
 import { localStore } from "../engines/local-directory";
 import { snapshotFacts, snapshotStore } from "../engines/snapshot";
 import type { Estate } from "../estate/estate";
-import type { Instant } from "../estate/instant";
-import { messageOf } from "../estate/problem";
-import type { Site } from "../project/estate-settings";
-import { stampOfFiles } from "./file-stamp";
+import type { Deployment } from "../estate/settings";
+import { stampOfFiles } from "../system/file-stamp";
 
 /** An object's document as the last build read it. */
 export type BuiltDefinition = Pick<DefinitionRow, "path" | "meaning"> & Pick<DocumentRow, "signature" | "stamp">;
@@ -37,17 +37,20 @@ const BUILT_TABLES = [tables.INSTALLATION, tables.REGISTRY, tables.DEPENDENCY, t
 /** During a long load, following it takes at most a tenth of the server's time. */
 const REST_FACTOR = 9;
 
-function storeOf(site: Site): SqliteStore {
-  return site.settings.engine === "duckdb" ? localStore(site) : snapshotStore(site);
+function storeOf(deployment: Deployment): SqliteStore {
+  return deployment.settings.engine.isLocal ? localStore(deployment) : snapshotStore(deployment);
 }
 
-export function catalogueFile(site: Site): string {
-  return storeOf(site).file;
+export function catalogueFile(deployment: Deployment): string {
+  return storeOf(deployment).file;
 }
 
 /** The file is open only while it is read, so that it can be deleted or replaced, on Windows too. */
-export async function withCatalogue<Result>(site: Site, use: (store: SqliteStore) => Promise<Result>): Promise<Result> {
-  const store = storeOf(site);
+export async function withCatalogue<Result>(
+  deployment: Deployment,
+  use: (store: SqliteStore) => Promise<Result>,
+): Promise<Result> {
+  const store = storeOf(deployment);
   try {
     return await use(store);
   } finally {
@@ -74,7 +77,7 @@ export class FollowedCatalogue {
   private stamp: string;
   private restsUntil = 0;
 
-  constructor(private readonly site: Site) {
+  constructor(private readonly deployment: Deployment) {
     this.stamp = this.currentStamp();
     this.reading = this.read({ outcome: "empty" });
   }
@@ -91,16 +94,16 @@ export class FollowedCatalogue {
   }
 
   private currentStamp(): string {
-    const file = catalogueFile(this.site);
+    const file = catalogueFile(this.deployment);
     return stampOfFiles(file, `${file}-wal`);
   }
 
   private async read(previous: Reading): Promise<Reading> {
     try {
-      return await withCatalogue(this.site, async (store): Promise<Reading> => {
-        const { engine } = this.site.settings;
+      return await withCatalogue(this.deployment, async (store): Promise<Reading> => {
+        const { engine } = this.deployment.settings;
         const { takenAt, mirrorStatuses } = (await snapshotFacts(store)) ?? {};
-        if (engine !== "duckdb" && !takenAt) return { outcome: "uncopied" };
+        if (!engine.isLocal && !takenAt) return { outcome: "uncopied" };
         const revision = store.revisionOf(BUILT_TABLES);
         if (previous.outcome === "read" && previous.revision === revision) {
           const started = performance.now();
@@ -109,8 +112,8 @@ export class FollowedCatalogue {
           return { ...previous, estate, takenAt };
         }
         const rows = { ...(await readCatalogueRows(store)), mirrorStatuses };
-        const estate = estateOf(rows, engine === "fabric" ? "weaver" : "heddle");
-        if (estate.graph.items.size === 0) return { outcome: engine === "fabric" ? "uncopied" : "empty" };
+        const estate = estateOf(rows, engine.installedBy);
+        if (estate.graph.items.size === 0) return { outcome: engine.installedBy === "weaver" ? "uncopied" : "empty" };
         return { outcome: "read", estate, built: await readBuilt(store), revision, takenAt };
       });
     } catch (error) {

@@ -1,7 +1,7 @@
 import type { Location, Range } from "vscode-languageserver/node";
 import type { TextDocument } from "vscode-languageserver-textdocument";
 import { URI } from "vscode-uri";
-import type { Place, Span } from "../estate/problem";
+import type { Place, Span } from "../common/problem";
 import type { OpenProject } from "./open-project";
 
 /**

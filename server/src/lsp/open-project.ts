@@ -1,28 +1,25 @@
 import { join } from "node:path";
 import pLimit from "p-limit";
-import { openEngine } from "../engines/open";
+import type { EstateChoice } from "../command/estate-choice";
+import { namesEstate } from "../command/estate-choice";
+import { microsecondsOf } from "../common/instant";
+import { HeddleError, messageOf, problemText } from "../common/problem";
+import { Recent } from "../common/recent";
+import { type Configuration, locate, readConfiguration } from "../configuration/configuration";
+import { DEFAULT_ENGINE, openEngine } from "../engines";
 import { takeSnapshot } from "../engines/snapshot";
 import type { Estate } from "../estate/estate";
-import { microsecondsOf } from "../estate/instant";
-import { HeddleError, messageOf, problemText } from "../estate/problem";
-import { Recent } from "../estate/recent";
-import {
-  CONFIGURATION_FILE,
-  type Configuration,
-  locate,
-  readConfiguration,
-  WORKSPACE_CONFIG_FILE,
-} from "../project/configuration";
-import { type EstateChoice, namesEstate, type Site } from "../project/estate-settings";
+import type { Deployment, EstateSettings } from "../estate/settings";
+import { CONFIGURATION_FILE, WORKSPACE_CONFIG_FILE } from "../project/root";
 import type { CatalogueState } from "../protocol/projects";
-import type { Host } from "../run/host";
-import { stampOfFiles } from "./file-stamp";
+import { stampOfFiles } from "../system/file-stamp";
+import type { Host } from "../system/host";
 import { type BuiltDefinitions, catalogueFile, FollowedCatalogue } from "./followed-catalogue";
 import { ProjectFiles } from "./project-files";
 
 /** What a load would be planned from. */
 export interface EstateView {
-  readonly site: Site;
+  readonly deployment: Deployment;
   /** The same object for as long as nothing changes. Its graph lasts until the next build. */
   readonly estate: Estate;
   readonly state: CatalogueState;
@@ -54,7 +51,7 @@ export class OpenProject {
   configuration: Configuration;
   private configurationStamp: string;
   private chosenEstate: string | undefined;
-  private readonly sites = new Recent<Site>(MOST_CATALOGUES);
+  private readonly deployments = new Recent<Deployment>(MOST_CATALOGUES);
   private readonly catalogues = new Recent<FollowedCatalogue>(MOST_CATALOGUES);
   private copyFailure: { readonly estate: string; readonly reason: string } | undefined;
   private readonly inTurn = pLimit(1);
@@ -66,13 +63,13 @@ export class OpenProject {
     this.chosenEstate = surroundings.chosenEstate;
     this.configurationStamp = this.currentStamp();
     this.configuration = readConfiguration(root);
-    const engine = (this.chosenSettings() ?? this.configuration.defaultEstate)?.engine ?? "duckdb";
+    const engine = (this.chosenSettings() ?? this.configuration.defaultEstate)?.engine ?? DEFAULT_ENGINE;
     this.files = new ProjectFiles(root, surroundings.openTexts, engine);
     this.refresh().catch(surroundings.report);
   }
 
   /** The estate in the status bar. It is undefined while the configuration is broken. */
-  chosenSettings(): Site["settings"] | undefined {
+  chosenSettings(): EstateSettings | undefined {
     const { estates, defaultEstate, problems } = this.configuration;
     return problems.length > 0 ? undefined : (estates.find(({ name }) => name === this.chosenEstate) ?? defaultEstate);
   }
@@ -84,11 +81,11 @@ export class OpenProject {
   }
 
   /** Where a command would run: on the chosen estate, unless its own options say otherwise. May throw. */
-  site(choice: EstateChoice = {}): Site {
+  deployment(choice: EstateChoice = {}): Deployment {
     const estate = namesEstate(choice) ? choice.estate : this.chosenSettings()?.name;
-    const find = (): Site => locate(this.root, { ...choice, project: this.root, estate });
+    const find = (): Deployment => locate(this.root, { ...choice, project: this.root, estate });
     // Nothing follows a file that only a command names, so it is read each time.
-    return choice.workspaceConfig === undefined ? this.sites.get(JSON.stringify(choice), find) : find();
+    return choice.workspaceConfig === undefined ? this.deployments.get(JSON.stringify(choice), find) : find();
   }
 
   /** Touches neither the network nor the data. Throws a `HeddleError` if the choice names no estate. */
@@ -99,28 +96,28 @@ export class OpenProject {
 
   /** The same, but with no estate where `view` would read every document to preview one. */
   async installed(choice: EstateChoice = {}): Promise<Omit<EstateView, "estate"> & { readonly estate?: Estate }> {
-    const site = this.site(choice);
-    const key = `${site.settings.engine} ${catalogueFile(site)}`;
-    const reading = await this.catalogues.get(key, () => new FollowedCatalogue(site)).reading;
+    const deployment = this.deployment(choice);
+    const key = `${deployment.settings.engine.name} ${catalogueFile(deployment)}`;
+    const reading = await this.catalogues.get(key, () => new FollowedCatalogue(deployment)).reading;
 
     if (reading.outcome === "read") {
       const { estate, built, takenAt } = reading;
       const state: CatalogueState = takenAt
         ? { state: "snapshot", takenAt: microsecondsOf(takenAt) / 1000 }
         : { state: "live" };
-      return { site, estate, built, state };
+      return { deployment, estate, built, state };
     }
     const state: CatalogueState =
       reading.outcome === "failed"
         ? { state: "unreadable", reason: reading.reason }
         : { state: reading.outcome === "empty" ? "unbuilt" : "preview" };
-    const copyFailure = this.copyFailure?.estate === site.settings.name ? this.copyFailure.reason : undefined;
-    return { site, state, built: new Map(), copyFailure };
+    const copyFailure = this.copyFailure?.estate === deployment.settings.name ? this.copyFailure.reason : undefined;
+    return { deployment, state, built: new Map(), copyFailure };
   }
 
   /** The estate as a build would leave it. */
-  preview({ site, state }: Pick<EstateView, "site" | "state">): EstateView {
-    return { site, state, estate: this.files.preview(site.settings), built: new Map() };
+  preview({ deployment, state }: Pick<EstateView, "deployment" | "state">): EstateView {
+    return { deployment, state, estate: this.files.preview(deployment.settings), built: new Map() };
   }
 
   /** Notices what other programs have done to the configuration and the catalogues. */
@@ -146,15 +143,15 @@ export class OpenProject {
 
   private async copyCatalogue(): Promise<void> {
     const { host } = this.surroundings;
-    if (!host || (this.chosenSettings()?.engine ?? "duckdb") === "duckdb") return;
-    const site = this.site();
+    if (!host || (this.chosenSettings()?.engine.isLocal ?? true)) return;
+    const deployment = this.deployment();
     try {
-      const engine = await openEngine(site, host);
-      await takeSnapshot(site, engine).finally(() => engine.close());
+      const engine = await openEngine(deployment, host);
+      await takeSnapshot(deployment, engine).finally(() => engine.close());
       this.copyFailure = undefined;
     } catch (error) {
       const reason = error instanceof HeddleError ? problemText(error.problems[0]) : messageOf(error);
-      this.copyFailure = { estate: site.settings.name, reason };
+      this.copyFailure = { estate: deployment.settings.name, reason };
       this.surroundings.onChange();
       throw error;
     }
@@ -165,7 +162,7 @@ export class OpenProject {
   }
 
   private reconfigure(): void {
-    this.sites.clear();
+    this.deployments.clear();
     this.files.engine = this.chosenSettings()?.engine ?? this.files.engine;
     this.files.forgetAll();
     this.surroundings.onChange();

@@ -2,17 +2,19 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { meansAsBuilt } from "../build/edited";
-import { stampOf } from "../build/stamp";
-import { UNDER_CONSTRUCTION } from "../catalogue/definitions";
-import { previewEstate } from "../catalogue/project-rows";
+import { documentStamp } from "../build/stamp";
+import { UNDER_CONSTRUCTION } from "../catalogue/heddle-tables";
+import { previewEstate } from "../catalogue/weaver/project-rows";
 import { type LoadFiles, readLoadFiles, type SavedPlans, savedPlansOf } from "../command/saved-plans";
-import { derived, type Estate } from "../estate/estate";
+import { derived } from "../common/derived";
+import type { Place } from "../common/problem";
+import { Recent } from "../common/recent";
+import type { EngineTraits } from "../estate/engine-traits";
+import type { Estate } from "../estate/estate";
 import { logicalId, type ObjectKey } from "../estate/identity";
-import type { Place } from "../estate/problem";
-import { Recent } from "../estate/recent";
+import type { EstateSettings } from "../estate/settings";
 import { type DocumentListing, isDocumentPath, keyOfPath, listDocumentPaths } from "../project/discover";
 import type { Document } from "../project/document";
-import type { EstateSettings } from "../project/estate-settings";
 import { linkProject } from "../project/link";
 import { semanticModelsOf } from "../project/power-bi";
 import { readDocument, readSavedDocument } from "../project/read-document";
@@ -76,7 +78,7 @@ export class ProjectFiles {
     private readonly root: string,
     readonly openTexts: () => ReadonlyMap<string, string>,
     /** The chosen estate's, whose dialect the documents are read in. */
-    public engine: EstateSettings["engine"],
+    public engine: EngineTraits,
   ) {}
 
   /** Says which document has changed, come or gone. With no path, any may have. */
@@ -116,16 +118,11 @@ export class ProjectFiles {
   }
 
   /** Whether an object's document now means something other than what was built, for an estate on `engine`. */
-  isEdited(
-    id: string,
-    built: BuiltDefinition,
-    engine: EstateSettings["engine"],
-    open: ReadonlyMap<string, string>,
-  ): boolean {
+  isEdited(id: string, built: BuiltDefinition, engine: EngineTraits, open: ReadonlyMap<string, string>): boolean {
     const { path, signature, stamp } = built;
     if (built.meaning === UNDER_CONSTRUCTION) return true;
     if (this.unedited.get(path) === signature) return false;
-    const isUntouched = stamp !== "" && !open.has(path) && stampOf(this.root, path) === stamp;
+    const isUntouched = stamp !== "" && !open.has(path) && documentStamp(this.root, path) === stamp;
     const document = isUntouched ? undefined : this.read(path, open, engine);
     if (isUntouched || document?.signature === signature) {
       this.unedited.set(path, signature);
@@ -136,11 +133,11 @@ export class ProjectFiles {
 
   /** The estate that a build would install. */
   preview(settings: EstateSettings): Estate {
-    return this.previews.get(JSON.stringify([settings.engine, settings.targets]), () =>
+    return this.previews.get(JSON.stringify([settings.engine.name, settings.targets]), () =>
       previewEstate(
         linkProject(this.allDocuments(), this.listing().items, this.engine),
         settings,
-        this.engine === "fabric" ? semanticModelsOf(this.root) : [],
+        this.engine.supports.semanticModels ? semanticModelsOf(this.root) : [],
       ),
     );
   }
@@ -205,11 +202,7 @@ export class ProjectFiles {
     for (const listener of this.listeners) listener(undefined);
   }
 
-  private read(
-    path: string,
-    open: ReadonlyMap<string, string>,
-    engine: EstateSettings["engine"],
-  ): Document | undefined {
+  private read(path: string, open: ReadonlyMap<string, string>, engine: EngineTraits): Document | undefined {
     const text = open.get(path);
     if (text !== undefined) return readDocument(path, text, engine);
     return existsSync(join(this.root, path)) ? skimmed(readSavedDocument(this.root, path, engine)) : undefined;

@@ -11,8 +11,8 @@ import {
 import { diagnosticOf } from "./diagnostics";
 import type { AskFeatures, Remark } from "./feature";
 import type { OpenFile } from "./open-file";
+import type { OpenProjects } from "./open-projects";
 import { noteActivity } from "./pacing";
-import type { Workspace } from "./workspace";
 
 export const REQUEST_CAPABILITIES: ServerCapabilities = {
   completionProvider: { triggerCharacters: [" ", "-", "/", ".", "'", '"', "="] },
@@ -39,7 +39,7 @@ function quickFixes(remark: Remark, file: OpenFile): CodeAction[] {
 
 type Handler<Params, Result> = (params: Params, token: CancellationToken) => Promise<Result | null>;
 
-export function answerRequests(connection: Connection, workspace: Workspace, ask: AskFeatures): void {
+export function answerRequests(connection: Connection, projects: OpenProjects, ask: AskFeatures): void {
   /** A request that a later keystroke has cancelled costs nothing. */
   const aboutFile =
     <Params extends { textDocument: TextDocumentIdentifier }, Result>(
@@ -47,7 +47,7 @@ export function answerRequests(connection: Connection, workspace: Workspace, ask
     ): Handler<Params, Result> =>
     async (params, token) => {
       noteActivity();
-      const file = await workspace.file(params.textDocument.uri);
+      const file = await projects.file(params.textDocument.uri);
       return file && !token.isCancellationRequested ? answer(file, params) : null;
     };
   const atCursor = <Result>(
@@ -89,8 +89,8 @@ export function answerRequests(connection: Connection, workspace: Workspace, ask
     }),
   );
   connection.onWorkspaceSymbol(async ({ query }) => {
-    const projects = await workspace.projects();
-    const found = await Promise.all(projects.map((project) => ask((feature) => feature.symbols?.(project, query))));
+    const all = await projects.all();
+    const found = await Promise.all(all.map((project) => ask((feature) => feature.symbols?.(project, query))));
     return found.flat();
   });
 }

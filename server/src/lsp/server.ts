@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { createConnection, DidChangeWatchedFilesNotification, TextDocumentSyncKind } from "vscode-languageserver/node";
 import { version } from "../../../package.json";
-import type { EstateChoice } from "../project/estate-settings";
+import type { EstateChoice } from "../command/estate-choice";
 import { DiagnosticPublisher } from "./diagnostics";
 import { DOCUMENTS } from "./documents";
 import { Editor } from "./editor";
@@ -10,10 +10,10 @@ import { askingAll, type Feature } from "./feature";
 import { LOADS } from "./loads";
 import { DOCUMENT_LENSES } from "./loads/document-lenses";
 import { uriOfPath } from "./open-file";
+import { OpenProjects } from "./open-projects";
 import { answerRequests, REQUEST_CAPABILITIES } from "./requests";
 import { answerViews } from "./views";
 import { LOAD_FAILURES } from "./views/failures";
-import { Workspace } from "./workspace";
 
 const FEATURES: readonly Feature[] = [LOADS, DOCUMENTS, DOCUMENT_LENSES, LOAD_FAILURES];
 
@@ -23,29 +23,29 @@ const POLL_MILLISECONDS = 200;
 const CLOCK_MILLISECONDS = 60_000;
 
 /** A few `stat` calls follow a terminal's builds and loads in every editor, whatever it can watch or chooses to skip. */
-async function followProjects(editor: Editor, workspace: Workspace): Promise<never> {
+async function followProjects(editor: Editor, projects: OpenProjects): Promise<never> {
   for (;;) {
     await sleep(POLL_MILLISECONDS);
-    for (const project of await workspace.projects()) await project.catchUp().catch(editor.report);
+    for (const project of await projects.all()) await project.catchUp().catch(editor.report);
   }
 }
 
-function followFolders({ connection, params }: Editor, workspace: Workspace, project: string | undefined): void {
+function followFolders({ connection, params }: Editor, projects: OpenProjects, project: string | undefined): void {
   const folders = new Set(
     params.workspaceFolders?.map(({ uri }) => uri) ?? [params.rootUri ?? uriOfPath(process.cwd())],
   );
   if (project !== undefined) folders.add(uriOfPath(project));
-  workspace.setFolders([...folders]);
+  projects.setFolders([...folders]);
   if (!params.capabilities.workspace?.workspaceFolders) return;
   connection.workspace.onDidChangeWorkspaceFolders(({ added, removed }) => {
     for (const { uri } of removed) folders.delete(uri);
     for (const { uri } of added) folders.add(uri);
-    workspace.setFolders([...folders]);
+    projects.setFolders([...folders]);
   });
 }
 
-function followFiles({ connection, watchesFiles, report }: Editor, workspace: Workspace): void {
-  connection.onDidChangeWatchedFiles(({ changes }) => workspace.filesChanged(changes.map(({ uri }) => uri)));
+function followFiles({ connection, watchesFiles, report }: Editor, projects: OpenProjects): void {
+  connection.onDidChangeWatchedFiles(({ changes }) => projects.filesChanged(changes.map(({ uri }) => uri)));
   if (!watchesFiles) return;
   // Folders are watched too, as one that is moved or deleted is reported without its files.
   const globs = [
@@ -65,24 +65,24 @@ export function startServer({ project, estate }: EstateChoice): void {
   const connection = createConnection(process.stdin, process.stdout);
   connection.onInitialize((params) => {
     const editor = new Editor(connection, params);
-    const workspace = new Workspace(editor, estate);
+    const projects = new OpenProjects(editor, estate);
     const ask = askingAll(FEATURES, editor.report);
-    answerRequests(connection, workspace, ask);
-    answerViews(editor, workspace);
-    new DiagnosticPublisher(editor, workspace, ask);
+    answerRequests(connection, projects, ask);
+    answerViews(editor, projects);
+    new DiagnosticPublisher(editor, projects, ask);
 
     editor.listen("heddle/chooseEstate", ({ root, estate }) => {
-      workspace.project(root).then((project) => project.chooseEstate(estate), editor.report);
+      projects.project(root).then((project) => project.chooseEstate(estate), editor.report);
     });
     editor.answer("heddle/refresh", async ({ root }) => {
-      await (await workspace.project(root)).refresh();
+      await (await projects.project(root)).refresh();
       return null;
     });
     connection.onInitialized(() => {
-      followFolders(editor, workspace, project);
-      followFiles(editor, workspace);
-      void followProjects(editor, workspace);
-      setInterval(() => workspace.changed(), CLOCK_MILLISECONDS);
+      followFolders(editor, projects, project);
+      followFiles(editor, projects);
+      void followProjects(editor, projects);
+      setInterval(() => projects.changed(), CLOCK_MILLISECONDS);
     });
     return {
       serverInfo: { name: "heddle", version },

@@ -2,14 +2,14 @@
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join, parse, resolve } from "node:path";
 import { stringify } from "yaml";
+import { HeddleError, type Problem, problemText } from "../common/problem";
+import { listed } from "../common/wording";
+import { definitionOf } from "../engines";
 import { type ItemKey, itemId, parseItemId } from "../estate/identity";
-import { HeddleError, type Problem, problemText } from "../estate/problem";
-import { listed } from "../estate/wording";
-import type { Site } from "../project/estate-settings";
+import type { Deployment } from "../estate/settings";
 import { relativeName } from "../project/paths";
-import { expandVariables } from "../project/variables";
 import { matchFiles } from "../sources/files/listing";
-import { type Survey, surveyFiles } from "../sources/files/survey";
+import { type FilesProfile, profileFiles } from "../sources/files/profile";
 
 export interface AddRequest {
   /** Absolute paths or globs. Each becomes one table. */
@@ -29,14 +29,14 @@ export interface AddedDocument {
 const SCHEMA = "Raw";
 
 /** Writes every document or none. */
-export async function add(site: Site, request: AddRequest, signal: AbortSignal): Promise<AddedDocument[]> {
-  const { root } = site;
-  const columnType = await columnTypes(site);
+export async function add(deployment: Deployment, request: AddRequest, signal: AbortSignal): Promise<AddedDocument[]> {
+  const { root } = deployment;
+  const columnType = await columnTypes(deployment);
   const item = chooseItem(root, request.item);
   const directory = item.itemType === "Lakehouse" ? `${itemId(item)}/Tables` : itemId(item);
   const taken = existsSync(join(root, directory)) ? readdirSync(join(root, directory)) : [];
 
-  const database = await (await import("../engines/duckdb/database")).Database.open(site);
+  const database = await (await import("../engines/duckdb/database")).Database.open(deployment);
   const scratch = await database.openScratch(signal);
   const drafts: (AddedDocument & { text: string })[] = [];
   try {
@@ -47,16 +47,16 @@ export async function add(site: Site, request: AddRequest, signal: AbortSignal):
       const table = `${SCHEMA}.${objectName(glob)}`;
       refuseTaken(table, taken, directory);
       taken.push(`${table}.yml`);
-      const survey = await surveyFiles(files, { scratch, signal, format: { encoding: request.encoding } }).catch(
+      const profile = await profileFiles(files, { scratch, signal, format: { encoding: request.encoding } }).catch(
         withEncodingHelp,
       );
-      const { notes, columns } = survey;
+      const { notes, columns } = profile;
       drafts.push({
         path: `${directory}/${table}.yml`,
         table,
         columns: columns.length,
         notes,
-        text: documentText(table, glob, survey, columnType),
+        text: documentText(table, glob, profile, columnType),
       });
     }
   } finally {
@@ -71,15 +71,10 @@ export async function add(site: Site, request: AddRequest, signal: AbortSignal):
 }
 
 /** A Schema is in the types of the estate's engine. */
-async function columnTypes({ settings }: Site): Promise<(duckDbType: string) => string> {
-  if (settings.engine === "duckdb") return (type) => type;
-  if (settings.engine === "sqlserver") {
-    const { columnTypeOf } = await import("../engines/sqlserver/types");
-    const { platformOf } = await import("../engines/tds/platform");
-    const platform = platformOf(await expandVariables(settings.server, async (name) => process.env[name]));
-    return (type) => columnTypeOf(type, platform);
-  }
-  const message = `${settings.name} is a ${settings.engine} estate, which takes no Source.`;
+async function columnTypes({ settings }: Deployment): Promise<(duckDbType: string) => string> {
+  const engine = definitionOf(settings);
+  if (engine.supports.sources) return engine.columnTypes?.(settings) ?? ((type) => type);
+  const message = `${settings.name} is a ${engine.name} estate, which takes no Source.`;
   throw new HeddleError({ code: "source_unsupported", message, help: "Choose another with --estate." });
 }
 
@@ -133,18 +128,23 @@ function withEncodingHelp(error: unknown): never {
   });
 }
 
-function documentText(table: string, glob: string, survey: Survey, columnType: (type: string) => string): string {
-  const { encoding, skip, skipLast, dateFormat, decimalMark } = survey.format;
+function documentText(
+  table: string,
+  glob: string,
+  profile: FilesProfile,
+  columnType: (type: string) => string,
+): string {
+  const { encoding, skip, skipLast, dateFormat, decimalMark } = profile.format;
   // Headers are YAML 1.1, in which a column called `no` or `on` needs quotes.
   const yaml = (value: unknown): string => stringify(value, { version: "1.1", directives: false, lineWidth: 0 });
   const comment = (text: string): string => `# ${text.trim().replace(/[\r\n]+/g, " ")}\n`;
-  const columns = survey.columns.map(({ name, type }) => yaml({ [name]: lowerCaseType(columnType(type)) }));
+  const columns = profile.columns.map(({ name, type }) => yaml({ [name]: lowerCaseType(columnType(type)) }));
   const schema = `Schema:\n${columns.join("").replace(/^(?=.)/gm, "  ")}`;
   // A Schema vouches for the header, which only the user can do.
-  const inDoubt = survey.notes.some(({ code }) => code === "header_looks_like_data");
+  const inDoubt = profile.notes.some(({ code }) => code === "header_looks_like_data");
   return [
     yaml({ "Table ID": table }),
-    survey.possibleKey === undefined ? "" : comment(yaml({ "Primary key": survey.possibleKey })),
+    profile.possibleKey === undefined ? "" : comment(yaml({ "Primary key": profile.possibleKey })),
     yaml({
       Source: {
         files: glob,
@@ -155,7 +155,7 @@ function documentText(table: string, glob: string, survey: Survey, columnType: (
         "decimal mark": decimalMark,
       },
     }),
-    ...survey.notes.map((note) => comment(problemText(note))),
+    ...profile.notes.map((note) => comment(problemText(note))),
     inDoubt ? schema.replace(/^(?=.)/gm, "# ") : schema,
   ].join("");
 }

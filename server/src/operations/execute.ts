@@ -12,24 +12,24 @@ import {
 } from "../catalogue/executions";
 import { prepareRecords } from "../catalogue/format";
 import { type PastRun, readSteps } from "../catalogue/history";
-import { StepLedger } from "../catalogue/step-ledger";
-import { restoredNode } from "../catalogue/stored-plan";
+import { restoredNode } from "../catalogue/recorded-node";
+import { CatalogueRecorder } from "../catalogue/recorder";
 import { livingWorkers, newId, POLL_MILLISECONDS, Worker } from "../catalogue/workers";
+import { HeddleError, type Problem } from "../common/problem";
 import type { Estate } from "../estate/estate";
-import { HeddleError, type Problem } from "../estate/problem";
 import { InstalledExecutor } from "../load/executor";
 import { failureStopsRun } from "../plan/abort-on";
-import { now } from "../run/clock";
 import { eventOfOutcome, finishingEvent } from "../run/events";
 import type { Executor } from "../run/executor";
 import { Frontier } from "../run/frontier";
 import { completeOutcomes, isFailure, type Outcome, type RunReport, runStatusOf } from "../run/outcome";
 import { expectedDurations } from "../run/priority";
 import { runNodes } from "../run/runner";
-import type { LoadListener } from "./load";
+import { now } from "../system/clock";
+import type { LoadListener } from "./load-order";
 import type { Operation } from "./operation";
 
-export interface Occasion extends Operation {
+export interface ExecutionContext extends Operation {
   readonly estate: Estate;
   /** Why nodes cannot run, by node ID. */
   readonly invalid: ReadonlyMap<string, Problem>;
@@ -41,8 +41,8 @@ export interface ExecutionOrder extends Omit<NewExecution, "runId"> {
   readonly joins?: PastRun;
 }
 
-export async function execute(occasion: Occasion, { joins, ...order }: ExecutionOrder): Promise<RunReport> {
-  const { engine, signal } = occasion;
+export async function execute(context: ExecutionContext, { joins, ...order }: ExecutionOrder): Promise<RunReport> {
+  const { engine, deployment, signal } = context;
   await prepareRecords(engine.records, engine.installedBy);
   const since = engine.installedBy === "heddle" ? await (await engine.targets("write")).now() : now();
   let run = { ...order, runId: newId() };
@@ -51,17 +51,21 @@ export async function execute(occasion: Occasion, { joins, ...order }: Execution
     const active = joins ?? (await claimPlan(engine.records, run, signal));
     if (active) {
       await worker.leave();
-      run = await joinable(occasion, active, run);
-      if (engine.sharesWork) worker = await Worker.enrol(engine.records, run.runId, since);
+      run = await joinable(context, active, run);
+      if (deployment.settings.engine.sharesWork) worker = await Worker.enrol(engine.records, run.runId, since);
     }
-    return await new Participation(occasion, run, worker, active !== undefined).run();
+    return await new WorkerRun(context, run, worker, active !== undefined).run();
   } finally {
     // If the catalogue can no longer be written, others will find this worker dead.
     await worker.leave().catch(() => {});
   }
 }
 
-async function joinable({ engine, estate }: Occasion, active: PastRun, wanted: NewExecution): Promise<NewExecution> {
+async function joinable(
+  { engine, estate }: ExecutionContext,
+  active: PastRun,
+  wanted: NewExecution,
+): Promise<NewExecution> {
   const steps = await readSteps(engine.records, active);
   const nodes = steps.flatMap(({ node }) => restoredNode(node, estate) ?? []);
   const isSameRequest = requestDigest(active.plan.request) === requestDigest(wanted.plan.request);
@@ -82,47 +86,47 @@ async function joinable({ engine, estate }: Occasion, active: PastRun, wanted: N
 }
 
 /** This process's part in an execution. */
-class Participation {
-  private readonly ledger: StepLedger;
+class WorkerRun {
+  private readonly recorder: CatalogueRecorder;
   private readonly copies: CatalogueCopies;
   private outcomes: (Outcome | undefined)[] = [];
 
   constructor(
-    private readonly occasion: Occasion,
+    private readonly context: ExecutionContext,
     private readonly execution: NewExecution,
     private readonly worker: Worker,
     private readonly joined: boolean,
   ) {
-    const { catalogue, installedBy } = occasion.engine;
+    const { catalogue, installedBy } = context.engine;
     this.copies = new CatalogueCopies(catalogue, execution);
-    this.ledger = new StepLedger({ ...execution, installedBy }, worker, catalogue, this.copies);
+    this.recorder = new CatalogueRecorder({ ...execution, installedBy }, worker, catalogue, this.copies);
   }
 
   async run(): Promise<RunReport> {
-    const { occasion, execution, joined } = this;
-    const { engine, listener, estate, site } = occasion;
+    const { context, execution, joined } = this;
+    const { engine, listener, estate, deployment } = context;
     const { plan, runId, startedAt } = execution;
-    const executor = joined && !engine.sharesWork ? undefined : await this.openExecutor();
+    const executor = joined && !deployment.settings.engine.sharesWork ? undefined : await this.openExecutor();
     if (!joined) await startExecution(engine.records, execution);
     listener.began(plan, runId, joined);
     listener.event({ event: "run_started", selected: plan.nodes.length, to_load: plan.nodes.length });
 
     if (executor) {
-      const frontier = new Frontier(plan, site.settings.lanes, expectedDurations(plan, estate));
-      this.outcomes = await runNodes({ ...occasion, ...execution, frontier, executor, ledger: this.ledger });
-      await this.ledger.flush();
+      const frontier = new Frontier(plan, deployment.settings, expectedDurations(plan, estate));
+      this.outcomes = await runNodes({ ...context, ...execution, frontier, executor, recorder: this.recorder });
+      await this.recorder.flush();
     }
     const isLast = await this.awaitOthers();
     const outcomes = completeOutcomes(plan, this.outcomes, { status: "pending", problem: this.whyStopped() });
-    const report = { plan, outcomes, runId, startedAt, finishedAt: now(), interrupted: occasion.signal.aborted };
+    const report = { plan, outcomes, runId, startedAt, finishedAt: now(), interrupted: context.signal.aborted };
     const finishes = isLast && (await claimFinish(engine.records, runId));
-    for (const [position, outcome] of outcomes.entries()) {
-      if (this.outcomes[position]) continue;
-      if (finishes) this.ledger.forgo(position, outcome);
-      this.announce(position, outcome);
+    for (const [nodeIndex, outcome] of outcomes.entries()) {
+      if (this.outcomes[nodeIndex]) continue;
+      if (finishes) this.recorder.forgo(nodeIndex, outcome);
+      this.announce(nodeIndex, outcome);
     }
     if (finishes) {
-      await this.ledger.flush();
+      await this.recorder.flush();
       await this.worker.writer.write(finishing(runId, storedStatus(report), outcomes));
     }
     listener.event(finishingEvent(report));
@@ -130,14 +134,14 @@ class Participation {
   }
 
   private async openExecutor(): Promise<Executor> {
-    const { engine, estate, site, host, signal } = this.occasion;
+    const { engine, estate, deployment, host, signal } = this.context;
     try {
       const executor =
         engine.installedBy === "weaver"
           ? await engine.executor(estate)
           : await InstalledExecutor.open(
               {
-                site,
+                deployment,
                 host,
                 estate,
                 catalogue: engine.catalogue,
@@ -157,16 +161,16 @@ class Participation {
 
   /** Follows the run until no other worker is on it, and says whether it got that far. */
   private async awaitOthers(): Promise<boolean> {
-    const { engine, signal } = this.occasion;
+    const { engine, signal } = this.context;
     for (;;) {
       const workers = await livingWorkers(engine.records);
       const alone = !workers.some(
         ({ runId, workerId }) => runId === this.execution.runId && workerId !== this.worker.id,
       );
-      for (const [position, outcome] of await this.ledger.steps.read()) {
-        if (this.outcomes[position]) continue;
-        this.outcomes[position] = outcome;
-        this.announce(position, outcome);
+      for (const [nodeIndex, outcome] of await this.recorder.steps.read()) {
+        if (this.outcomes[nodeIndex]) continue;
+        this.outcomes[nodeIndex] = outcome;
+        this.announce(nodeIndex, outcome);
       }
       if (alone) return true;
       // Workers that waited for one another while still enrolled would wait for ever.
@@ -176,19 +180,19 @@ class Participation {
     }
   }
 
-  private announce(position: number, outcome: Outcome): void {
-    const node = this.execution.plan.nodes[position];
+  private announce(nodeIndex: number, outcome: Outcome): void {
+    const node = this.execution.plan.nodes[nodeIndex];
     if (!node) return;
-    this.occasion.listener.ended(node, outcome);
-    this.occasion.listener.event(eventOfOutcome(node, outcome));
+    this.context.listener.ended(node, outcome);
+    this.context.listener.event(eventOfOutcome(node, outcome));
   }
 
   private whyStopped(): Problem {
     const { plan } = this.execution;
     const culprit = plan.nodes.find(
-      (node, position) => isFailure(this.outcomes[position]?.status ?? "") && failureStopsRun(plan, node),
+      (node, nodeIndex) => isFailure(this.outcomes[nodeIndex]?.status ?? "") && failureStopsRun(plan, node),
     );
-    const stopped = culprit && !this.occasion.signal.aborted;
+    const stopped = culprit && !this.context.signal.aborted;
     return {
       code: "run_stopped",
       message: stopped ? `The run stopped when ${culprit.id} failed.` : "The run was interrupted.",

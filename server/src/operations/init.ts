@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { HeddleError } from "../estate/problem";
-import { listed } from "../estate/wording";
-import { CONFIGURATION_FILE, WORKSPACE_CONFIG_FILE } from "../project/configuration";
+import { HeddleError } from "../common/problem";
+import { listed } from "../common/wording";
+import { CONFIGURATION_FILE, WORKSPACE_CONFIG_FILE } from "../project/root";
 
 /** The configuration comes last, so that a folder is a project only once it is whole. */
 const STARTER: Readonly<Record<string, string>> = {

@@ -1,11 +1,11 @@
-import type { Engine } from "../engines/engine";
-import { openEngine } from "../engines/open";
-import type { Site } from "../project/estate-settings";
-import type { Host } from "../run/host";
+import { openEngine } from "../engines";
+import type { Deployment } from "../estate/settings";
+import type { Engine } from "../ports/engine";
+import type { Host } from "../system/host";
 
 /** Where an operation runs, and for whom. */
 export interface Caller {
-  readonly site: Site;
+  readonly deployment: Deployment;
   readonly host: Host;
   readonly signal: AbortSignal;
   /** Returns if the user agrees to what the lines list, and throws otherwise. */
@@ -20,7 +20,7 @@ export async function withEngine<Result>(
   caller: Caller,
   work: (operation: Operation) => Promise<Result>,
 ): Promise<Result> {
-  const engine = await openEngine(caller.site, caller.host);
+  const engine = await openEngine(caller.deployment, caller.host);
   try {
     return await work({ ...caller, engine });
   } finally {

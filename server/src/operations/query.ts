@@ -1,13 +1,13 @@
 import { CatalogueCopies } from "../catalogue/copies";
 import { readShownTables } from "../catalogue/shown-tables";
 import { from, read } from "../catalogue/store";
-import { INSTALLATION } from "../catalogue/weaver-tables";
+import { INSTALLATION } from "../catalogue/weaver/tables";
 import { newId } from "../catalogue/workers";
+import { HeddleError } from "../common/problem";
+import { listed, nearest, suggesting } from "../common/wording";
 import { itemId } from "../estate/identity";
-import { HeddleError } from "../estate/problem";
-import { listed, nearest, suggesting } from "../estate/wording";
-import type { QueryResult } from "../load/session";
-import { now } from "../run/clock";
+import type { QueryResult } from "../ports/session";
+import { now } from "../system/clock";
 import type { Operation } from "./operation";
 
 /** A name after `_.`, quoted or not. One that turns out to be in a string costs only a needless copy. */

@@ -1,20 +1,21 @@
 import { findRun, type PastRun, type RunLink, readRunLinks, readSteps } from "../catalogue/history";
+import { restoredNode } from "../catalogue/recorded-node";
 import { from, read } from "../catalogue/store";
-import { restoredNode } from "../catalogue/stored-plan";
-import { REGISTRY } from "../catalogue/weaver-tables";
-import type { Engine } from "../engines/engine";
-import { idOfRow } from "../estate/catalogue-rows";
+import { idOfRow } from "../catalogue/weaver/catalogue-rows";
+import { REGISTRY } from "../catalogue/weaver/tables";
+import { HeddleError } from "../common/problem";
+import { counted, listed } from "../common/wording";
 import type { Estate } from "../estate/estate";
-import { HeddleError } from "../estate/problem";
-import { isEstablished } from "../estate/rows";
-import { counted, listed } from "../estate/wording";
+import { isEstablished } from "../estate/load-status";
 import type { PlanMessage, PlanNode } from "../plan/plan";
+import { subjectsOf } from "../plan/plan";
 import { planLoad } from "../plan/plan-load";
 import { reordered } from "../plan/resumption";
-import { now } from "../run/clock";
+import type { Engine } from "../ports/engine";
 import { isDone } from "../run/outcome";
+import { now } from "../system/clock";
 import type { ExecutionOrder } from "./execute";
-import type { LoadOrder } from "./load";
+import type { LoadOrder } from "./load-order";
 
 export interface Resumption extends Omit<ExecutionOrder, "startedAt"> {
   /** Whether the answers given to the run still hold. They do not once other runs have loaded its tables. */
@@ -31,11 +32,7 @@ export async function resumption(engine: Engine, estate: Estate, order: LoadOrde
     .map(({ node }) => ({ id: node.logicalId, node: restoredNode(node, estate) }));
   const remaining = unfinished.flatMap(({ node }) => node ?? []);
   const overtaken = loadedSince(run, remaining, estate);
-  if (
-    typed === undefined &&
-    overtaken.length > 0 &&
-    overtaken.length === remaining.filter(({ subject }) => subject).length
-  ) {
+  if (typed === undefined && overtaken.length > 0 && overtaken.length === subjectsOf(remaining).length) {
     throw new HeddleError({
       code: "nothing_to_resume",
       message: `Later runs have loaded all that run ${run.runId} left undone, so there is nothing to resume.`,
@@ -54,7 +51,9 @@ export async function resumption(engine: Engine, estate: Estate, order: LoadOrde
   const gone = unfinished.filter(({ node }) => !node).map(({ id }) => id ?? "");
   const builtSince = await idsBuiltSince(engine, run);
   const builtAmong = (among: readonly PlanNode[]): string[] =>
-    among.flatMap(({ subject }) => (subject && builtSince.has(subject.id) ? [subject.id] : []));
+    subjectsOf(among)
+      .map(({ id }) => id)
+      .filter((id) => builtSince.has(id));
   const resumed = new Set(nodes.map(({ id }) => id));
   const rebuilt = builtAmong(nodes);
   const passedOver = builtAmong(todaysNodes.filter(({ id }) => !resumed.has(id)));
@@ -100,10 +99,10 @@ export async function resumption(engine: Engine, estate: Estate, order: LoadOrde
 }
 
 function loadedSince({ runId, startedAt }: PastRun, nodes: readonly PlanNode[], { statuses }: Estate): string[] {
-  return nodes.flatMap(({ subject }) => {
-    const status = subject && statuses[subject.index];
+  return subjectsOf(nodes).flatMap(({ id, index }) => {
+    const status = statuses[index];
     if (!status?.completedAt || status.workflowId === runId || status.completedAt <= startedAt) return [];
-    return subject && isEstablished(status.result) ? [subject.id] : [];
+    return isEstablished(status.result) ? [id] : [];
   });
 }
 

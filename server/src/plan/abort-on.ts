@@ -3,10 +3,11 @@ import { type EstateObject, type InstalledGraph, isLoadable } from "../estate/es
 import { bareName, selectionName } from "./names";
 import { compilePattern, matchNames } from "./pattern";
 import type { Plan, PlanMessage, PlanNode } from "./plan";
+import { subjectsOf } from "./plan";
 import type { LoadRequest } from "./request";
 
 const namesOfObject = (object: EstateObject): string[] => [object.id, selectionName(object), bareName(object)];
-const namesOfNode = ({ id, subject }: PlanNode): string[] => (subject ? [id, ...namesOfObject(subject)] : [id]);
+const namesOfNode = (node: PlanNode): string[] => [node.id, ...subjectsOf([node]).flatMap(namesOfObject)];
 
 /** A runaway pattern counts as a match, as stopping is the safer mistake. */
 function matchesAny(text: string, names: readonly string[]): boolean {

@@ -1,11 +1,13 @@
 // What a user should hear about a plan that can run.
+
+import type { Instant } from "../common/instant";
+import { counted, listed } from "../common/wording";
 import { type Estate, type InstalledGraph, objectAt } from "../estate/estate";
 import { isHealthSubject } from "../estate/health";
-import type { Instant } from "../estate/instant";
-import { counted, listed } from "../estate/wording";
 import type { Boundary } from "./items";
 import type { Lineage } from "./lineage";
 import type { PlanMessage, PlanNode } from "./plan";
+import { nameOfNode, subjectsOf } from "./plan";
 import type { LoadRequest } from "./request";
 import { isStale, relatives, type Selection } from "./selection";
 
@@ -31,7 +33,7 @@ export function unorderedRelatives(selection: Selection, lineage: Lineage, graph
 }
 
 export function reloadedTables(nodes: readonly PlanNode[], { reload }: LoadRequest): string[] {
-  return reload ? nodes.flatMap(({ subject }) => (subject?.type === "Table" ? [subject.id] : [])) : [];
+  return reload ? nodes.filter(({ kind }) => kind === "table").map(nameOfNode) : [];
 }
 
 export function emptiedTables(nodes: readonly PlanNode[], request: LoadRequest): PlanMessage[] {
@@ -74,9 +76,9 @@ export function stalePrerequisites(
 
 export function externalReads(nodes: readonly PlanNode[]): PlanMessage[] {
   const messages: PlanMessage[] = [];
-  for (const { subject } of nodes) {
-    for (const reference of subject?.external ?? []) {
-      const message = `${subject?.id} reads ${reference}, which is outside the estate and orders nothing.`;
+  for (const { id, external } of subjectsOf(nodes)) {
+    for (const reference of external) {
+      const message = `${id} reads ${reference}, which is outside the estate and orders nothing.`;
       messages.push({ severity: "info", code: "dependency_external", message });
     }
   }

@@ -1,8 +1,11 @@
 // The items that a request names. They bound it: nothing outside them runs, and nothing is ordered through it.
-import { derived, type InstalledGraph } from "../estate/estate";
-import { compareText, dottedName, itemId, nameInItem } from "../estate/identity";
-import { targetOf } from "../estate/registry";
-import { listed, nearest, suggesting } from "../estate/wording";
+
+import { derived } from "../common/derived";
+import { compareText } from "../common/text";
+import { listed, nearest, suggesting } from "../common/wording";
+import type { InstalledGraph } from "../estate/estate";
+import { targetOf } from "../estate/estate";
+import { dottedName, itemId, nameInItem } from "../estate/identity";
 import { escapeName } from "./pattern";
 import { type PlanMessage, refusal } from "./plan";
 import type { RequestWord } from "./request";
@@ -19,14 +22,11 @@ const everyItem = derived(({ items }: InstalledGraph) =>
   [...items].flatMap(([id, { itemType }]) => (itemType === "Report" ? [] : [id])).sort(compareText),
 );
 
-const itemOfEach = derived(({ items, objects }: InstalledGraph) => objects.map(({ key }) => items.get(itemId(key))));
-
 export function boundaryOf(named: readonly string[], graph: InstalledGraph): Boundary {
   if (named.length === 0) return { items: everyItem(graph), holds: () => true };
   const items = [...new Set(named)];
   const installations = new Set(items.map((id) => graph.items.get(id)));
-  const itemOf = itemOfEach(graph);
-  return { items, holds: (index) => installations.has(itemOf[index]) };
+  return { items, holds: (index) => installations.has(graph.objects[index]?.item) };
 }
 
 /** The item that was meant by its bare name, its target, another case or a slip of the finger. */

@@ -1,5 +1,5 @@
 // Which selected loadables feed which, through whatever lies between them and does not run.
-import { reachable } from "../estate/digraph";
+import { reachable } from "../common/digraph";
 import { type EstateObject, type InstalledGraph, objectAt, type Read } from "../estate/estate";
 import { itemId, logicalId } from "../estate/identity";
 import type { Boundary } from "./items";
@@ -13,7 +13,7 @@ export interface Link {
 
 export interface Lineage {
   /** Every omitted object that the selection reads, directly or through other omitted objects. */
-  readonly omitted: ReadonlySet<number>;
+  readonly omitted: readonly number[];
   /** Those of them that something selected feeds. */
   readonly crossed: ReadonlySet<number>;
   /** Whether the consumer reads only selected loadables, and each within its own engine. It then needs no walk. */
@@ -23,17 +23,16 @@ export interface Lineage {
 }
 
 /** Omitted objects that the selection feeds, each after one that feeds it. */
-function fedBySelection(omitted: ReadonlySet<number>, selection: Selection, graph: InstalledGraph): Set<number> {
-  const crossed = new Set<number>();
+function fedBySelection(omitted: readonly number[], selection: Selection, graph: InstalledGraph): Set<number> {
+  const fedDirectly: number[] = [];
   const readers = new Map<number, number[]>();
   for (const index of omitted) {
     for (const producer of objectAt(graph, index).upstream) {
-      if (selection.has(producer)) crossed.add(index);
+      if (selection.has(producer)) fedDirectly.push(index);
       else if (!readers.get(producer)?.push(index)) readers.set(producer, [index]);
     }
   }
-  for (const index of crossed) for (const reader of readers.get(index) ?? []) crossed.add(reader);
-  return crossed;
+  return new Set([...fedDirectly, ...reachable(fedDirectly, (index) => readers.get(index) ?? []).keys()]);
 }
 
 /** Reads with one name wait for the same thing, so a walk beyond one of them serves for all. */
@@ -44,11 +43,11 @@ function crossingName({ barrier, producer, through }: Read, graph: InstalledGrap
 
 export function traceLineage(selection: Selection, boundary: Boundary, graph: InstalledGraph): Lineage {
   const isOmitted = (index: number): boolean => !selection.has(index) && boundary.holds(index);
-  const omitted = reachable(selection.indexes, (index) => objectAt(graph, index).upstream, isOmitted);
+  const omitted = [...reachable(selection.indexes, (index) => objectAt(graph, index).upstream, isOmitted).keys()];
   const crossed = fedBySelection(omitted, selection, graph);
   const matters = ({ producer }: Read): boolean => selection.has(producer) || crossed.has(producer);
 
-  // An object that only hands on what one other hands it takes that one's reads, so a long chain is one step.
+  // Shortens chains. Where omitted view C reads only omitted view B, C is given B's reads, so a walk skips B.
   const readsBeyond = new Map<number, readonly Read[]>();
   for (const index of crossed) {
     const reads = objectAt(graph, index).reads.filter(matters);

@@ -1,7 +1,9 @@
 // Why a `--name` selects nothing, and what was probably meant.
-import { derived, type EstateObject, type InstalledGraph, isLoadable } from "../estate/estate";
+
+import { derived } from "../common/derived";
+import { listed, nearest } from "../common/wording";
+import { type EstateObject, type InstalledGraph, isLoadable } from "../estate/estate";
 import { itemId } from "../estate/identity";
-import { listed, nearest } from "../estate/wording";
 import type { Boundary } from "./items";
 import { bareName, type Match, patternMatches, selectionName, twinsAmong } from "./names";
 import { escapeName, globAsPattern } from "./pattern";

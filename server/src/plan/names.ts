@@ -1,7 +1,9 @@
 // What `--name` patterns select.
-import { derived, type EstateObject, type InstalledGraph, isLoadable } from "../estate/estate";
+
+import { derived } from "../common/derived";
+import { Recent } from "../common/recent";
+import { type EstateObject, type InstalledGraph, isLoadable } from "../estate/estate";
 import { dottedName, itemId, nameInItem } from "../estate/identity";
-import { Recent } from "../estate/recent";
 import { type Boundary, boundaryOf } from "./items";
 import { compilePattern, matchNames, type Pattern } from "./pattern";
 
@@ -49,11 +51,11 @@ export function matchObjects(pattern: Pattern, graph: InstalledGraph): Matching 
 
 function matchAfresh(pattern: Pattern, graph: InstalledGraph): Matching {
   const { names, matches } = namesOf(graph);
-  const positions = matchNames(pattern, names);
-  if (positions === "timeout") return positions;
+  const indexes = matchNames(pattern, names);
+  if (indexes === "timeout") return indexes;
   const found: Match[] = [];
-  for (const position of positions) {
-    const match = matches[position];
+  for (const index of indexes) {
+    const match = matches[index];
     if (match && match.object !== found.at(-1)?.object) found.push(match);
   }
   return found;

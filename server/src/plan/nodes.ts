@@ -1,16 +1,14 @@
-// A plan's nodes and the edges between them, before they are put in order.
-import { loadArtefact } from "../estate/catalogue-rows";
+import { derived } from "../common/derived";
+import { compareText } from "../common/text";
 import {
   type BarrierKind,
-  derived,
   type Estate,
   type EstateObject,
   type InstalledGraph,
   objectAt,
   type Read,
 } from "../estate/estate";
-import { compareText, dottedName, itemId, nameInItem } from "../estate/identity";
-import { compareTargets } from "../estate/registry";
+import { compareTargets, dottedName, itemId, nameInItem } from "../estate/identity";
 import type { Lineage, Link } from "./lineage";
 import type { BarrierNode, Crossing, LoadNode } from "./plan";
 import type { Selection } from "./selection";
@@ -18,31 +16,16 @@ import type { Selection } from "./selection";
 type DraftLoad = LoadNode & { upstream: number[] };
 type DraftBarrier = BarrierNode & { upstream: number[]; readonly crossings: Crossing[] };
 
-/** Its `upstream` holds positions among the drafts, which may come after its own. */
+/** Its `upstream` holds indexes among the drafts, which may come after its own. */
 export type DraftNode = DraftLoad | DraftBarrier;
 
-function dispatchLocation({ key, type }: EstateObject, target: string, graph: InstalledGraph): string {
-  if (type === "Semantic model") {
-    const installation = graph.items.get(itemId(key));
-    return `groups/${installation?.workspaceGuid}/datasets/${installation?.targetItemGuid}/refreshes`;
-  }
-  const { schemaName, objectName } = loadArtefact(key);
-  return key.area ? `${target}/${schemaName}/${objectName}` : `${target}/[_].[${objectName.replaceAll("]", "]]")}]`;
+function loadNodeId({ target, key, loadKind }: EstateObject): string {
+  return loadKind === "model" ? `load:${itemId(target)}` : `load:${itemId(target)}/${nameInItem(key)}`;
 }
 
-type Naming = Pick<LoadNode, "id" | "kind" | "dispatchLocation">;
-
-function namingOf(subject: EstateObject, graph: InstalledGraph): Naming {
-  const { target, key, loadKind: kind } = subject;
-  if (!kind) throw new TypeError(`${subject.id} was selected, but does not load.`);
-  const place = itemId(target);
-  const id = kind === "semantic_refresh" ? `load:${place}` : `load:${place}/${nameInItem(key)}`;
-  return { id, kind, dispatchLocation: dispatchLocation(subject, place, graph) };
-}
-
-/** By index, filled in as objects are first selected. */
-const namingsOf = derived(({ objects }: InstalledGraph) =>
-  new Array<Naming | undefined>(objects.length).fill(undefined),
+/** By each object's index. They are filled in as objects are first selected, and kept for the next keystroke. */
+const loadNodeIds = derived(({ objects }: InstalledGraph) =>
+  new Array<string | undefined>(objects.length).fill(undefined),
 );
 
 /** One refresh serves a whole Lakehouse, and one publication serves one upstream load. */
@@ -51,21 +34,29 @@ function barrierNode(kind: BarrierKind, read: EstateObject, load: EstateObject):
   const { target } = isRefresh ? read : load;
   return {
     id: isRefresh ? `refresh:${itemId(target)}` : `publish:${itemId(target)}/${dottedName(load.key)}`,
+    role: "barrier",
     kind,
     target,
-    dispatchLocation: isRefresh ? `${itemId(target)}/sql_endpoint` : null,
     upstream: [],
-    subject: null,
     publishes: isRefresh ? null : load,
     crossings: [],
   };
 }
 
-/** By target. Within one, barriers come first and loads keep the graph's order. */
+/** Barriers come first, and loads keep the graph's order. */
+function rankInTarget(node: DraftNode): number {
+  switch (node.role) {
+    case "barrier":
+      return -1;
+    case "load":
+      return node.subject.index;
+  }
+}
+
 function compareNodes(left: DraftNode, right: DraftNode): number {
   return (
     compareTargets(left.target, right.target) ||
-    (left.subject?.index ?? -1) - (right.subject?.index ?? -1) ||
+    rankInTarget(left) - rankInTarget(right) ||
     compareText(left.kind, right.kind) ||
     compareText(left.id, right.id)
   );
@@ -73,20 +64,13 @@ function compareNodes(left: DraftNode, right: DraftNode): number {
 
 /** The selected loads alone, in the order in which ties break. */
 export function unlinkedNodes(selection: Selection, graph: InstalledGraph): DraftLoad[] {
-  const namings = namingsOf(graph);
+  const ids = loadNodeIds(graph);
   return selection.indexes.map((index) => {
     const subject = objectAt(graph, index);
-    namings[index] ??= namingOf(subject, graph);
-    const { id, kind, dispatchLocation } = namings[index];
-    return {
-      id,
-      kind,
-      target: subject.target,
-      dispatchLocation,
-      upstream: [],
-      subject,
-      reason: selection.reasonFor(index),
-    };
+    const { loadKind: kind, target } = subject;
+    if (!kind) throw new TypeError(`${subject.id} was selected, but does not load.`);
+    ids[index] ??= loadNodeId(subject);
+    return { id: ids[index], role: "load", kind, target, upstream: [], subject, reason: selection.reasonFor(index) };
   });
 }
 
@@ -94,51 +78,51 @@ export function unlinkedNodes(selection: Selection, graph: InstalledGraph): Draf
 export function linkedNodes(selection: Selection, lineage: Lineage, { graph, installedBy }: Estate): DraftNode[] {
   const loads = unlinkedNodes(selection, graph);
   const nodes: DraftNode[] = [...loads];
-  const positions = new Int32Array(graph.objects.length);
-  selection.indexes.forEach((index, position) => {
-    positions[index] = position;
+  const nodeIndexes = new Int32Array(graph.objects.length);
+  selection.indexes.forEach((index, nodeIndex) => {
+    nodeIndexes[index] = nodeIndex;
   });
-  const positionOf = (index: number): number => positions[index] ?? 0;
+  const nodeIndexOf = (index: number): number => nodeIndexes[index] ?? 0;
 
-  const barriers = new Map<string, { readonly node: DraftBarrier; readonly position: number }>();
+  const barriers = new Map<string, { readonly node: DraftBarrier; readonly nodeIndex: number }>();
   const barrierAfter = (load: number, kind: BarrierKind, { producer, through }: Read): number => {
     const read = objectAt(graph, producer);
     const node = barrierNode(kind, read, objectAt(graph, load));
-    const barrier = barriers.get(node.id) ?? { node, position: nodes.push(node) - 1 };
+    const barrier = barriers.get(node.id) ?? { node, nodeIndex: nodes.push(node) - 1 };
     barriers.set(node.id, barrier);
-    barrier.node.upstream.push(positionOf(load));
+    barrier.node.upstream.push(nodeIndexOf(load));
     barrier.node.crossings.push({ producer: read, through });
-    return barrier.position;
+    return barrier.nodeIndex;
   };
 
   const waitFor = ({ producer, crossing }: Link): number =>
     installedBy === "weaver" && crossing?.barrier
       ? barrierAfter(producer, crossing.barrier, crossing)
-      : positionOf(producer);
+      : nodeIndexOf(producer);
   for (const load of loads) {
     const { subject } = load;
     load.upstream = lineage.readsDirectly(subject)
-      ? subject.upstream.map(positionOf)
+      ? subject.upstream.map(nodeIndexOf)
       : [...new Set(lineage.linksOf(subject.index).map(waitFor))];
   }
   for (const { node } of barriers.values()) node.upstream = [...new Set(node.upstream)];
   // A model that records no source may read anything, so it waits for everything.
-  for (const model of loads.filter(({ kind, subject }) => kind === "semantic_refresh" && subject.reads.length === 0)) {
-    model.upstream = nodes.flatMap(({ kind }, position) => (kind === "semantic_refresh" ? [] : [position]));
+  for (const model of loads.filter(({ kind, subject }) => kind === "model" && subject.reads.length === 0)) {
+    model.upstream = nodes.flatMap(({ kind }, nodeIndex) => (kind === "model" ? [] : [nodeIndex]));
   }
   if (barriers.size === 0) return nodes;
   const sorted = [...nodes.entries()].sort(([, left], [, right]) => compareNodes(left, right));
   return rearranged(
     nodes,
-    sorted.map(([position]) => position),
+    sorted.map(([nodeIndex]) => nodeIndex),
   );
 }
 
-/** Puts nodes in a new order, given as their old positions, and renumbers what each waits for. */
+/** Puts nodes in a new order, given as their old indexes, and renumbers what each waits for. */
 export function rearranged(nodes: readonly DraftNode[], order: readonly number[]): DraftNode[] {
   const movedTo = new Int32Array(nodes.length);
-  order.forEach((from, position) => {
-    movedTo[from] = position;
+  order.forEach((from, nodeIndex) => {
+    movedTo[from] = nodeIndex;
   });
   const moved = nodes.slice();
   nodes.forEach((node, from) => {

@@ -1,7 +1,7 @@
 // The patterns of `--name` and `--abort-on`: Python regular expressions that match a whole name, ignoring case.
 import { type Context, createContext, Script } from "node:vm";
-import type { Problem } from "../estate/problem";
-import { grouped } from "../estate/wording";
+import type { Problem } from "../common/problem";
+import { grouped } from "../common/wording";
 import { PatternSyntaxError, translatePattern } from "./pattern-syntax";
 
 export interface Pattern {

@@ -1,14 +1,14 @@
 // A request, an estate and the time go in. A plan, or the reasons why there is none, comes out.
-import { smallestFirstOrder } from "../estate/digraph";
+import { smallestFirstOrder } from "../common/digraph";
+import type { Instant } from "../common/instant";
+import { nearest, suggesting } from "../common/wording";
 import { type Estate, objectAt } from "../estate/estate";
-import type { Instant } from "../estate/instant";
-import { nearest, suggesting } from "../estate/wording";
 import { idleAbortPatterns } from "./abort-on";
 import { emptiedTables, externalReads, staleMirrors, stalePrerequisites, unorderedRelatives } from "./advice";
 import { type Boundary, boundaryOf, unknownItems, unusableItems } from "./items";
 import { traceLineage } from "./lineage";
 import { linkedNodes, rearranged, unlinkedNodes } from "./nodes";
-import { type Plan, type PlanMessage, type PlanNode, type Planning, refusal } from "./plan";
+import { nameOfNode, type Plan, type PlanMessage, type PlanNode, type Planning, refusal } from "./plan";
 import {
   compilePatterns,
   cycleAmong,
@@ -19,13 +19,18 @@ import {
 } from "./refusals";
 import { cutoffInstant, type LoadRequest } from "./request";
 import { expand, isStale, namedLoadables } from "./selection";
+import { NO_SELECTORS, withSelectorsExpanded } from "./selectors";
 import { uncataloguedProblems } from "./uncatalogued";
 
 const planned = (plan: Plan): Planning => ({ outcome: "planned", plan });
 const refused = (problems: readonly PlanMessage[]): Planning => ({ outcome: "refused", problems });
 
 /** Which options combine is the command's grammar, so `command/parse.ts` has checked that already. */
-export function planLoad(request: LoadRequest, estate: Estate, now: Instant): Planning {
+export function planLoad(request: LoadRequest, estate: Estate, now: Instant, selectors = NO_SELECTORS): Planning {
+  return withSelectorsExpanded(request, selectors, (expanded) => planItems(expanded, estate, now));
+}
+
+function planItems(request: LoadRequest, estate: Estate, now: Instant): Planning {
   const { graph } = estate;
   const uncatalogued = estate.uncatalogued ? uncataloguedProblems(request, graph) : [];
   if (uncatalogued.length > 0) return refused(uncatalogued);
@@ -88,12 +93,15 @@ function planSeeds(
   });
 }
 
+/** A barrier drops out of a `--stale` plan once the loads before it have run, which is just when it is needed. */
+const RUNS_WHEN_FRESH: Record<PlanNode["role"], boolean> = { load: false, barrier: true };
+
 /**
  * One node of a plan, for an outside scheduler that has already run what it waits for.
  * A `--stale` plan shrinks as that scheduler works, so a step that is no longer in it has nothing to do.
  */
 function planStep(step: string, plan: Plan, wereAllStale: () => Planning): Planning {
-  const isStep = ({ id, subject }: PlanNode): boolean => id === step || subject?.id === step;
+  const isStep = (node: PlanNode): boolean => node.id === step || nameOfNode(node) === step;
   const only = (nodes: readonly PlanNode[]): Planning =>
     planned({ ...plan, nodes, crossed: [], messages: emptiedTables(nodes, plan.request) });
   const node = plan.nodes.find(isStep);
@@ -102,9 +110,8 @@ function planStep(step: string, plan: Plan, wereAllStale: () => Planning): Plann
   const widest = wereAllStale();
   const { nodes } = widest.outcome === "planned" ? widest.plan : plan;
   const dropped = nodes.find(isStep);
-  // A barrier leaves the plan just when the loads that it follows have run, which is when it is needed.
-  if (dropped) return only(dropped.subject ? [] : [{ ...dropped, upstream: [] }]);
-  const ids = nodes.flatMap(({ id, subject }) => (subject ? [subject.id, id] : [id]));
+  if (dropped) return only(RUNS_WHEN_FRESH[dropped.role] ? [{ ...dropped, upstream: [] }] : []);
+  const ids = nodes.flatMap((each) => [nameOfNode(each), each.id]);
   const suggestion = ids.find((id) => id.endsWith(`/${step}`)) ?? nearest(step, ids);
   const remedy = suggesting(suggestion, "A dry run without --step lists its nodes.");
   return refused([refusal("step_unknown", `The plan has no node ${step}.`, { ...remedy, word: { field: "step" } })]);

@@ -1,28 +1,28 @@
+import type { Problem } from "../common/problem";
 import type { BarrierKind, EstateObject, LoadKind, ShortcutAddress } from "../estate/estate";
 import type { ItemKey } from "../estate/identity";
-import type { Problem } from "../estate/problem";
 import type { LoadRequest, RequestWord } from "./request";
 
 interface NodeBase {
   /** Such as `load:Warehouse/Ops/Flight.Delay`. */
   readonly id: string;
   readonly target: ItemKey;
-  readonly dispatchLocation: string | null;
-  /** The positions in `Plan.nodes` of the nodes that it waits for. Each is before its own. */
+  /** The indexes in `Plan.nodes` of the nodes that it waits for. Each is before its own. */
   readonly upstream: readonly number[];
-  /** Why the node cannot run, where the catalogue already shows it. */
-  readonly invalid?: Problem;
 }
 
+/** Fills one object. */
 export interface LoadNode extends NodeBase {
+  readonly role: "load";
   readonly kind: LoadKind;
   readonly subject: EstateObject;
   readonly reason: "selected" | "ancestor" | "descendant";
 }
 
+/** Waits until one engine can see what another has written. */
 export interface BarrierNode extends NodeBase {
+  readonly role: "barrier";
   readonly kind: BarrierKind;
-  readonly subject: null;
   /** The table whose commit a publication waits for. A refresh has none. */
   readonly publishes: EstateObject | null;
   readonly crossings: readonly Crossing[];
@@ -34,7 +34,27 @@ export interface Crossing {
   readonly through: ShortcutAddress | null;
 }
 
+/** Code that treats the roles differently switches on `role`, so that the compiler finds it when one is added. */
 export type PlanNode = LoadNode | BarrierNode;
+
+export function isLoad(node: PlanNode): node is LoadNode {
+  return node.role === "load";
+}
+
+/** The objects that the nodes load. */
+export function subjectsOf(nodes: readonly PlanNode[]): EstateObject[] {
+  return nodes.filter(isLoad).map(({ subject }) => subject);
+}
+
+/** What a user calls the node: a load goes by its object's logical ID. */
+export function nameOfNode(node: PlanNode): string {
+  switch (node.role) {
+    case "load":
+      return node.subject.id;
+    case "barrier":
+      return node.id;
+  }
+}
 
 /** Something to say about a request, at the word that it concerns. */
 export interface PlanMessage extends Problem {

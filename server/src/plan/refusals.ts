@@ -1,12 +1,12 @@
 // Why a request, or what it selects, cannot run. Items and names have their own files.
-import { type Adjacency, cycleThrough, stronglyConnected } from "../estate/digraph";
+import { type Adjacency, cycleThrough, stronglyConnected } from "../common/digraph";
+import { listed } from "../common/wording";
 import { type Estate, type InstalledGraph, objectAt } from "../estate/estate";
 import { itemId } from "../estate/identity";
-import { listed } from "../estate/wording";
 import { itemWord } from "./items";
 import type { Lineage } from "./lineage";
 import { compilePattern, type Pattern } from "./pattern";
-import { type PlanMessage, type PlanNode, refusal } from "./plan";
+import { nameOfNode, type PlanMessage, type PlanNode, refusal } from "./plan";
 import type { LoadRequest } from "./request";
 import type { Selection } from "./selection";
 
@@ -38,9 +38,9 @@ const GUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 /** A refresh is addressed by the two GUIDs that the model's build recorded. */
 export function unboundModels(nodes: readonly PlanNode[], request: LoadRequest, graph: InstalledGraph): PlanMessage[] {
   return nodes
-    .filter(({ kind }) => kind === "semantic_refresh")
-    .flatMap(({ subject }) => {
-      const id = subject?.id ?? "";
+    .filter(({ kind }) => kind === "model")
+    .map(nameOfNode)
+    .flatMap((id) => {
       const { workspaceGuid, targetItemGuid } = graph.items.get(id) ?? {};
       if (GUID.test(workspaceGuid ?? "") && GUID.test(targetItemGuid ?? "")) return [];
       const remedy = { help: `Build ${id} again.`, word: itemWord(request.items, id) };
@@ -49,7 +49,7 @@ export function unboundModels(nodes: readonly PlanNode[], request: LoadRequest, 
 }
 
 export function reloadedFolders(nodes: readonly PlanNode[], { reload }: LoadRequest): PlanMessage[] {
-  const folders = reload ? nodes.flatMap((node) => (node.kind === "python_folder" ? [node.subject.id] : [])) : [];
+  const folders = reload ? nodes.filter(({ kind }) => kind === "folder").map(nameOfNode) : [];
   if (folders.length === 0) return [];
   return [
     refusal("reload_of_folder", `--reload takes Tables only, but the selection holds ${listed(folders, 3)}.`, {
@@ -67,7 +67,7 @@ export function unresolvedReads(
   graph: InstalledGraph,
 ): PlanMessage[] {
   return selection.indexes
-    .concat([...omitted])
+    .concat(omitted)
     .filter((index) => objectAt(graph, index).unresolved.length > 0)
     .flatMap((index): PlanMessage[] => {
       const { key, unresolved } = objectAt(graph, index);
@@ -107,7 +107,7 @@ export function cycleAmong(
     return refusal("dependency_cycle", `The selection holds a cycle: ${ring(objects, "reads")}`, { help });
   }
   const waits = nodes.map(({ upstream }) => upstream);
-  const ids = cycleFrom(() => true, waits).map((position) => nodes[position]?.id ?? "");
+  const ids = cycleFrom(() => true, waits).map((nodeIndex) => nodes[nodeIndex]?.id ?? "");
   const help = "One refresh serves a whole Lakehouse, so load these in two runs.";
   return refusal("dependency_cycle", `The barriers make a cycle: ${ring(ids, "waits for")}`, { help });
 }

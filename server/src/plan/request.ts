@@ -1,4 +1,4 @@
-import { addMicroseconds, type Instant, MICROSECONDS } from "../estate/instant";
+import { addMicroseconds, type Instant, MICROSECONDS } from "../common/instant";
 
 /** A moment, or an age before the run's start. */
 export type Cutoff = { readonly instant: Instant } | { readonly ageMicroseconds: number };

@@ -1,4 +1,4 @@
-import { smallestFirstOrder } from "../estate/digraph";
+import { smallestFirstOrder } from "../common/digraph";
 import type { PlanNode } from "./plan";
 
 type Linked = Pick<PlanNode, "id" | "upstream">;
@@ -8,7 +8,7 @@ function edgesAmong(nodes: readonly Linked[], isKept: (id: string) => boolean): 
   const edges = new Map<string, Set<string>>();
   const standsFor: Set<string>[] = [];
   for (const { id, upstream } of nodes) {
-    const follows = new Set(upstream.flatMap((position) => [...(standsFor[position] ?? [])]));
+    const follows = new Set(upstream.flatMap((nodeIndex) => [...(standsFor[nodeIndex] ?? [])]));
     if (isKept(id)) edges.set(id, follows);
     standsFor.push(isKept(id) ? new Set([id]) : follows);
   }
@@ -24,16 +24,18 @@ export function reordered(
   original: readonly Linked[],
   today: readonly Linked[],
 ): PlanNode[] {
-  const positions = new Map(remaining.map(({ id }, position) => [id, position]));
-  const [old, fresh] = [original, today].map((nodes) => edgesAmong(nodes, (id) => positions.has(id)));
+  const nodeIndexes = new Map(remaining.map(({ id }, nodeIndex) => [id, nodeIndex]));
+  const [old, fresh] = [original, today].map((nodes) => edgesAmong(nodes, (id) => nodeIndexes.has(id)));
   const linkedBy = (...graphs: (Map<string, Set<string>> | undefined)[]): number[][] =>
     remaining.map(({ id }) =>
-      [...new Set(graphs.flatMap((edges) => [...(edges?.get(id) ?? [])]))].flatMap((each) => positions.get(each) ?? []),
+      [...new Set(graphs.flatMap((edges) => [...(edges?.get(id) ?? [])]))].flatMap(
+        (each) => nodeIndexes.get(each) ?? [],
+      ),
     );
   const both = linkedBy(old, fresh);
   const upstream = smallestFirstOrder(both).length === remaining.length ? both : linkedBy(fresh);
   const order = smallestFirstOrder(upstream);
-  const movedTo = new Map(order.map((from, position) => [from, position]));
+  const movedTo = new Map(order.map((from, nodeIndex) => [from, nodeIndex]));
   return order.flatMap((from) => {
     const node = remaining[from];
     const moved = (upstream[from] ?? []).map((each) => movedTo.get(each) ?? 0).sort((left, right) => left - right);

@@ -1,8 +1,8 @@
 // Which loadables run: items, then names, then staleness, then expansion.
-import { reachable } from "../estate/digraph";
+import { reachable } from "../common/digraph";
+import type { Instant } from "../common/instant";
 import { type Estate, type InstalledGraph, isLoadable, objectAt } from "../estate/estate";
 import { assessLoad } from "../estate/health";
-import type { Instant } from "../estate/instant";
 import type { Boundary } from "./items";
 import { ambiguousName, runawayPattern, unmatchedName } from "./name-problems";
 import { matchObjects, selectable } from "./names";
@@ -84,7 +84,7 @@ export function relatives(
   for (const seed of seeds) isSeed[seed] = 1;
   const admits = (index: number): boolean => !isSeed[index] && boundary.holds(index);
   const reached = reachable(seeds, (index) => objectAt(graph, index)[direction], admits);
-  return [...reached].filter((index) => isLoadable(objectAt(graph, index)));
+  return [...reached.keys()].filter((index) => isLoadable(objectAt(graph, index)));
 }
 
 /** Both closures start from the seeds alone, so a descendant brings none of its other ancestors. */

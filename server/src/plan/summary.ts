@@ -1,14 +1,17 @@
-import { counted, grouped, listed } from "../estate/wording";
+import { counted, grouped, listed } from "../common/wording";
 import { bareName } from "./names";
 import type { Plan, PlanNode } from "./plan";
+import { isLoad } from "./plan";
 
 const NOUNS = ["table", "folder", "semantic model", "barrier"] as const;
 
-function nounOf({ kind, subject }: PlanNode): (typeof NOUNS)[number] {
-  if (!subject) return "barrier";
-  if (kind === "semantic_refresh") return "semantic model";
-  return kind === "python_folder" ? "folder" : "table";
-}
+const NOUN_OF: Record<PlanNode["kind"], (typeof NOUNS)[number]> = {
+  table: "table",
+  folder: "folder",
+  model: "semantic model",
+  endpoint_refresh: "barrier",
+  onelake_publication: "barrier",
+};
 
 const NAMES_SHOWN = 3;
 
@@ -17,10 +20,10 @@ export function summaryOf({ request, nodes }: Plan): string {
   if (nodes.length === 0) return request.stale ? "Nothing is stale." : "There is nothing to load.";
   const tally = { table: 0, folder: 0, "semantic model": 0, barrier: 0, selected: 0, ancestor: 0, descendant: 0 };
   for (const node of nodes) {
-    tally[nounOf(node)]++;
-    if (node.subject) tally[node.reason]++;
+    tally[NOUN_OF[node.kind]]++;
+    if (isLoad(node)) tally[node.reason]++;
   }
-  const names = nodes.slice(0, NAMES_SHOWN).map(({ id, subject }) => (subject ? bareName(subject) : id));
+  const names = nodes.slice(0, NAMES_SHOWN).map((node) => (isLoad(node) ? bareName(node.subject) : node.id));
   if (nodes.length > NAMES_SHOWN) names.push(`${grouped(nodes.length - NAMES_SHOWN)} more`);
   const phrases = (words: readonly (keyof typeof tally)[]): string[] =>
     words.filter((word) => tally[word] > 0).map((word) => counted(tally[word], word));

@@ -1,6 +1,7 @@
 // With no catalogue there is no graph and no load state, so all that can run is a refresh of models named one by one.
+
+import { didYouMean } from "../common/wording";
 import type { InstalledGraph } from "../estate/estate";
-import { didYouMean } from "../estate/wording";
 import { type PlanMessage, refusal } from "./plan";
 import type { LoadRequest } from "./request";
 

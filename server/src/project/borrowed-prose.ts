@@ -1,6 +1,7 @@
 // Follows `$` references to the text that they borrow.
+
+import type { Problem } from "../common/problem";
 import { logicalId } from "../estate/identity";
-import type { Problem } from "../estate/problem";
 import type { Mention, Prose } from "./document";
 import type { Entry, Namespace } from "./namespace";
 

@@ -1,27 +1,28 @@
-import { cycleThrough, stronglyConnected } from "../estate/digraph";
-import { compareText, itemId, nameInItem } from "../estate/identity";
-import type { Problem } from "../estate/problem";
-import { grouped } from "../estate/wording";
+import { cycleThrough, stronglyConnected } from "../common/digraph";
+import type { Problem } from "../common/problem";
+import { compareText } from "../common/text";
+import { grouped } from "../common/wording";
+import { itemId, nameInItem } from "../estate/identity";
 import type { Entry } from "./namespace";
 import type { Resolver } from "./resolver";
 
 /** Some objects and all that they read, directly or not. */
 export class Ancestry {
   private readonly entries: Entry[] = [];
-  private readonly positions = new Map<Entry, number>();
+  private readonly indexes = new Map<Entry, number>();
   private readonly upstream: number[][] = [];
   private readonly components: number[][];
 
   constructor(starts: Iterable<Entry>, resolver: Resolver) {
-    const positionOf = (entry: Entry): number => {
-      const position = this.positions.get(entry) ?? this.entries.push(entry) - 1;
-      this.positions.set(entry, position);
-      return position;
+    const indexOf = (entry: Entry): number => {
+      const index = this.indexes.get(entry) ?? this.entries.push(entry) - 1;
+      this.indexes.set(entry, index);
+      return index;
     };
-    for (const entry of starts) positionOf(entry);
+    for (const entry of starts) indexOf(entry);
     // The loop also visits the entries that it adds.
     for (const entry of this.entries) {
-      this.upstream.push(resolver.upstreamOf(entry).map((read) => positionOf(read.entry)));
+      this.upstream.push(resolver.upstreamOf(entry).map((read) => indexOf(read.entry)));
     }
     this.components = stronglyConnected(this.upstream);
   }
@@ -32,7 +33,7 @@ export class Ancestry {
   }
 
   readBy(entry: Entry): Entry[] {
-    return this.entriesAt(this.upstream[this.positions.get(entry) ?? -1] ?? []);
+    return this.entriesAt(this.upstream[this.indexes.get(entry) ?? -1] ?? []);
   }
 
   /** The groups whose members all read one another, directly or not. Each is in the order of its IDs. */
@@ -45,12 +46,12 @@ export class Ancestry {
   /** A shortest cycle from one member of a tangle: each reads the next, and the last reads the first. */
   cycleIn(tangle: readonly Entry[], first = tangle[0]): Entry[] {
     const members = [first, ...tangle.filter((member) => member !== first)];
-    const positions = members.flatMap((member) => (member && this.positions.get(member)) ?? []);
-    return this.entriesAt(cycleThrough(positions, this.upstream));
+    const indexes = members.flatMap((member) => (member && this.indexes.get(member)) ?? []);
+    return this.entriesAt(cycleThrough(indexes, this.upstream));
   }
 
-  private entriesAt(positions: readonly number[]): Entry[] {
-    return positions.map((at) => this.entries[at]).filter((entry) => entry !== undefined);
+  private entriesAt(indexes: readonly number[]): Entry[] {
+    return indexes.map((at) => this.entries[at]).filter((entry) => entry !== undefined);
   }
 }
 

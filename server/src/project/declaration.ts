@@ -3,8 +3,8 @@ import { dottedName, sameName, sameObject } from "../estate/identity";
 import type { Defined, HeadedDocument } from "./definition";
 import type { Declaration, Mention, Prose, Reference } from "./document";
 import type { Pointer } from "./header-values";
+import { meaningOf } from "./meaning";
 import { BUILT_IN_SCHEMA, BUILT_IN_TABLES, parseIdentity } from "./names";
-import { hashOf } from "./text";
 
 export function declare(document: HeadedDocument, defined: Defined): Declaration {
   const { file, header, key } = document;
@@ -32,7 +32,11 @@ export function declare(document: HeadedDocument, defined: Defined): Declaration
   const references = dependenciesOf(document, defined);
   return {
     definition: defined.definition,
-    meaning: meaningOf(defined, references),
+    meaning: meaningOf(
+      defined.definition,
+      defined.essence,
+      references.map(({ text }) => text),
+    ),
     references,
     description,
     columnNotes: Object.fromEntries(notes),
@@ -70,10 +74,4 @@ function dependenciesOf({ header, file, key, kind, format }: HeadedDocument, def
 
 function isBuiltIn({ name }: Reference): boolean {
   return name?.schema === BUILT_IN_SCHEMA && BUILT_IN_TABLES.some((object) => sameName(name.object, object));
-}
-
-function meaningOf({ definition, essence }: Defined, references: readonly Reference[]): string {
-  const hasSql = definition.kind === "table" && definition.body.kind === "sql";
-  const withoutText = { ...definition, query: undefined, ...(hasSql && { body: undefined }) };
-  return hashOf(JSON.stringify([withoutText, essence, references.map(({ text }) => text).sort()]));
 }

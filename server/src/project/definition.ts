@@ -1,16 +1,19 @@
 // From a header and the body below it to what a load runs.
-import type { Definition, PythonBody, SourceBody, SqlBody, TableDefinition } from "../estate/definition";
+
+import type { FileReading } from "../common/file-reading";
+import type { Span } from "../common/problem";
+import type { DocumentDefinition, PythonBody, SourceBody, SqlBody, TableDefinition } from "../estate/definition";
+import { withFolderStrategy, withTableStrategy } from "../estate/definition";
+import type { EngineTraits } from "../estate/engine-traits";
 import type { ObjectKey } from "../estate/identity";
-import type { Span } from "../estate/problem";
-import { dialectOf, type EngineName, type Reference } from "./document";
-import type { FileReading } from "./file-reading";
+import { type LocatedStatement, readBody } from "../sql/statements";
+import type { Reference } from "./document";
 import type { Header } from "./header-keys";
 import type { DocumentFormat, ObjectKind } from "./layout";
 import { moduleName } from "./names";
 import { readModule } from "./python/module";
 import { impliesIncremental, readSourceHeader } from "./source-header";
-import { referencesIn } from "./sql/references";
-import { type LocatedStatement, readBody } from "./sql/statements";
+import { referencesIn } from "./sql-body";
 import { readColumns } from "./table-header";
 import { required } from "./yaml/keys";
 import { entryOf } from "./yaml/node";
@@ -18,7 +21,7 @@ import { entryOf } from "./yaml/node";
 /** A document whose header has been read. */
 export interface HeadedDocument {
   readonly file: FileReading;
-  readonly engine: EngineName;
+  readonly engine: EngineTraits;
   readonly format: DocumentFormat;
   readonly kind: ObjectKind;
   readonly key: ObjectKey;
@@ -29,7 +32,7 @@ export interface HeadedDocument {
 }
 
 export interface Defined {
-  readonly definition: Definition;
+  readonly definition: DocumentDefinition;
   /** What the body reads, in written order, with repeats. */
   readonly references: readonly Reference[];
   /** The SQL without its comments and layout. */
@@ -66,7 +69,10 @@ function defineFolder(document: HeadedDocument): Defined | undefined {
   const read = document.format === "py" ? readPython(document) : readSource(document, []);
   if (!read) return undefined;
   const { body } = read;
-  return { ...read, definition: { kind: "folder", key, ...loadFlags(document, body), body, fileKey } };
+  return {
+    ...read,
+    definition: withFolderStrategy({ kind: "folder", key, ...loadFlags(document, body), body, fileKey }),
+  };
 }
 
 function defineTable(document: HeadedDocument): Defined | undefined {
@@ -85,7 +91,7 @@ function defineTable(document: HeadedDocument): Defined | undefined {
         ? readPython(document)
         : readSource(document, columns.primaryKey);
   if (!read) return undefined;
-  const definition: TableDefinition = {
+  const definition = withTableStrategy({
     kind: "table",
     key,
     ...loadFlags(document, read.body),
@@ -97,14 +103,14 @@ function defineTable(document: HeadedDocument): Defined | undefined {
       updatePercentage: values["Update percentage threshold"] ?? 20,
       rows: values["Stability row threshold"] ?? 1_000_000,
     },
-  };
+  });
   return { ...read, definition };
 }
 
 function loadFlags(
   { header: { values, entries }, kind, file }: HeadedDocument,
   body: TableDefinition["body"],
-): Pick<TableDefinition, "incremental" | "static" | "prohibitRebuild"> {
+): Record<"incremental" | "static" | "prohibitRebuild", boolean> {
   const implied = body.kind === "source" ? impliesIncremental(body) : undefined;
   if (implied && entries.Incremental && values.Incremental === false) {
     file.report(entries.Incremental.key, "conflicting_keys", `With ${implied}, a load is always incremental.`, {
@@ -124,7 +130,7 @@ function readSql({ file, bodyStart, engine, key }: HeadedDocument): Omit<Defined
   faulty: boolean;
 } {
   const reported = file.problems.length;
-  const statements = readBody(file, bodyStart, dialectOf(engine, key));
+  const statements = readBody(file, bodyStart, engine.syntaxOf(key));
   const references = referencesIn(statements, file);
   const essence = statements.map((each) => each.essence);
   return { statements, references, essence, faulty: file.problems.length > reported };
@@ -157,7 +163,7 @@ function readTableSql(document: HeadedDocument, hasLoad: boolean): WithBody<SqlB
       "Add them, or join the two queries with UNION ALL.",
     );
   }
-  if (values.Incremental && entries.Incremental && !entries["Primary key"] && engine !== "fabric") {
+  if (values.Incremental && entries.Incremental && !entries["Primary key"] && !engine.supports.appendingSql) {
     file.report(entries.Incremental.key, "conflicting_keys", "An incremental SQL Table needs a Primary key.", {
       help: "Without one, a rerun would add the same rows again.",
     });
@@ -166,8 +172,8 @@ function readTableSql(document: HeadedDocument, hasLoad: boolean): WithBody<SqlB
 }
 
 function readPython({ file, key, engine, name }: HeadedDocument): WithBody<PythonBody> {
-  if (engine !== "fabric") {
-    file.report(name, "python_needs_fabric", `A Python document runs only on Fabric, not on ${engine}.`, {
+  if (!engine.supports.python) {
+    file.report(name, "python_needs_fabric", `A Python document runs only on Fabric, not on ${engine.name}.`, {
       help: "Write it in SQL, or as a YAML document whose Source is a command.",
     });
   }

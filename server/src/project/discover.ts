@@ -1,10 +1,11 @@
 import { type Dirent, readdirSync, statSync } from "node:fs";
 import { extname, join } from "node:path";
-import { compareText, type ObjectKey } from "../estate/identity";
-import { HeddleError, messageOf, type Problem } from "../estate/problem";
-import { Fault } from "./file-reading";
+import { Fault } from "../common/file-reading";
+import { HeddleError, messageOf, type Problem } from "../common/problem";
+import { compareText } from "../common/text";
+import type { ObjectKey } from "../estate/identity";
 import { findHeader } from "./header-text";
-import { DOCUMENT_ITEM_TYPES, type DocumentFormat, isSkipped, positionOf } from "./layout";
+import { DOCUMENT_ITEM_TYPES, type DocumentFormat, isSkipped, locationOf } from "./layout";
 import { isValidName, NAME_RULE } from "./names";
 import { readText } from "./text";
 
@@ -24,13 +25,13 @@ const FORMATS: Readonly<Record<string, DocumentFormat>> = { ".sql": "sql", ".py"
 const DEEPEST_STRAY = 6;
 
 export function isDocumentPath(path: string): boolean {
-  return positionOf(path) !== undefined;
+  return locationOf(path) !== undefined;
 }
 
 /** The object that a document's path promises. */
 export function keyOfPath(path: string): ObjectKey | null {
-  const position = positionOf(path);
-  return position?.holds === "object" ? position.key : null;
+  const location = locationOf(path);
+  return location?.holds === "object" ? location.key : null;
 }
 
 export function listDocumentPaths(root: string): DocumentListing {

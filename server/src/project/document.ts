@@ -1,10 +1,6 @@
+import type { Place, Problem } from "../common/problem";
 import type { Definition } from "../estate/definition";
-import type { ItemKey, ObjectKey, ObjectName } from "../estate/identity";
-import type { Place, Problem } from "../estate/problem";
-import type { EstateSettings } from "./estate-settings";
-
-/** Which quoting and statement rules a text follows. */
-export type SqlDialectName = "duckdb" | "tsql" | "spark";
+import type { ObjectKey, ObjectName } from "../estate/identity";
 
 /** A dependency as authored: `S.O`, `Files.S__O`, `shortcuts.S__O`, or a longer external name. */
 export interface Reference {
@@ -81,12 +77,4 @@ export interface Project {
   readonly declarations: ReadonlyMap<string, LinkedDeclaration>;
   /** Each document's own problems, then unresolved references, collisions and cycles. */
   readonly problems: readonly Problem[];
-}
-
-export type EngineName = EstateSettings["engine"];
-
-/** SQL runs as written, in the dialect of the estate's engine. On Fabric each kind of item has its own. */
-export function dialectOf(engine: EngineName, { itemType }: ItemKey): SqlDialectName {
-  if (engine === "fabric") return itemType === "Lakehouse" ? "spark" : "tsql";
-  return engine === "sqlserver" ? "tsql" : engine;
 }

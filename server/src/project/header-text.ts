@@ -1,6 +1,7 @@
 // Where the header stands in each kind of document.
-import type { Span } from "../estate/problem";
-import { Fault } from "./file-reading";
+
+import { Fault } from "../common/file-reading";
+import type { Span } from "../common/problem";
 import type { DocumentFormat } from "./layout";
 import { logicalLines } from "./python/lines";
 import type { YamlNode } from "./yaml/node";

@@ -1,6 +1,7 @@
 // The kinds of value that only a header holds.
+
+import type { Span } from "../common/problem";
 import type { ObjectName } from "../estate/identity";
-import type { Span } from "../estate/problem";
 import { NAME_RULE, parseObjectName } from "./names";
 import type { ValueType } from "./yaml/keys";
 import { plainText, spanWithin, type YamlText } from "./yaml/node";

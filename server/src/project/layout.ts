@@ -6,7 +6,7 @@ export type DocumentFormat = "sql" | "yml" | "py";
 
 export type ObjectKind = "table" | "view" | "folder";
 
-export interface ObjectPosition {
+export interface ObjectLocation {
   readonly holds: "object";
   readonly item: ItemKey;
   readonly area: Area;
@@ -15,15 +15,15 @@ export interface ObjectPosition {
   readonly key: ObjectKey | null;
 }
 
-export type Position =
-  | ObjectPosition
+export type DocumentLocation =
+  | ObjectLocation
   | { readonly holds: "shortcuts"; readonly item: ItemKey; readonly format: DocumentFormat }
   | { readonly holds: "schema"; readonly item: ItemKey; readonly schema: string };
 
 export const DOCUMENT_ITEM_TYPES = ["Lakehouse", "Warehouse"] as const;
 
 /** The kinds of object that may stand at a position, the most usual first. */
-export function kindsAt({ area, format }: ObjectPosition): ObjectKind[] {
+export function kindsAt({ area, format }: ObjectLocation): ObjectKind[] {
   if (area === "Files") return format === "sql" ? [] : ["folder"];
   return format === "sql" ? ["table", "view"] : ["table"];
 }
@@ -34,7 +34,7 @@ export function isSkipped(name: string): boolean {
 }
 
 /** What a file at this path holds, if it is a document. The path is relative to the project's root, with `/`. */
-export function positionOf(path: string): Position | undefined {
+export function locationOf(path: string): DocumentLocation | undefined {
   const [type, itemName, ...rest] = path.split("/");
   const itemType = DOCUMENT_ITEM_TYPES.find((each) => each === type);
   const name = rest.pop();

@@ -1,6 +1,7 @@
+import type { EngineTraits } from "../estate/engine-traits";
 import { Ancestry, cycleProblem } from "./cycles";
 import { listDocumentPaths } from "./discover";
-import type { Declaration, Document, EngineName, LinkedDeclaration, Project } from "./document";
+import type { Declaration, Document, LinkedDeclaration, Project } from "./document";
 import { Namespace } from "./namespace";
 import type { DeclarationOutline } from "./outline";
 import { readSavedDocument } from "./read-document";
@@ -9,7 +10,7 @@ import { Resolver } from "./resolver";
 /** `documentAt` may give a document that is already known, to spare reading it. */
 export function readProject(
   root: string,
-  engine: EngineName,
+  engine: EngineTraits,
   documentAt = (path: string): Document => readSavedDocument(root, path, engine),
 ): Project {
   const { paths, items, problems } = listDocumentPaths(root);
@@ -17,7 +18,7 @@ export function readProject(
   return { ...project, problems: [...problems, ...project.problems] };
 }
 
-export function linkProject(documents: readonly Document[], items: readonly string[], engine: EngineName): Project {
+export function linkProject(documents: readonly Document[], items: readonly string[], engine: EngineTraits): Project {
   const names = new Namespace(documents);
   const resolver = new Resolver(names, engine);
   const ancestry = new Ancestry(names.entries(), resolver);

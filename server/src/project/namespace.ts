@@ -1,5 +1,7 @@
 // Every name that a project's documents declare. Documents come and go one at a time, so an edit costs only its own.
-import { compareText, type ItemKey, itemId, logicalId, type ObjectKey, storedSchema } from "../estate/identity";
+
+import { compareText } from "../common/text";
+import { type ItemKey, itemId, logicalId, type ObjectKey, storedSchema } from "../estate/identity";
 import type { DeclarationOutline, DocumentOutline } from "./outline";
 
 export interface Entry {

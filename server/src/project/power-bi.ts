@@ -1,16 +1,10 @@
-// `PowerBI` and `PowerBI/Name` stand for the semantic models in a project's PowerBI folder, or in one folder of it.
+// Finds the semantic models in a project's PowerBI folder.
 import { type Dirent, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Estate } from "../estate/estate";
-import { compareText } from "../estate/identity";
-import type { Instant } from "../estate/instant";
-import { nearest, suggesting } from "../estate/wording";
-import { type PlanMessage, type Planning, refusal } from "../plan/plan";
-import { planLoad } from "../plan/plan-load";
 import type { LoadRequest } from "../plan/request";
+import type { Selectors } from "../plan/selectors";
+import { isSelector } from "../plan/selectors";
 import { isSkipped } from "./layout";
-
-const isSelector = (item: string): boolean => /^PowerBI(\/|$)/.test(item);
 
 function entriesOf(directory: string): Dirent[] {
   const entries = existsSync(directory) ? readdirSync(directory, { withFileTypes: true }) : [];
@@ -39,30 +33,7 @@ export function semanticModelsOf(root: string): string[] {
   return selectorsOf(root).get("PowerBI") ?? [];
 }
 
-/** Plans a request whose items may hold selectors. `source` is the folder that holds `PowerBI`. */
-export function planSelecting(request: LoadRequest, estate: Estate, now: Instant, source: string): Planning {
-  if (!request.items.some(isSelector)) return planLoad(request, estate, now);
-  const selectors = selectorsOf(source);
-  const items = request.items.map((item) =>
-    isSelector(item) ? [...new Set(selectors.get(item))].sort(compareText) : [item],
-  );
-  const problems = request.items.flatMap((item, index) => {
-    if (items[index]?.length) return [];
-    const suggestion = selectors.has(item) ? undefined : nearest(item, selectors.keys());
-    const remedy = suggesting(suggestion, "Name the folder that holds PowerBI with --source.");
-    const word = { field: "items", index } as const;
-    return [refusal("selector_empty", `${item} holds no semantic model in ${source}.`, { ...remedy, word })];
-  });
-  if (problems.length > 0) return { outcome: "refused", problems };
-
-  // What is said of a model is said at the selector that stands for it.
-  const typedAt = items.flatMap((expanded, index) => expanded.map(() => index));
-  const atTypedWord = (message: PlanMessage): PlanMessage =>
-    message.word?.field === "items" && message.word.index !== undefined
-      ? { ...message, word: { field: "items", index: typedAt[message.word.index] } }
-      : message;
-  const planning = planLoad({ ...request, items: items.flat() }, estate, now);
-  return planning.outcome === "refused"
-    ? { ...planning, problems: planning.problems.map(atTypedWord) }
-    : { ...planning, plan: { ...planning.plan, messages: planning.plan.messages.map(atTypedWord) } };
+/** `source` is the folder that holds `PowerBI`. It is read only for a request that has a selector. */
+export function readSelectors(source: string, { items }: LoadRequest): Selectors {
+  return { source, models: items.some(isSelector) ? selectorsOf(source) : new Map() };
 }

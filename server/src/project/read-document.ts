@@ -1,15 +1,16 @@
+import { Fault, FileReading } from "../common/file-reading";
+import { LIMITS } from "../common/limits";
+import { HeddleError, type Span } from "../common/problem";
+import { grouped } from "../common/wording";
+import type { EngineTraits } from "../estate/engine-traits";
 import { dottedName, type ObjectKey } from "../estate/identity";
-import { HeddleError, type Span } from "../estate/problem";
-import { grouped } from "../estate/wording";
 import { declare } from "./declaration";
 import { define } from "./definition";
 import { keyOfPath } from "./discover";
-import type { Declaration, Document, EngineName } from "./document";
-import { Fault, FileReading } from "./file-reading";
+import type { Declaration, Document } from "./document";
 import { HEADER_KEYS, type Header, headerKeysOf, ID_KEYS, SCHEMA_NOTE_KEYS } from "./header-keys";
 import { findHeader, parseHeader } from "./header-text";
-import { kindsAt, type ObjectKind, type ObjectPosition, type Position, positionOf } from "./layout";
-import { LIMITS } from "./limits";
+import { type DocumentLocation, kindsAt, locationOf, type ObjectKind, type ObjectLocation } from "./layout";
 import { NAME_RULE, schemaFault } from "./names";
 import { readPythonShortcuts, readYamlShortcuts } from "./shortcuts";
 import { readText, signatureOf } from "./text";
@@ -18,16 +19,16 @@ import { isBlank, type YamlNode } from "./yaml/node";
 import { parseYaml } from "./yaml/parse";
 
 /** Never throws: whatever is wrong is among the document's problems. */
-export function readDocument(path: string, text: string, engine: EngineName): Document {
+export function readDocument(path: string, text: string, engine: EngineTraits): Document {
   const file = new FileReading(path, text);
-  const position = positionOf(path);
-  const declarations = (position && file.attempt(() => readDeclarations(file, position, engine))) ?? [];
-  const key = position?.holds === "object" ? position.key : null;
+  const location = locationOf(path);
+  const declarations = (location && file.attempt(() => readDeclarations(file, location, engine))) ?? [];
+  const key = location?.holds === "object" ? location.key : null;
   return { path, signature: signatureOf(text), key, declarations, problems: file.problems };
 }
 
 /** The document as it is saved. A file that cannot be read is a document with that problem. */
-export function readSavedDocument(root: string, path: string, engine: EngineName): Document {
+export function readSavedDocument(root: string, path: string, engine: EngineTraits): Document {
   try {
     return readDocument(path, readText(root, path), engine);
   } catch (error) {
@@ -36,20 +37,20 @@ export function readSavedDocument(root: string, path: string, engine: EngineName
   }
 }
 
-function readDeclarations(file: FileReading, position: Position, engine: EngineName): Declaration[] {
+function readDeclarations(file: FileReading, location: DocumentLocation, engine: EngineTraits): Declaration[] {
   if (file.text.length > LIMITS.documentSize) {
     const message = `This document is longer than ${grouped(LIMITS.documentSize)} characters.`;
     throw new Fault({ start: 0, end: 0 }, "limit_exceeded", message, {
       help: "Keep data in a file that a Source reads.",
     });
   }
-  switch (position.holds) {
+  switch (location.holds) {
     case "object":
-      return readObject(file, position, engine);
+      return readObject(file, location, engine);
     case "shortcuts":
-      return (position.format === "py" ? readPythonShortcuts : readYamlShortcuts)(file, position.item);
+      return (location.format === "py" ? readPythonShortcuts : readYamlShortcuts)(file, location.item);
     case "schema":
-      checkSchemaNote(file, position.schema);
+      checkSchemaNote(file, location.schema);
       return [];
   }
 }
@@ -68,21 +69,21 @@ function checkSchemaNote(file: FileReading, schema: string): void {
 const KIND_NAMES = { table: "Table", view: "View", folder: "Folder" };
 const FORMAT_NAMES = { sql: "SQL", yml: "YAML", py: "Python" };
 
-function readObject(file: FileReading, position: ObjectPosition, engine: EngineName): Declaration[] {
-  const { key, format } = position;
+function readObject(file: FileReading, location: ObjectLocation, engine: EngineTraits): Declaration[] {
+  const { key, format } = location;
   if (!key) {
     const form = format === "py" ? "Schema__Object.py" : `Schema.Object.${format}`;
     throw new Fault(file.firstLine, "invalid_name", `A document's file is called ${form}.`, {
       help: `${NAME_RULE} To set a file aside, move it into a folder called _ignore.`,
     });
   }
-  const kinds = kindsAt(position);
+  const kinds = kindsAt(location);
   const [usual] = kinds;
   if (!usual) throw new Fault(file.firstLine, "misplaced_document", "A Folder is written in YAML or Python, not SQL.");
   const text = findHeader(file.text, format);
   const node = text && parseHeader(file.text, text);
   if (!text || !node || isBlank(node) || (node.kind === "text" && !node.text.includes(":"))) {
-    throw missingHeader(file, position, `${ID_KEYS[usual]}: ${dottedName(key)}`);
+    throw missingHeader(file, location, `${ID_KEYS[usual]}: ${dottedName(key)}`);
   }
 
   // Any case will do here, so that `View id` is corrected as a View's key.
@@ -97,7 +98,7 @@ function readObject(file: FileReading, position: ObjectPosition, engine: EngineN
   return defined ? [declare(document, defined)] : [];
 }
 
-function missingHeader(file: FileReading, { format }: ObjectPosition, idLine: string): Fault {
+function missingHeader(file: FileReading, { format }: ObjectLocation, idLine: string): Fault {
   const late = /(?:Table|View|Folder) ID:/.exec(file.text);
   if (late && format !== "yml") {
     const holder = format === "sql" ? "a /* */ comment" : "a docstring";

@@ -1,8 +1,10 @@
 // What each name in a declaration stands for.
+
+import type { Place, Problem } from "../common/problem";
+import type { EngineTraits } from "../estate/engine-traits";
 import { dottedName, logicalId, nameInItem, type ObjectKey } from "../estate/identity";
-import type { Place, Problem } from "../estate/problem";
 import { BorrowedProse } from "./borrowed-prose";
-import type { EngineName, LinkedDeclaration, Mention, Reference } from "./document";
+import type { LinkedDeclaration, Mention, Reference } from "./document";
 import { BUILT_IN_SCHEMA, keyIn, moduleName } from "./names";
 import type { Entry, Namespace } from "./namespace";
 import { UnresolvedNames } from "./unresolved";
@@ -31,7 +33,7 @@ export class Resolver {
 
   constructor(
     readonly names: Namespace,
-    readonly engine: EngineName,
+    readonly engine: EngineTraits,
   ) {
     this.prose = new BorrowedProse(names);
     this.unresolved = new UnresolvedNames(names);
@@ -45,8 +47,7 @@ export class Resolver {
       const candidates = [this.names.find(key), this.names.find(keyIn(reader, "Files", name))];
       return candidates.find((entry) => entry?.declaration?.definition.kind === "shortcut");
     }
-    // DuckDB ignores the case of names, even quoted ones.
-    return this.names.find(key) ?? (this.engine === "duckdb" ? this.names.named(logicalId(key))[0] : undefined);
+    return this.names.find(key) ?? (this.engine.ignoresNameCase ? this.names.named(logicalId(key))[0] : undefined);
   }
 
   /** What must exist before this object: what it reads, or a logical shortcut's target. */

@@ -1,14 +1,15 @@
 // `shortcuts.yml` and `shortcuts.py`: other items' objects, under names of this item.
+
+import { Fault, type FileReading } from "../common/file-reading";
+import type { Span } from "../common/problem";
+import { didYouMean } from "../common/wording";
 import type { ShortcutDefinition } from "../estate/definition";
 import { type ItemKey, itemId, type ObjectKey, parseItemId } from "../estate/identity";
-import type { Span } from "../estate/problem";
-import { didYouMean } from "../estate/wording";
 import type { Declaration } from "./document";
-import { Fault, type FileReading } from "./file-reading";
 import { type Spanned, spanned } from "./header-values";
+import { meaningOfShortcut } from "./meaning";
 import { isValidName, keyIn, parseIdentity, parseObjectName, schemaFault } from "./names";
 import { codeOf, type LogicalLine, logicalLines, spanOfTokens, splitAtCommas } from "./python/lines";
-import { hashOf } from "./text";
 import { key, readKeys } from "./yaml/keys";
 import { parseYaml } from "./yaml/parse";
 import { mapOf, text } from "./yaml/values";
@@ -130,7 +131,7 @@ function declare(
   const definition: ShortcutDefinition = { kind: "shortcut", key: destination.value, ...kinds, target, workspace };
   return {
     definition,
-    meaning: hashOf(JSON.stringify(definition)),
+    meaning: meaningOfShortcut(definition),
     references: [],
     description: null,
     columnNotes: {},

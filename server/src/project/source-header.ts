@@ -1,9 +1,10 @@
 // `Source`, and the header keys that stand beside it.
+
+import { Fault, type FileReading } from "../common/file-reading";
+import { parseDuration } from "../common/instant";
+import { listed } from "../common/wording";
 import { kindOf } from "../estate/cursor";
-import { parseDuration } from "../estate/instant";
 import type { AfterLoad, Cursor, FileFormat, Source, SourceOptions } from "../estate/source";
-import { listed } from "../estate/wording";
-import { Fault, type FileReading } from "./file-reading";
 import { column, columnSet, objectName, valuesOf } from "./header-values";
 import { OUTSIDE_SOURCE_KINDS, type SourceKind, sourceKind } from "./source-kinds";
 import { type KeyTable, key, type Mapping, readKeys, type Values, type ValueType } from "./yaml/keys";

@@ -1,7 +1,8 @@
 // The keys under `Source` for databases, APIs and programs.
-import { MICROSECONDS, parseDuration } from "../estate/instant";
+
+import type { Fault, FileReading } from "../common/file-reading";
+import { MICROSECONDS, parseDuration } from "../common/instant";
 import type { DatabaseSource, Paging, RateLimit, Source } from "../estate/source";
-import type { Fault, FileReading } from "./file-reading";
 import { type KeyTable, key, type Mapping, readKeys, required, type ValueType } from "./yaml/keys";
 import type { YamlNode } from "./yaml/node";
 import { integer, invalidValue, listOf, mapOf, matching, oneOf, recordOf, refined, scalar, text } from "./yaml/values";
@@ -38,8 +39,8 @@ function databaseKind(kind: DatabaseSource["kind"], product: string): SourceKind
     if (!mapping.entries.table === !mapping.entries.query) {
       throw invalidValue(node, `A ${kind} source needs either table or query.`);
     }
-    const selection = table ? { table } : query ? { query } : undefined;
-    return connection && selection ? { kind, connection, selection } : undefined;
+    const extract = table ? { table } : query ? { query } : undefined;
+    return connection && extract ? { kind, connection, extract } : undefined;
   });
 }
 

@@ -1,8 +1,9 @@
 // What a header says of a table's columns, and the rules between those keys.
+
+import type { FileReading } from "../common/file-reading";
+import type { Span } from "../common/problem";
+import { didYouMean } from "../common/wording";
 import { isManagedName, type TableDefinition } from "../estate/definition";
-import type { Span } from "../estate/problem";
-import { didYouMean } from "../estate/wording";
-import type { FileReading } from "./file-reading";
 import type { Header } from "./header-keys";
 import { type Spanned, valuesOf } from "./header-values";
 

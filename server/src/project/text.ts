@@ -1,7 +1,8 @@
-import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { HeddleError, messageOf } from "../estate/problem";
+import { HeddleError, messageOf } from "../common/problem";
+import { withLineFeeds } from "../common/text";
+import { hashOf } from "../system/hash";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
@@ -16,14 +17,6 @@ export function readText(root: string, path: string): string {
         : { code: "unreadable_file", message: `This file cannot be read: ${messageOf(cause)}.` };
     throw new HeddleError({ ...fault, place: { file: path } }, { cause });
   }
-}
-
-export function withLineFeeds(text: string): string {
-  return text.replaceAll("\r\n", "\n");
-}
-
-export function hashOf(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
 }
 
 /** The same for a file however it was checked out: with or without a BOM, with either line end. */

@@ -1,7 +1,8 @@
 // What to say of a name that nothing declares.
+
+import type { Place, Problem, Remedy } from "../common/problem";
+import { didYouMean } from "../common/wording";
 import { dottedName, itemId, logicalId, type ObjectKey } from "../estate/identity";
-import type { Place, Problem, Remedy } from "../estate/problem";
-import { didYouMean } from "../estate/wording";
 import type { Reference } from "./document";
 import { BUILT_IN_SCHEMA, BUILT_IN_TABLES } from "./names";
 import type { Entry, Namespace } from "./namespace";

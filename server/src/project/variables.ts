@@ -1,4 +1,5 @@
-import { HeddleError } from "../estate/problem";
+import { HeddleError } from "../common/problem";
+import type { EstateSettings } from "../estate/settings";
 
 const VARIABLE = /\$\{([A-Za-z_]\w*)\}/g;
 
@@ -26,4 +27,10 @@ function expanded(text: string, lookUp: (name: string) => string | undefined, ot
     const help = `Set the environment variable ${name}${otherWay}.`;
     throw new HeddleError({ code: "variable_unset", message: `${written} has no value.`, help });
   });
+}
+
+/** Expands the physical names of an estate's items, which are no secrets. */
+export function withTargetsExpanded<Settings extends EstateSettings>(settings: Settings): Settings {
+  const targets = Object.entries(settings.targets).map(([item, name]) => [item, expandFromEnvironment(name)]);
+  return { ...settings, targets: Object.fromEntries(targets) };
 }

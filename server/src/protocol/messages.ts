@@ -44,7 +44,7 @@ export interface ClientCommands {
 }
 
 /** A line and a character, both from 0. */
-export interface Position {
+export interface TextPosition {
   readonly line: number;
   readonly character: number;
 }
@@ -108,7 +108,7 @@ export interface ClientRequests {
   /** On each keystroke in the Run Load picker. */
   "heddle/previewLoad": (invocation: Invocation) => LoadPreview;
   /** When the cursor moves while the plan graph is open. Null where there is no load to draw. */
-  "heddle/loadAt": (at: { readonly uri: string; readonly position: Position }) => Invocation | null;
+  "heddle/loadAt": (at: { readonly uri: string; readonly position: TextPosition }) => Invocation | null;
   /** When the plan graph gets a new command line, and after each `heddle/changed`. */
   "heddle/planGraph": (invocation: Invocation) => PlanGraph;
   /** When the Runs view fills. The latest comes first. */

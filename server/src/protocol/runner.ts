@@ -1,5 +1,5 @@
 // The editor forks the command line with an IPC channel. Its stdout is the report; these messages carry the rest.
-import type { Problem } from "../estate/problem";
+import type { Problem } from "../common/problem";
 import type { StampedEvent } from "../run/events";
 
 export type { StampedEvent };

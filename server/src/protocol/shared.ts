@@ -1,4 +1,6 @@
 // The few helpers that the client shares with the server, so that both word things alike.
-export { groupBy } from "../estate/group-by";
-export { messageOf, type Problem, problemText } from "../estate/problem";
-export { counted, durationText, grouped, HEALTH_WORDS } from "../estate/wording";
+
+export { reachable } from "../common/digraph";
+export { groupBy } from "../common/group-by";
+export { messageOf, type Problem, problemText } from "../common/problem";
+export { counted, durationText, grouped, HEALTH_WORDS } from "../common/wording";

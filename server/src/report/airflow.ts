@@ -1,5 +1,5 @@
 import type { Plan } from "../plan/plan";
-import { nameOfNode } from "../run/outcome";
+import { nameOfNode } from "../plan/plan";
 
 export interface AirflowDag {
   readonly label: string;
@@ -26,15 +26,15 @@ const airflowId = (name: string): string =>
 
 export function airflowText({ label, plan, root, choice, launcher, oneAtATime }: AirflowDag): string {
   const taken = new Set<string>();
-  const ids = plan.nodes.map((node, position) => {
+  const ids = plan.nodes.map((node, nodeIndex) => {
     const wanted = airflowId(nameOfNode(node));
-    const id = taken.has(wanted) ? `${wanted}-${position}` : wanted;
+    const id = taken.has(wanted) ? `${wanted}-${nodeIndex}` : wanted;
     taken.add(id);
     return id;
   });
-  const steps = plan.nodes.map(({ id, upstream }, position) => {
+  const steps = plan.nodes.map(({ id, upstream }, nodeIndex) => {
     const after = literal(upstream.map((each) => ids[each] ?? ""));
-    return `    (${literal(ids[position] ?? "")}, ${literal(id)}, ${after}),\n`;
+    return `    (${literal(ids[nodeIndex] ?? "")}, ${literal(id)}, ${after}),\n`;
   });
   const asks = plan.request.reload || plan.request.resnapshot;
   const options = [...choice, `--plan=${label}`, "--non-interactive", ...(asks ? ["--yes"] : [])];

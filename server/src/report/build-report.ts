@@ -1,6 +1,6 @@
 import type { BuildReport } from "../build/step";
-import { durationText, grouped } from "../estate/wording";
-import { messageJson } from "../run/node-json";
+import { messageJson } from "../catalogue/weaver/node-json";
+import { durationText, grouped } from "../common/wording";
 import { tally } from "../run/outcome";
 import { SCHEMA_VERSION } from "./load-json";
 import { indented, lines, type Paint, printable, problemLine } from "./text";

@@ -1,6 +1,6 @@
+import { type Instant, isoText } from "../common/instant";
+import { grouped, HEALTH_WORDS } from "../common/wording";
 import type { Assessment, Severity } from "../estate/health";
-import { type Instant, isoText } from "../estate/instant";
-import { grouped, HEALTH_WORDS } from "../estate/wording";
 import { SCHEMA_VERSION } from "./load-json";
 import { lines, type Paint, painted, printable, timeText, widthOf } from "./text";
 

@@ -1,8 +1,8 @@
 import type { PastRun, PastStep } from "../catalogue/history";
+import { nodeJson } from "../catalogue/weaver/node-json";
 import { commandLine, loadArguments } from "../command/write";
-import { isoText, millisecondsBetween } from "../estate/instant";
-import { durationText } from "../estate/wording";
-import { nodeJson } from "../run/node-json";
+import { isoText, millisecondsBetween } from "../common/instant";
+import { durationText } from "../common/wording";
 import { SCHEMA_VERSION } from "./load-json";
 import { stepText, totalsText } from "./load-text";
 import { lines, type Paint, painted, printable, timeText, widthOf } from "./text";
@@ -70,13 +70,10 @@ export function runsJson(runs: readonly PastRun[]): object {
 
 export function runJson(run: PastRun, steps: readonly PastStep[]): object {
   const nodes = steps.map(({ node, status, startedAt, outcome }) => ({
-    ...nodeJson(
-      { ...node, subject: node.logicalId === null ? null : { id: node.logicalId } },
-      outcome ?? { status: "pending" },
-    ),
+    ...nodeJson(node, outcome ?? { status: "pending" }),
     status,
     started_at: startedAt && isoText(startedAt),
   }));
-  const edges = steps.flatMap(({ node }) => node.upstream.map((position) => [steps[position]?.node.id, node.id]));
+  const edges = steps.flatMap(({ node }) => node.upstream.map((nodeIndex) => [steps[nodeIndex]?.node.id, node.id]));
   return { schema_version: SCHEMA_VERSION, ok: true, ...summaryJson(run), nodes, edges };
 }

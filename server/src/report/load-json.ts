@@ -1,9 +1,11 @@
 // `load --json`: Weaver's document, with Heddle's fields beside it.
-import { compareText } from "../estate/identity";
-import { isoText, millisecondsBetween } from "../estate/instant";
-import { type HeddleError, type Problem, placeText } from "../estate/problem";
-import { messageJson, nodeJson } from "../run/node-json";
-import { EXIT, exitCodeOf, nameOfNode, type RunReport, runStatusOf, tally } from "../run/outcome";
+
+import { messageJson, nodeJson, reportedNode } from "../catalogue/weaver/node-json";
+import { isoText, millisecondsBetween } from "../common/instant";
+import { type HeddleError, type Problem, placeText } from "../common/problem";
+import { compareText } from "../common/text";
+import { nameOfNode } from "../plan/plan";
+import { EXIT, exitCodeOf, type RunReport, runStatusOf, tally } from "../run/outcome";
 
 /** It changes only when a field changes its meaning or goes away. */
 export const SCHEMA_VERSION = 1;
@@ -37,7 +39,7 @@ export function loadJson(report: RunReport, workspace: string | null): object {
   const seconds = millisecondsBetween(startedAt, finishedAt) / 1000;
   const counts = tally(outcomes);
   const edges = nodes.flatMap(({ id, upstream }) =>
-    upstream.map((position) => [nodes[position]?.id ?? "", id] as const),
+    upstream.map((nodeIndex) => [nodes[nodeIndex]?.id ?? "", id] as const),
   );
   const document = {
     schema_version: SCHEMA_VERSION,
@@ -56,7 +58,9 @@ export function loadJson(report: RunReport, workspace: string | null): object {
     finished_at: isoText(finishedAt),
     order: nodes.map(({ id }) => id),
     edges: edges.sort((left, right) => compareText(left[0], right[0]) || compareText(left[1], right[1])),
-    nodes: nodes.map((node, position) => nodeJson(node, outcomes[position] ?? { status: "pending" }, dryRun)),
+    nodes: nodes.map((node, nodeIndex) =>
+      nodeJson(reportedNode(node), outcomes[nodeIndex] ?? { status: "pending" }, dryRun),
+    ),
     totals: {
       planned: nodes.length,
       executed: outcomes.filter(({ ran }) => ran).length,

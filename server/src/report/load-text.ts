@@ -1,9 +1,10 @@
-import { problemText } from "../estate/problem";
-import { counted, durationText, grouped, listed } from "../estate/wording";
+import { problemText } from "../common/problem";
+import { counted, durationText, grouped, listed } from "../common/wording";
 import type { Plan, PlanNode } from "../plan/plan";
+import { nameOfNode } from "../plan/plan";
 import { summaryOf } from "../plan/summary";
 import { finishingEvent } from "../run/events";
-import { EXIT, elapsedOf, isDone, isFailure, nameOfNode, type Outcome, type RunReport, tally } from "../run/outcome";
+import { EXIT, elapsedOf, isDone, isFailure, type Outcome, type RunReport, tally } from "../run/outcome";
 import { countsText, indented, lines, type Paint, painted, printable, problemLine, widthOf } from "./text";
 
 const STATUS_WIDTH = "succeeded".length;
@@ -50,8 +51,8 @@ export class LoadText {
 
   dryRun(report: RunReport): string {
     const { plan, paint } = this;
-    const steps = report.outcomes.map((outcome, position) => {
-      const node = plan.nodes[position];
+    const steps = report.outcomes.map((outcome, nodeIndex) => {
+      const node = plan.nodes[nodeIndex];
       return node ? stepText(paint, nameOfNode(node), outcome.status, outcome, 0) : "";
     });
     const { status } = finishingEvent(report);
@@ -64,7 +65,7 @@ export class LoadText {
     const { outcomes } = report;
     const { status, rows, elapsed_ms, exit_code } = finishingEvent(report);
     const namesWhere = (test: (status: string) => boolean): string[] =>
-      plan.nodes.filter((_, position) => test(outcomes[position]?.status ?? "")).map(nameOfNode);
+      plan.nodes.filter((_, nodeIndex) => test(outcomes[nodeIndex]?.status ?? "")).map(nameOfNode);
     const times = outcomes.map(elapsedOf);
     const longest = times.reduce((most, time) => Math.max(most, time), 0);
     const slowest = outcomes.filter(({ ran }) => ran).length > 1 ? plan.nodes[times.indexOf(longest)] : undefined;

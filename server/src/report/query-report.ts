@@ -1,6 +1,6 @@
 // A query's rows, printed as they arrive so that memory stays flat.
-import { counted } from "../estate/wording";
-import type { QueryResult } from "../load/session";
+import { counted } from "../common/wording";
+import type { QueryResult } from "../ports/session";
 import { lines, printable, widthOf } from "./text";
 
 export async function* queryJson({ columns, rows }: QueryResult): AsyncGenerator<string> {

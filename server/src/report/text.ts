@@ -1,8 +1,8 @@
 // What the text reports share.
 import { styleText } from "node:util";
-import type { Instant } from "../estate/instant";
-import { type Problem, problemText } from "../estate/problem";
-import { grouped } from "../estate/wording";
+import type { Instant } from "../common/instant";
+import { type Problem, problemText } from "../common/problem";
+import { grouped } from "../common/wording";
 import type { RowCounts } from "../run/executor";
 
 export type Colour = "green" | "yellow" | "red" | "gray" | "bold";

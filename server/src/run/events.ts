@@ -1,17 +1,9 @@
-import { millisecondsBetween } from "../estate/instant";
-import { problemText } from "../estate/problem";
+import { millisecondsBetween } from "../common/instant";
+import { problemText } from "../common/problem";
 import type { PlanNode } from "../plan/plan";
+import { nameOfNode } from "../plan/plan";
 import type { NodeProgress } from "./executor";
-import {
-  elapsedOf,
-  exitCodeOf,
-  isDone,
-  isFailure,
-  nameOfNode,
-  type Outcome,
-  type RunReport,
-  runStatusOf,
-} from "./outcome";
+import { elapsedOf, exitCodeOf, isDone, isFailure, type Outcome, type RunReport, runStatusOf } from "./outcome";
 
 interface AboutNode {
   /** The logical ID, or a barrier's node ID. */

@@ -1,6 +1,6 @@
 // What the runner asks of an engine, and what it gives one.
-import type { Instant } from "../estate/instant";
-import type { Problem } from "../estate/problem";
+import type { Instant } from "../common/instant";
+import type { Problem } from "../common/problem";
 import type { Plan, PlanNode } from "../plan/plan";
 
 export interface RowCounts {
@@ -43,8 +43,8 @@ export interface NodeContext {
   readonly effectiveAt: Instant;
   /** Aborted when the user stops the run. The work under way must stop too. */
   readonly signal: AbortSignal;
-  /** What an upstream node of this run returned, by its position in the plan. */
-  resultOf(position: number): NodeResult | undefined;
+  /** What an upstream node of this run returned, by its index in the plan. */
+  resultOf(nodeIndex: number): NodeResult | undefined;
   report(progress: NodeProgress): void;
 }
 

@@ -1,6 +1,6 @@
-import { type Instant, millisecondsBetween } from "../estate/instant";
-import type { Problem } from "../estate/problem";
-import { listed } from "../estate/wording";
+import { type Instant, millisecondsBetween } from "../common/instant";
+import type { Problem } from "../common/problem";
+import { listed } from "../common/wording";
 import type { Plan, PlanNode } from "../plan/plan";
 import type { NodeResult } from "./executor";
 
@@ -41,27 +41,26 @@ export function isFailure(status: string): boolean {
   return status === "failed" || status === "invalid";
 }
 
-export function nameOfNode(node: PlanNode): string {
-  return node.subject?.id ?? node.id;
-}
-
 export function elapsedOf({ ran }: Outcome): number {
   return ran ? millisecondsBetween(ran.startedAt, ran.finishedAt) : 0;
 }
 
-/** Whether what waits for the node may start. Fault tolerance forgives a failed load, but never a failed barrier. */
+/** Whether fault tolerance lets the run go on past a failed node. Past a failed barrier it would read old rows. */
+const IS_FORGIVEN: Record<PlanNode["role"], boolean> = { load: true, barrier: false };
+
+/** Whether what waits for the node may start. */
 export function letsThrough({ request }: Plan, node: PlanNode, { status }: Outcome): boolean {
   if (isDone(status) || status === "validated") return true;
-  return status === "failed" && request.policy === "fault_tolerant" && node.subject !== null;
+  return status === "failed" && request.policy === "fault_tolerant" && IS_FORGIVEN[node.role];
 }
 
 /** Gives each node that never started its outcome: `blocked` behind an upstream node, or else `otherwise`. */
 export function completeOutcomes(plan: Plan, known: readonly (Outcome | undefined)[], otherwise: Outcome): Outcome[] {
   const outcomes: Outcome[] = [];
   const passes: boolean[] = [];
-  plan.nodes.forEach((node, position) => {
+  plan.nodes.forEach((node, nodeIndex) => {
     const outcome =
-      known[position] ??
+      known[nodeIndex] ??
       blockedBehind(
         node.upstream.filter((each) => !passes[each]),
         plan,
@@ -75,7 +74,7 @@ export function completeOutcomes(plan: Plan, known: readonly (Outcome | undefine
 
 function blockedBehind(upstream: readonly number[], plan: Plan): Outcome | undefined {
   if (upstream.length === 0) return undefined;
-  const names = listed(upstream.map((position) => plan.nodes[position]?.id ?? ""));
+  const names = listed(upstream.map((nodeIndex) => plan.nodes[nodeIndex]?.id ?? ""));
   return {
     status: "blocked",
     problem: { code: "dependency_blocked", message: `It waits for ${names}, which did not succeed.` },

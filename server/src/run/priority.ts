@@ -1,11 +1,12 @@
 import type { Estate } from "../estate/estate";
-import { hasFailed } from "../estate/rows";
+import { hasFailed } from "../estate/load-status";
 import type { Plan } from "../plan/plan";
+import { isLoad } from "../plan/plan";
 
 /** How long each node should take, in milliseconds. One that has never loaded is taken to be like the median. */
 export function expectedDurations(plan: Plan, { statuses }: Estate): number[] {
-  const recorded = plan.nodes.map(({ subject }) => {
-    const status = subject && statuses[subject.index];
+  const recorded = plan.nodes.map((node) => {
+    const status = isLoad(node) && statuses[node.subject.index];
     // A failure says little about how long a success takes.
     return status && !hasFailed(status.result) ? status.durationMilliseconds : null;
   });
@@ -17,10 +18,10 @@ export function expectedDurations(plan: Plan, { statuses }: Estate): number[] {
 /** For each node, the longest time from its start to the end of the run, were there no limit on concurrency. */
 export function remainingPaths({ nodes }: Pick<Plan, "nodes">, durations: readonly number[]): number[] {
   const remaining = nodes.map(() => 0);
-  for (let position = nodes.length - 1; position >= 0; position--) {
-    const path = (remaining[position] ?? 0) + (durations[position] ?? 1);
-    remaining[position] = path;
-    for (const upstream of nodes[position]?.upstream ?? [])
+  for (let nodeIndex = nodes.length - 1; nodeIndex >= 0; nodeIndex--) {
+    const path = (remaining[nodeIndex] ?? 0) + (durations[nodeIndex] ?? 1);
+    remaining[nodeIndex] = path;
+    for (const upstream of nodes[nodeIndex]?.upstream ?? [])
       remaining[upstream] = Math.max(remaining[upstream] ?? 0, path);
   }
   return remaining;

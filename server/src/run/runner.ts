@@ -1,20 +1,20 @@
 import { setMaxListeners } from "node:events";
-import { codeOf, HeddleError, messageOf, type Problem } from "../estate/problem";
+import { codeOf, HeddleError, messageOf, type Problem } from "../common/problem";
 import { failureStopsRun } from "../plan/abort-on";
 import type { PlanNode } from "../plan/plan";
-import { now } from "./clock";
+import { now } from "../system/clock";
 import { aboutNode, eventOfOutcome, type RunListener } from "./events";
 import type { Executor, NodeContext } from "./executor";
 import type { Frontier } from "./frontier";
-import type { Ledger } from "./ledger";
 import { isFailure, letsThrough, type Outcome } from "./outcome";
+import type { RunRecorder } from "./recorder";
 
 const NEWS_EVERY_MILLISECONDS = 250;
 
 export interface Run extends Pick<NodeContext, "plan" | "runId" | "effectiveAt" | "signal"> {
   readonly frontier: Frontier;
   readonly executor: Executor;
-  readonly ledger: Ledger;
+  readonly recorder: RunRecorder;
   readonly listener: RunListener;
   /** Why nodes cannot run, by node ID. */
   readonly invalid: ReadonlyMap<string, Problem>;
@@ -72,41 +72,41 @@ class Runner {
   }
 
   private async hearNews(): Promise<void> {
-    const { ledger, frontier } = this.run;
-    for (const [position, outcome] of await ledger.news(this.elsewhere.size > 0)) this.accept(position, outcome);
+    const { recorder, frontier } = this.run;
+    for (const [nodeIndex, outcome] of await recorder.news(this.elsewhere.size > 0)) this.accept(nodeIndex, outcome);
     // Trying them again is how the nodes of a dead worker are taken over.
-    for (const position of this.elsewhere) frontier.offer(position);
+    for (const nodeIndex of this.elsewhere) frontier.offer(nodeIndex);
     this.elsewhere.clear();
   }
 
   private startReadyNodes(): void {
     const { frontier } = this.run;
     while (this.mayStart) {
-      const position = frontier.take();
-      if (position === undefined) return;
+      const nodeIndex = frontier.take();
+      if (nodeIndex === undefined) return;
       this.running++;
-      void this.take(position)
+      void this.take(nodeIndex)
         .catch((error) => this.signal.aborted || this.halt.abort(error))
         .finally(() => {
-          frontier.release(position);
+          frontier.release(nodeIndex);
           this.running--;
           this.wake();
         });
     }
   }
 
-  private async take(position: number): Promise<void> {
-    const { plan, ledger, invalid } = this.run;
-    const node = plan.nodes[position];
-    if (!node || this.outcomes[position]) return;
-    if (!(await ledger.claim(position, this.signal))) {
-      if (!this.outcomes[position]) this.elsewhere.add(position);
+  private async take(nodeIndex: number): Promise<void> {
+    const { plan, recorder, invalid } = this.run;
+    const node = plan.nodes[nodeIndex];
+    if (!node || this.outcomes[nodeIndex]) return;
+    if (!(await recorder.claim(nodeIndex, this.signal))) {
+      if (!this.outcomes[nodeIndex]) this.elsewhere.add(nodeIndex);
       return;
     }
     const problem = invalid.get(node.id);
     const outcome: Outcome = problem ? { status: "invalid", problem } : await this.execute(node);
-    ledger.settle(position, outcome);
-    this.accept(position, outcome);
+    recorder.settle(nodeIndex, outcome);
+    this.accept(nodeIndex, outcome);
   }
 
   private async execute(node: PlanNode): Promise<Outcome> {
@@ -120,7 +120,7 @@ class Runner {
         runId,
         effectiveAt,
         signal: this.signal,
-        resultOf: (position) => this.outcomes[position]?.result,
+        resultOf: (nodeIndex) => this.outcomes[nodeIndex]?.result,
         report: (progress) => listener.event({ ...about, ...progress }),
       });
       const status = result.outcome === "refused" ? "failed" : result.outcome;
@@ -130,15 +130,15 @@ class Runner {
     }
   }
 
-  private accept(position: number, outcome: Outcome): void {
+  private accept(nodeIndex: number, outcome: Outcome): void {
     const { plan, frontier, listener } = this.run;
-    const node = plan.nodes[position];
-    if (!node || this.outcomes[position]) return;
-    this.outcomes[position] = outcome;
-    this.elsewhere.delete(position);
+    const node = plan.nodes[nodeIndex];
+    if (!node || this.outcomes[nodeIndex]) return;
+    this.outcomes[nodeIndex] = outcome;
+    this.elsewhere.delete(nodeIndex);
     if (isFailure(outcome.status) && failureStopsRun(plan, node)) this.stopped = true;
     if (this.stopped && plan.request.follow) this.stopFollowing.abort();
-    if (letsThrough(plan, node, outcome)) frontier.pass(position);
+    if (letsThrough(plan, node, outcome)) frontier.pass(nodeIndex);
     listener.ended(node, outcome);
     listener.event(eventOfOutcome(node, outcome));
   }

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { HeddleError } from "../estate/problem";
+import { HeddleError } from "../common/problem";
 import type { CommandSource } from "../estate/source";
 import { publishLines } from "./json-lines";
 import { Settings } from "./settings";
@@ -28,12 +28,12 @@ export function commandReader({ command }: CommandSource): SourceReader {
 
 /** Throws after the last byte if the program failed. Its standard error is Heddle's, and so enters no report. */
 async function* outputOf(command: readonly string[], context: ReadContext): AsyncGenerator<Uint8Array> {
-  const { site, window, signal, report } = context;
+  const { deployment, window, signal, report } = context;
   const settings = new Settings(context);
   const [program = "", ...parameters] = await Promise.all(command.map((word) => settings.expand(word)));
   signal.throwIfAborted();
   const child = spawn(program, parameters, {
-    cwd: site.root,
+    cwd: deployment.root,
     env: { ...process.env, HEDDLE_CURSOR: window?.from, HEDDLE_CURSOR_END: window?.below },
     stdio: ["ignore", "pipe", "inherit"],
     windowsHide: true,

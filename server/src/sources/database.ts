@@ -1,8 +1,9 @@
 // What reading any database comes to: one query, narrowed to the cursor's window, spooled and published in batches.
+
+import { HeddleError } from "../common/problem";
 import { kindOf } from "../estate/cursor";
 import type { Column } from "../estate/definition";
-import { HeddleError } from "../estate/problem";
-import type { Selection } from "../estate/source";
+import type { TableOrQuery } from "../estate/source";
 import type { Settings } from "./settings";
 import type { Batch, CursorWindow, ReadContext } from "./source";
 import { fieldOf, Spool, type SpooledColumn } from "./spool";
@@ -24,10 +25,10 @@ export interface Extract {
 }
 
 /** The source's rows as a query that may stand in brackets. */
-export async function queryOf(selection: Selection, settings: Settings): Promise<string> {
-  if ("table" in selection) return `select * from ${await settings.expand(selection.table)}`;
+export async function queryOf(extract: TableOrQuery, settings: Settings): Promise<string> {
+  if ("table" in extract) return `select * from ${await settings.expand(extract.table)}`;
   // The line break ends a closing comment.
-  return `${(await settings.expand(selection.query)).replace(/;\s*(--[^'\n]*\s*)?$/, "")}\n`;
+  return `${(await settings.expand(extract.query)).replace(/;\s*(--[^'\n]*\s*)?$/, "")}\n`;
 }
 
 /** A query's columns become a table's, so each needs a name of its own. */

@@ -2,8 +2,8 @@
 import { randomUUID } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { HeddleError } from "../common/problem";
 import type { Column } from "../estate/definition";
-import { HeddleError } from "../estate/problem";
 import { describeFiles, publishFiles } from "./files/batch";
 import { type FoundFile, findFile } from "./files/listing";
 import type { ReadContext, SourceContext } from "./source";

@@ -1,5 +1,5 @@
-import { HeddleError } from "../estate/problem";
-import { listed, nearest, withoutSecrets } from "../estate/wording";
+import { HeddleError } from "../common/problem";
+import { listed, nearest, withoutSecrets } from "../common/wording";
 import { expandVariables } from "../project/variables";
 import type { SourceContext } from "./source";
 
@@ -10,7 +10,7 @@ const SHORTEST_SECRET = 4;
 export class Settings {
   readonly secrets = new Set<string>();
 
-  constructor(private readonly context: Pick<SourceContext, "site" | "host">) {}
+  constructor(private readonly context: Pick<SourceContext, "deployment" | "host">) {}
 
   expand(text: string, escaped = (value: string): string => value): Promise<string> {
     return expandVariables(text, async (name) => {
@@ -32,7 +32,7 @@ export class Settings {
 
   /** The estate's connection string of that name, not yet expanded. */
   connection(name: string): string {
-    const { connections, name: estate } = this.context.site.settings;
+    const { connections, name: estate } = this.context.deployment.settings;
     const found = Object.hasOwn(connections, name) ? connections[name] : undefined;
     if (found !== undefined) return found;
     const known = Object.keys(connections);

@@ -1,11 +1,12 @@
 // A source only turns outside data into DuckDB queries. The table contract converts, checks and publishes them.
+
+import type { Place, Problem } from "../common/problem";
 import type { Column, SourceBody, TableDefinition } from "../estate/definition";
 import type { ObjectName } from "../estate/identity";
-import type { Place, Problem } from "../estate/problem";
+import type { Deployment } from "../estate/settings";
 import type { LoadRequest } from "../plan/request";
-import type { Site } from "../project/estate-settings";
 import type { NodeProgress, NodeResult, RowCounts } from "../run/executor";
-import type { Host } from "../run/host";
+import type { Host } from "../system/host";
 
 /** A value as the engine prints it. Text keeps every digit. */
 export type Cell = string | null;
@@ -22,7 +23,7 @@ export interface Scratch {
 
 /** What a source needs at build, when it only describes itself. */
 export interface SourceContext {
-  readonly site: Site;
+  readonly deployment: Deployment;
   readonly definition: TableDefinition;
   readonly body: SourceBody;
   readonly scratch: Scratch;

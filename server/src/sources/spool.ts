@@ -4,7 +4,7 @@
 import { randomUUID } from "node:crypto";
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { quoteName, quoteText } from "./duckdb-text";
+import { quoteName, quoteText } from "../sql/duckdb";
 import { exactly } from "./files/scan";
 import type { Cell, Scratch } from "./source";
 

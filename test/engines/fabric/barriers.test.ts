@@ -2,7 +2,7 @@ import { utimesSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { change } from "../../../server/src/catalogue/store";
-import { LOAD_STATISTIC } from "../../../server/src/catalogue/weaver-tables";
+import { LOAD_STATISTIC } from "../../../server/src/catalogue/weaver/tables";
 import { NO_ROWS } from "../../../server/src/run/executor";
 import { writeFiles } from "../../support/files";
 import { installed } from "./harness";

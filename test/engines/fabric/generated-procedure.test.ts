@@ -2,17 +2,17 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import { estateOf, readCatalogueRows } from "../../../server/src/catalogue/read-estate";
 import { change } from "../../../server/src/catalogue/store";
-import { AUDIT_COLUMNS, INSTALLATION, REGISTRY } from "../../../server/src/catalogue/weaver-tables";
+import { TdsStore } from "../../../server/src/catalogue/stores/sqlserver";
+import { estateOf, readCatalogueRows } from "../../../server/src/catalogue/weaver/read-estate";
+import { AUDIT_COLUMNS, INSTALLATION, REGISTRY } from "../../../server/src/catalogue/weaver/tables";
+import { workspaceEstate } from "../../../server/src/configuration/workspace-config";
 import { callLoadProcedure } from "../../../server/src/engines/fabric/load-procedure";
 import { localStore } from "../../../server/src/engines/local-directory";
-import { SQL_SERVER } from "../../../server/src/engines/tds/platform";
-import { TdsStore } from "../../../server/src/engines/tds/store";
+import { SQL_SERVER } from "../../../server/src/network/tds/platform";
+import { TdsPool } from "../../../server/src/network/tds/pool";
 import { load } from "../../../server/src/operations/load";
 import { EVERYTHING } from "../../../server/src/plan/request";
-import { workspaceEstate } from "../../../server/src/project/workspace-config";
-import { TdsPool } from "../../../server/src/tds/pool";
 import { weaverMapping } from "../../plan/oracle/weaver-rows";
 import { catalogueOf } from "../../support/catalogue";
 import { scratchDirectory } from "../../support/files";
@@ -44,8 +44,8 @@ describeOnSqlServer("a procedure that Weaver generated", () => {
     const root = scratchDirectory({ "Warehouse/Ops/Raw.Flight.sql": document(HEADER, "select * from dbo.Feed;") });
     const { tables, installers } = python("install_as_weaver.py", [root]);
     const pool = new TdsPool({ ...loginTo(await scratchDatabase()), onFabric: true });
-    const site = { root, settings: workspaceEstate("Airline") };
-    const [catalogue, records] = [new TdsStore(pool, SQL_SERVER, "the test's database"), localStore(site)];
+    const deployment = { root, settings: workspaceEstate("Airline") };
+    const [catalogue, records] = [new TdsStore(pool, SQL_SERVER, "the test's database"), localStore(deployment)];
     onTestFinished(() => Promise.all([catalogue.close(), records.close()]).then(() => {}));
     const run = async (sql: string) => (await pool.use((connection) => connection.last(sql))).rows;
 
@@ -79,7 +79,7 @@ describeOnSqlServer("a procedure that Weaver generated", () => {
     /** The node's status, its counts, and what Weaver's health then says. */
     async function loadFrom(feed: string, request = {}) {
       await run(`delete from dbo.Feed; insert into dbo.Feed values ${feed}`);
-      const operation = { site, engine, signal: new AbortController().signal, confirm: async () => {} };
+      const operation = { deployment, engine, signal: new AbortController().signal, confirm: async () => {} };
       const order = { request: { ...EVERYTHING, ...request }, dryRun: false };
       const [{ status, result, problem }] = (await load(operation, order, { began() {}, ended() {}, event() {} }))
         .outcomes;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { estateOf } from "../../../server/src/catalogue/read-estate";
-import { SqliteStore } from "../../../server/src/catalogue/sqlite-store";
+import { SqliteStore } from "../../../server/src/catalogue/stores/sqlite";
+import { estateOf } from "../../../server/src/catalogue/weaver/read-estate";
 import { ServiceExecutor } from "../../../server/src/engines/fabric/service-executor";
 import { FabricServices, serviceSettings } from "../../../server/src/engines/fabric/services";
 import { Workspace } from "../../../server/src/engines/fabric/workspace";

@@ -2,8 +2,8 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { BOOKMARK, LOAD_STATISTIC, LOAD_STATUS, LOG } from "../../../server/src/catalogue/weaver-tables";
-import { NO_CATALOGUE_ROWS } from "../../../server/src/estate/catalogue-rows";
+import { NO_CATALOGUE_ROWS } from "../../../server/src/catalogue/weaver/catalogue-rows";
+import { BOOKMARK, LOAD_STATISTIC, LOAD_STATUS, LOG } from "../../../server/src/catalogue/weaver/tables";
 import { weaverMapping } from "../../plan/oracle/weaver-rows";
 import { weaverProject } from "../../support/fabric/weaver-project";
 import { describeNeeding } from "../../support/outside";

@@ -1,6 +1,6 @@
 // The real command line and the real TDS client, against stand-ins for Fabric.
 import { describe, expect, it, vi } from "vitest";
-import { NEVER_LOADED } from "../../../server/src/estate/instant";
+import { NEVER_LOADED } from "../../../server/src/common/instant";
 import { guidOf } from "../../support/fabric/services";
 import { weaverProject } from "../../support/fabric/weaver-project";
 import { statusesOf } from "../../support/heddle";

@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { dispatchLocationOf } from "../../../server/src/catalogue/weaver/loads";
 import { uncataloguedEstate } from "../../../server/src/engines/fabric/uncatalogued";
 import { planLoad } from "../../../server/src/plan/plan-load";
 import { EVERYTHING } from "../../../server/src/plan/request";
@@ -51,7 +52,7 @@ async function planWithoutCatalogue(request) {
 
 it("plans a refresh with no catalogue, by configured target or by the model's own name", async () => {
   const { plan } = await planWithoutCatalogue({ items: ["SemanticModel/Fares", "SemanticModel/Delays"] });
-  expect(plan.nodes.map(({ id, dispatchLocation }) => [id, dispatchLocation.split("/")[3]])).toEqual([
+  expect(plan.nodes.map((node) => [node.id, dispatchLocationOf(node).split("/")[3]])).toEqual([
     ["load:SemanticModel/Delays", guidOf("SemanticModel/Delays")],
     ["load:SemanticModel/Fares_PROD", guidOf("SemanticModel/Fares_PROD")],
   ]);

@@ -3,7 +3,8 @@ import { expect, it, onTestFinished } from "vitest";
 import { stringify } from "yaml";
 import { SparkTargets } from "../../../server/src/engines/spark/targets";
 import { converted } from "../../../server/src/load/conform";
-import { readStatements } from "../../../server/src/project/sql/statements";
+import { SPARK_SYNTAX } from "../../../server/src/sql/spark";
+import { readStatements } from "../../../server/src/sql/statements";
 import { document, scratchProject } from "../../support/heddle";
 import type { Spark } from "../../support/livy/spark";
 import { describeOnSqlServer, realServer, runOn, scratchDatabase } from "../../support/tds/real-server";
@@ -56,7 +57,7 @@ export function deltaCases(spark: () => Spark) {
   }
   const body = (sql, standIns = []) => ({
     path: "body.sql",
-    statements: readStatements(sql, "spark"),
+    statements: readStatements(sql, SPARK_SYNTAX),
     catalogue: [],
     standIns,
   });

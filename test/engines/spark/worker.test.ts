@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished } from "vitest";
 import { z } from "zod";
 import { SparkOnDemand } from "../../../server/src/engines/spark/worker";
-import { HttpClient } from "../../../server/src/http/client";
+import { HttpClient } from "../../../server/src/network/http/client";
 import { type Answer, type Received, serve } from "../../support/http";
 import { LivyStandIn, NO_SPARK, startInterpreter } from "../../support/livy/stand-in";
 

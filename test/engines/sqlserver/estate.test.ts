@@ -3,10 +3,10 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { conversion } from "../../../server/src/engines/sqlserver/conversion";
-import { SQL_SERVER } from "../../../server/src/engines/tds/platform";
 import { converted } from "../../../server/src/load/conform";
-import { TdsConnection } from "../../../server/src/tds/connection";
-import { identifier, textLiteral } from "../../../server/src/tds/text";
+import { TdsConnection } from "../../../server/src/network/tds/connection";
+import { SQL_SERVER } from "../../../server/src/network/tds/platform";
+import { identifier, textLiteral } from "../../../server/src/sql/tsql";
 import { makeCertificate } from "../../support/certificate";
 import { document, scratchProject } from "../../support/heddle";
 import {

@@ -3,17 +3,17 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { batchOf, partsOf, pickedByName, redirected, rehearsed } from "../../../server/src/engines/sqlserver/body";
 import { tsqlDialect } from "../../../server/src/engines/sqlserver/dialect";
+import { refuseWrites } from "../../../server/src/engines/sqlserver/query";
 import { batchesOf } from "../../../server/src/engines/sqlserver/schema-changes";
 import { columnTypeOf, declaredType } from "../../../server/src/engines/sqlserver/types";
 import { WorkTables } from "../../../server/src/engines/sqlserver/work-tables";
-import { FABRIC_WAREHOUSE, platformOf, SQL_SERVER } from "../../../server/src/engines/tds/platform";
-import { refuseWrites } from "../../../server/src/engines/tds/query";
 import { counting, describedValues } from "../../../server/src/load/sql";
-import { readStatements } from "../../../server/src/project/sql/statements";
-import { nameOf, tokenize } from "../../../server/src/project/sql/tokens";
-import { identifier, textLiteral } from "../../../server/src/tds/text";
+import { FABRIC_WAREHOUSE, platformOf, SQL_SERVER } from "../../../server/src/network/tds/platform";
+import { readStatements } from "../../../server/src/sql/statements";
+import { nameOf, tokenize } from "../../../server/src/sql/tokens";
+import { identifier, TSQL_SYNTAX, textLiteral } from "../../../server/src/sql/tsql";
 
-const statement = (sql: string) => readStatements(sql, "tsql")[0];
+const statement = (sql: string) => readStatements(sql, TSQL_SYNTAX)[0];
 const tidy = (sql: string) => sql.replace(/\s+/g, " ").trim();
 
 describe("the type maps", () => {
@@ -68,7 +68,7 @@ describe("a user's text", () => {
   it("stays one name", () =>
     fc.assert(
       fc.property(awkward, (name) => {
-        expect(tokenize(identifier(name), "tsql").tokens.map(nameOf)).toEqual([name]);
+        expect(tokenize(identifier(name), TSQL_SYNTAX).tokens.map(nameOf)).toEqual([name]);
       }),
     ));
 
@@ -76,7 +76,7 @@ describe("a user's text", () => {
     fc.assert(
       fc.property(awkward, (text) => {
         const sql = textLiteral(text);
-        const literals = tokenize(sql, "tsql").tokens.filter(({ kind }) => kind === "literal");
+        const literals = tokenize(sql, TSQL_SYNTAX).tokens.filter(({ kind }) => kind === "literal");
         expect(literals.map((each) => each.text.slice(2, -1).replaceAll("''", "'")).join("")).toBe(text);
         expect(sql).not.toMatch(/\\[\r\n]/);
       }),
@@ -124,7 +124,10 @@ describe("a body", () => {
   );
 
   it("keeps each statement on its line of the document", () => {
-    const statements = readStatements("\n\ndeclare @n int\nselect a\nfrom T\norder by a\n\nselect b from U", "tsql");
+    const statements = readStatements(
+      "\n\ndeclare @n int\nselect a\nfrom T\norder by a\n\nselect b from U",
+      TSQL_SYNTAX,
+    );
     const batch = batchOf(statements, (each) => rehearsed(each, each.text));
     const lineOf = (text: string) => batch.split("\n").findIndex((line) => line.includes(text)) + 1;
     expect(["declare", "from T", "from U"].map(lineOf)).toEqual([3, 5, 8]);

@@ -1,5 +1,5 @@
 import { expect, it, onTestFinished, vi } from "vitest";
-import { TdsConnection } from "../../../server/src/tds/connection";
+import { TdsConnection } from "../../../server/src/network/tds/connection";
 import { document, scratchProject } from "../../support/heddle";
 import { describeOnSqlServer, loginTo, runOn, sqlServerEstate } from "../../support/tds/real-server";
 

@@ -6,7 +6,7 @@ import { hoursAgo } from "../../support/catalogue";
 function stepsOf(...steps: [string, number[], string, number?][]) {
   return runSteps(
     steps.map(([name, upstream, status, ended]) => ({
-      node: { id: name, logicalId: `Warehouse/Ops/S.${name}`, kind: "warehouse_procedure", upstream },
+      node: { id: name, logicalId: `Warehouse/Ops/S.${name}`, kind: "table", upstream },
       status,
       startedAt: null,
       outcome: { status, ran: ended && { startedAt: hoursAgo(0), finishedAt: hoursAgo(-ended) } },

@@ -1,7 +1,8 @@
 // One project, read by Weaver and by Heddle. The random estates have only rows that these tests made up.
 import { expect, it } from "vitest";
-import { previewEstate } from "../../../server/src/catalogue/project-rows";
-import { estateOf } from "../../../server/src/catalogue/read-estate";
+import { previewEstate } from "../../../server/src/catalogue/weaver/project-rows";
+import { estateOf } from "../../../server/src/catalogue/weaver/read-estate";
+import { fabric } from "../../../server/src/engines/fabric/definition";
 import type { Estate } from "../../../server/src/estate/estate";
 import { planLoad } from "../../../server/src/plan/plan-load";
 import { EVERYTHING } from "../../../server/src/plan/request";
@@ -76,9 +77,9 @@ describeNeeding(WEAVER, "A project with every kind of reference and shortcut", (
   it("has Weaver's plan, from Weaver's rows and from Heddle's own", () => {
     const root = scratchDirectory(PROJECT);
     const { catalogue, order, edges } = askWeaverScript("read_project.py", root);
-    const project = readProject(root, "fabric");
+    const project = readProject(root, fabric);
     const installed = estateOf(rowsFromWeaver(catalogue), "weaver");
-    const preview = previewEstate(project, { engine: "fabric", targets: {} });
+    const preview = previewEstate(project, { engine: fabric, targets: {} });
 
     expect(project.problems).toEqual([]);
     expect(order).toHaveLength(10);

@@ -1,7 +1,7 @@
-import * as tables from "../../../server/src/catalogue/weaver-tables";
-import type { CatalogueRows } from "../../../server/src/estate/catalogue-rows";
+import type { CatalogueRows } from "../../../server/src/catalogue/weaver/catalogue-rows";
+import * as tables from "../../../server/src/catalogue/weaver/tables";
+import { type Instant, isoText } from "../../../server/src/common/instant";
 import { itemId } from "../../../server/src/estate/identity";
-import { type Instant, isoText } from "../../../server/src/estate/instant";
 
 const TABLES = {
   installations: tables.INSTALLATION,

@@ -1,14 +1,15 @@
 // Weaver itself, from PyPI, plans the same random estates. docs/coming-from-weaver.md lists the differences.
 import fc from "fast-check";
 import { beforeAll, expect, it } from "vitest";
-import { estateOf } from "../../../server/src/catalogue/read-estate";
+import { NO_CATALOGUE_ROWS } from "../../../server/src/catalogue/weaver/catalogue-rows";
+import { dispatchLocationOf, primitiveKindOf } from "../../../server/src/catalogue/weaver/loads";
+import { estateOf } from "../../../server/src/catalogue/weaver/read-estate";
 import { wordsOfArguments } from "../../../server/src/command/command";
 import { parseCommand } from "../../../server/src/command/parse";
 import { loadArguments } from "../../../server/src/command/write";
-import { NO_CATALOGUE_ROWS } from "../../../server/src/estate/catalogue-rows";
+import { isoText } from "../../../server/src/common/instant";
 import { assessLoads } from "../../../server/src/estate/health";
 import { itemId } from "../../../server/src/estate/identity";
-import { isoText } from "../../../server/src/estate/instant";
 import type { Plan } from "../../../server/src/plan/plan";
 import { planLoad } from "../../../server/src/plan/plan-load";
 import { cutoffInstant, EVERYTHING } from "../../../server/src/plan/request";
@@ -42,8 +43,8 @@ function asWeaverReports({ items, nodes, messages }: Plan) {
       node_id: node.id,
       logical_id: node.subject?.id ?? null,
       physical_target: itemId(node.target),
-      primitive_kind: node.kind,
-      dispatch_location: node.dispatchLocation,
+      primitive_kind: primitiveKindOf(node),
+      dispatch_location: dispatchLocationOf(node),
     })),
     order: nodes.map(({ id }) => id),
     edges: nodes.flatMap(({ id, upstream }) => upstream.map((position) => [nodes[position]?.id, id])).sort(),
@@ -103,7 +104,7 @@ describeNeeding(WEAVER, `On ${ESTATES} random estates, Heddle agrees with Weaver
     for (const { context, heddle, weaver } of asked.runs.filter(({ weaver }) => !weaver.refused)) {
       if (heddle.outcome === "refused") expect.fail(`${heddle.problems[0]?.message} ${context}`);
       expect({ ...weaver, edges: weaver.edges.toSorted() }, context).toMatchObject(asWeaverReports(heddle.plan));
-      for (const { kind } of heddle.plan.nodes) seen.add(kind);
+      for (const node of heddle.plan.nodes) seen.add(primitiveKindOf(node));
     }
     expect(seen.size, "kinds of node that the plans reached").toBe(6);
   });

@@ -1,38 +1,6 @@
-import fc from "fast-check";
 import { expect, it } from "vitest";
-import { FileReading } from "../../../server/src/project/file-reading";
-import { parseAnyYaml, parseYaml } from "../../../server/src/project/yaml/parse";
-import { parseSimpleYaml } from "../../../server/src/project/yaml/simple";
-
-it("reads simple YAML exactly as the library does, or leaves it to the library", () => {
-  const word = fc.constantFrom("a", "Table ID", "b.c", "$A.B", "1", "é", "x y");
-  const mark = fc.constantFrom(..." :#-,'\"[]{}&*!|>%@`\t\r\u0085\u00a0\u2028\uFEFF", ": ", " #", "  ", "- ");
-  const text = fc.array(fc.oneof({ weight: 8, arbitrary: word }, mark), { minLength: 1, maxLength: 3 });
-  const line = fc
-    .tuple(
-      fc.constantFrom("", "", "", "", " ", "  ", "  ", "    "),
-      fc.oneof(
-        { weight: 6, arbitrary: fc.tuple(word, text).map(([key, value]) => `${key}: ${value.join("")}`) },
-        { weight: 2, arbitrary: word.map((key) => `${key}:`) },
-        { weight: 2, arbitrary: text.map((value) => `- ${value.join("")}`) },
-        text.map((parts) => parts.join("")),
-        fc.constantFrom("", "# note"),
-      ),
-      fc.constantFrom("\n", "\n", "\n", "\r\n", " \n", ""),
-    )
-    .map((parts) => parts.join(""));
-  let simple = 0;
-  fc.assert(
-    fc.property(fc.array(line, { maxLength: 5 }), (lines) => {
-      const fast = parseSimpleYaml(lines.join(""), 7);
-      if (!fast) return;
-      simple++;
-      expect(fast).toEqual(parseAnyYaml(lines.join(""), 7));
-    }),
-    { numRuns: 10_000 },
-  );
-  expect(simple).toBeGreaterThan(300);
-});
+import { FileReading } from "../../../server/src/common/file-reading";
+import { parseYaml } from "../../../server/src/project/yaml/parse";
 
 it("keeps every scalar as the text that was written", () => {
   const list = parseYaml("[no, 007, 1e3, null, 2025-01-01, 1:30]");

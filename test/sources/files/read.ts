@@ -1,10 +1,11 @@
 import { onTestFinished } from "vitest";
+import type { FileReading } from "../../../server/src/common/file-reading";
+import { problemText } from "../../../server/src/common/problem";
+import { locate } from "../../../server/src/configuration/configuration";
 import { Database } from "../../../server/src/engines/duckdb/database";
-import { problemText } from "../../../server/src/estate/problem";
 import type { FileFormat } from "../../../server/src/estate/source";
-import { locate } from "../../../server/src/project/configuration";
 import { matchFiles } from "../../../server/src/sources/files/listing";
-import { FILE_NUMBER, type FileReading, readFiles } from "../../../server/src/sources/files/reading";
+import { FILE_NUMBER, readFiles } from "../../../server/src/sources/files/reading";
 import { type Files, scratchDirectory, writeFiles } from "../../support/files";
 
 /** Reads files as a source does, on a real DuckDB that lasts for the test. */

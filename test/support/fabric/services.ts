@@ -4,7 +4,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { onTestFinished } from "vitest";
-import { SCOPES } from "../../../server/src/run/sign-in";
+import { SCOPES } from "../../../server/src/network/sign-in";
 import { scratchDirectory } from "../files";
 import { type Answer, type Received, serve } from "../http";
 import { LivyStandIn, type Python, startInterpreter } from "../livy/stand-in";

@@ -2,8 +2,8 @@
 import { randomBytes } from "node:crypto";
 import { describe, onTestFinished, vi } from "vitest";
 import { stringify } from "yaml";
-import { TdsConnection } from "../../../server/src/tds/connection";
-import type { TdsLogin } from "../../../server/src/tds/login";
+import { TdsConnection } from "../../../server/src/network/tds/connection";
+import type { TdsLogin } from "../../../server/src/network/tds/login";
 
 const url = process.env.HEDDLE_TEST_SQLSERVER ? new URL(process.env.HEDDLE_TEST_SQLSERVER) : undefined;
 

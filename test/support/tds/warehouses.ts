@@ -1,8 +1,8 @@
 // Fabric Warehouses as far as a load sees them: a catalogue's tables, and load procedures that a test scripts.
 // It is no T-SQL engine. It recognises the few statements that Heddle sends, and refuses anything else.
 import type { AnyRow, Table } from "../../../server/src/catalogue/store";
-import * as weaver from "../../../server/src/catalogue/weaver-tables";
-import type { CatalogueRows } from "../../../server/src/estate/catalogue-rows";
+import type { CatalogueRows } from "../../../server/src/catalogue/weaver/catalogue-rows";
+import * as weaver from "../../../server/src/catalogue/weaver/tables";
 import { type Login, type Reply, type SqlError, serveTds, type TdsRequest } from "./server";
 import { type Rows, TYPES } from "./wire";
 

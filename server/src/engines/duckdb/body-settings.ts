@@ -1,5 +1,5 @@
-import type { Statement } from "../../estate/definition";
-import { HeddleError } from "../../estate/problem";
+import { HeddleError } from "../../common/problem";
+import type { Statement } from "../../sql/statements";
 import type { Connection } from "./connection";
 
 const SETTING = /^(?:set|reset|pragma)\s+(?:(?:global|session|local)\s+)?"?(\w+)"?\s*(=[\s\S]*|\bto\b[\s\S]*|)$/i;

@@ -1,8 +1,8 @@
 import pLimit from "p-limit";
 import type { CatalogueCopy } from "../../catalogue/copies";
 import { type AnyRow, type AnyTable, latestRows, type StoredType } from "../../catalogue/store";
-import { slicesOf } from "../../estate/group-by";
-import { quoteName, quoteText } from "../../sources/duckdb-text";
+import { slicesOf } from "../../common/group-by";
+import { quoteName, quoteText } from "../../sql/duckdb";
 import type { Connection } from "./connection";
 
 const TYPES: Record<StoredType, string> = {

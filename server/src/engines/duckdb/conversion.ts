@@ -1,6 +1,6 @@
 // Exact conversions. DuckDB's own casts round `2.6` to 3, read `007` and `0x1F` as numbers, and drop a zone.
-import { type Conversion, NUMBER, WHOLE } from "../../load/dialect";
-import { FINE_TIMESTAMP, quoteText } from "../../sources/duckdb-text";
+import { type Conversion, NUMBER, WHOLE } from "../../ports/dialect";
+import { FINE_TIMESTAMP, quoteText } from "../../sql/duckdb";
 
 const INTEGER = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM)$/;
 const DECIMAL = /^DECIMAL\(\d+,\s*(\d+)\)$/;

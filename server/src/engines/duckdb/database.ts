@@ -1,12 +1,13 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { DuckDBInstance, DuckDBTimestampTZValue } from "@duckdb/node-api";
-import { isRunning } from "../../catalogue/workers";
-import type { Site } from "../../project/estate-settings";
+import type { Deployment } from "../../estate/settings";
+import { isRunning } from "../../system/processes";
 import { localDirectory } from "../local-directory";
 import { Connection } from "./connection";
 import { duckDbError } from "./errors";
 import { DuckDbScratch } from "./scratch";
+import type { DuckDbSettings } from "./settings";
 
 // The driver would print an instant in this machine's zone.
 DuckDBTimestampTZValue.timezoneOffsetInMinutes = 0;
@@ -19,15 +20,15 @@ export class Database {
     readonly temporaryDirectory: string,
   ) {}
 
-  static async open(site: Site): Promise<Database> {
-    const { settings } = site;
-    const directory = localDirectory(site);
+  static async open(deployment: Deployment<DuckDbSettings>): Promise<Database> {
+    const { memoryLimit } = deployment.settings;
+    const directory = localDirectory(deployment);
     removeAbandonedDirectories(directory);
     const temporaryDirectory = join(directory, `temporary-${process.pid}`);
     const instance = await DuckDBInstance.create(":memory:", {
       autoinstall_known_extensions: "false",
       temp_directory: temporaryDirectory,
-      ...(settings.engine === "duckdb" && settings.memoryLimit ? { memory_limit: settings.memoryLimit } : {}),
+      ...(memoryLimit ? { memory_limit: memoryLimit } : {}),
     }).catch((error) => Promise.reject(duckDbError(error)));
     const database = new Database(instance, temporaryDirectory);
     const connection = await database.connect();

@@ -1,9 +1,9 @@
 import type { Column } from "../../estate/definition";
-import type { Relation } from "../../load/session";
-import { quoteName } from "../../sources/duckdb-text";
+import type { RowSet } from "../../ports/session";
+import { quoteName } from "../../sql/duckdb";
 import type { Connection } from "./connection";
 
-/** Below this, the usual check costs less than the two statements here. */
+/** Below this, the usual check costs less than finding the range first. */
 const MANY_ROWS = 50_000;
 const MOST_BITS_A_ROW = 32n;
 /** DuckDB's own limit for `bitstring_agg`. */
@@ -11,23 +11,21 @@ const MOST_BITS = 1_000_000_000n;
 
 /**
  * Most large tables are keyed by a whole number from a sequence. Setting one bit for each such key finds a repeat
- * many times faster than a hash table does.
+ * many times faster than a hash table does. Undefined for any other key.
  */
-export async function isDenseAndDistinct(
+export async function denseRepeatsQuery(
   connection: Connection,
-  { from, count }: Relation,
-  key: readonly Column[],
-): Promise<boolean> {
-  const [column, another] = key;
-  if (!column || another || !/^U?(INTEGER|BIGINT)$/.test(column.type) || (count ?? MANY_ROWS) < MANY_ROWS) return false;
-  const name = quoteName(column.name);
+  { from, count }: RowSet,
+  key: Column,
+): Promise<string | undefined> {
+  if (!/^U?(INTEGER|BIGINT)$/.test(key.type) || (count ?? MANY_ROWS) < MANY_ROWS) return undefined;
+  const name = quoteName(key.name);
   const [[least, most, filled] = []] = await connection.rows(
     `select min(${name}), max(${name}), count(${name}) from ${from}`,
   );
-  if (!least || !most || !filled) return false;
+  if (!least || !most || !filled) return undefined;
   const bits = BigInt(most) - BigInt(least) + 1n;
-  if (bits > MOST_BITS_A_ROW * BigInt(filled) || bits >= MOST_BITS) return false;
-  const range = `cast('${least}' as ${column.type}), cast('${most}' as ${column.type})`;
-  const [[distinct] = []] = await connection.rows(`select bit_count(bitstring_agg(${name}, ${range})) from ${from}`);
-  return distinct === filled;
+  if (bits > MOST_BITS_A_ROW * BigInt(filled) || bits >= MOST_BITS) return undefined;
+  const range = `cast('${least}' as ${key.type}), cast('${most}' as ${key.type})`;
+  return `select ${filled} - bit_count(bitstring_agg(${name}, ${range})) from ${from}`;
 }

@@ -1,6 +1,6 @@
-import type { Dialect } from "../../load/dialect";
 import { anyOf } from "../../load/sql";
-import { quoteName, quoteText } from "../../sources/duckdb-text";
+import type { Dialect } from "../../ports/dialect";
+import { quoteName, quoteText } from "../../sql/duckdb";
 import { conversion, isNested } from "./conversion";
 
 const asText = (value: string): string => `cast(${value} as VARCHAR)`;
@@ -33,7 +33,6 @@ function differs(left: string, right: string, type: string): string {
 const SHAPED_BY_DATA = /\bpivot(_wider)?\b|\b(columns|query|query_table|read_\w+)\s*\(\s*getvariable\b/i;
 
 export const DUCKDB: Dialect = {
-  name: "duckdb",
   types: { instant: "TIMESTAMP", identity: "BIGINT", text: "VARCHAR", unknown: '"NULL"' },
   quote: quoteName,
   text: quoteText,

@@ -1,16 +1,16 @@
-import type { Site } from "../../project/estate-settings";
-import { cataloguedIn, type HeddleEngine } from "../engine";
+import type { Deployment } from "../../estate/settings";
+import { cataloguedIn, type HeddleEngine } from "../../ports/engine";
 import { localStore } from "../local-directory";
+import type { DuckDbSettings } from "./settings";
 import type { DuckDbTargets } from "./targets";
 
-export function openDuckDb(site: Site): HeddleEngine {
-  const store = localStore(site);
+export function openDuckDb(deployment: Deployment<DuckDbSettings>): HeddleEngine {
+  const store = localStore(deployment);
   let targets: DuckDbTargets | undefined;
   return {
     ...cataloguedIn(store),
-    sharesWork: false,
     async targets(access) {
-      targets ??= await (await import("./targets")).DuckDbTargets.create(site, store, access);
+      targets ??= await (await import("./targets")).DuckDbTargets.create(deployment, store, access);
       return targets;
     },
     async close() {

@@ -1,5 +1,5 @@
-import type { Statement } from "../../estate/definition";
-import { HeddleError, messageOf } from "../../estate/problem";
+import { HeddleError, messageOf } from "../../common/problem";
+import type { Statement } from "../../sql/statements";
 
 const KNOWN_FAILURES = [
   {

@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
+import { HeddleError } from "../../common/problem";
 import type { Column } from "../../estate/definition";
 import { foldedName, type ObjectName } from "../../estate/identity";
-import { HeddleError } from "../../estate/problem";
 import { findColumn } from "../../load/columns";
-import type { SchemaChange, Shape } from "../../load/session";
-import { poll } from "../../run/poll";
-import { quoteName, quoteText } from "../../sources/duckdb-text";
+import type { SchemaChange, Shape } from "../../ports/session";
+import { quoteName, quoteText } from "../../sql/duckdb";
+import { poll } from "../../system/poll";
 import type { Connection } from "./connection";
 
 /** Long enough to outlast a preview in the editor, which holds the file for a moment. */

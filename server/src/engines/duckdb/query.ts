@@ -5,8 +5,8 @@ import {
   JsonDuckDBValueConverter,
   StatementType,
 } from "@duckdb/node-api";
-import { exactNumber } from "../../estate/exact-number";
-import type { QueryResult } from "../../load/session";
+import { exactNumber } from "../../common/exact-number";
+import type { QueryResult } from "../../ports/session";
 import { notReadOnly } from "../not-read-only";
 import type { Connection } from "./connection";
 

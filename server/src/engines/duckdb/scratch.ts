@@ -1,13 +1,13 @@
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Column } from "../../estate/definition";
-import type { Workspace } from "../../load/session";
+import type { WorkArea } from "../../ports/session";
 import type { Cell, Scratch } from "../../sources/source";
 import type { Connection } from "./connection";
 import { DUCKDB } from "./dialect";
 
 /** A connection with work tables and a spool directory, which go when it closes. */
-export class DuckDbScratch implements Scratch, Workspace {
+export class DuckDbScratch implements Scratch, WorkArea {
   readonly dialect = DUCKDB;
   private workTables: string[] = [];
   private named = 0;

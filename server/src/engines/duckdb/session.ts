@@ -1,12 +1,13 @@
-import type { Column, Definition, Statement } from "../../estate/definition";
+import { HeddleError, type Problem } from "../../common/problem";
+import type { Column, Definition } from "../../estate/definition";
 import type { ItemKey, ObjectName } from "../../estate/identity";
-import { HeddleError, type Problem } from "../../estate/problem";
-import { type Publication, plainStatements } from "../../load/publication";
-import type { Body, Relation, SchemaChange, Session, Shape, SourceBridge } from "../../load/session";
+import { type Publication, plainStatements } from "../../ports/publication";
+import type { Body, RowSet, SchemaChange, Session, Shape, SourceBridge } from "../../ports/session";
+import type { Statement } from "../../sql/statements";
 import { BodySettings, refuseDefaultSchema } from "./body-settings";
 import type { CatalogueSchema } from "./catalogue-schema";
 import type { Connection } from "./connection";
-import { isDenseAndDistinct } from "./dense-key";
+import { denseRepeatsQuery } from "./dense-key";
 import { placedInBody } from "./errors";
 import type { ItemFile } from "./item-file";
 import { DuckDbScratch } from "./scratch";
@@ -42,7 +43,7 @@ export class DuckDbSession extends DuckDbScratch implements Session {
       : this.parts.item.nameOf(name);
   }
 
-  async runBody(body: Body): Promise<Relation[]> {
+  async runBody(body: Body): Promise<RowSet[]> {
     await this.parts.catalogue.bringUpToDate(body.catalogue);
     if (body.standIns.length > 0) await this.arrange([body], false);
     return this.eachResult(body, body.statements, async ({ text }) => {
@@ -90,8 +91,8 @@ export class DuckDbSession extends DuckDbScratch implements Session {
     return shapes.map((columns) => (hasRenamedRepeat(columns) ? undefined : withoutNullType(columns)));
   }
 
-  provesDistinct(rows: Relation, key: readonly Column[]): Promise<boolean> {
-    return isDenseAndDistinct(this.connection, rows, key);
+  repeatsQuery(rows: RowSet, key: Column): Promise<string | undefined> {
+    return denseRepeatsQuery(this.connection, rows, key);
   }
 
   async resolveType(declared: string): Promise<string> {

@@ -1,6 +1,6 @@
 import { dottedName } from "../../estate/identity";
-import type { Body } from "../../load/session";
-import { quoteName, quoteText } from "../../sources/duckdb-text";
+import type { Body } from "../../ports/session";
+import { quoteName, quoteText } from "../../sql/duckdb";
 import { columnDefinitions, type ItemFile } from "./item-file";
 
 let made = 0;

@@ -1,14 +1,15 @@
 import { join } from "node:path";
 import type { CatalogueCopy } from "../../catalogue/copies";
 import { from, read, type Store } from "../../catalogue/store";
-import { SHORTCUT } from "../../catalogue/weaver-tables";
-import { groupBy } from "../../estate/group-by";
+import { SHORTCUT } from "../../catalogue/weaver/tables";
+import { reachable } from "../../common/digraph";
+import { groupBy } from "../../common/group-by";
+import type { Instant } from "../../common/instant";
 import { type ItemKey, itemId, type ObjectKey, parseItemId } from "../../estate/identity";
-import type { Instant } from "../../estate/instant";
-import type { QueryResult, Session, Targets } from "../../load/session";
-import { type Site, targetNameOf } from "../../project/estate-settings";
-import { now } from "../../run/clock";
-import { quoteName } from "../../sources/duckdb-text";
+import { type Deployment, targetNameOf } from "../../estate/settings";
+import type { QueryResult, Session, Targets } from "../../ports/session";
+import { quoteName } from "../../sql/duckdb";
+import { now } from "../../system/clock";
 import { localDirectory, makeLocalDirectory } from "../local-directory";
 import { CatalogueSchema } from "./catalogue-schema";
 import type { Connection } from "./connection";
@@ -16,6 +17,7 @@ import { Database } from "./database";
 import { createFile, ItemFile } from "./item-file";
 import { readOnlyQuery } from "./query";
 import { DuckDbSession } from "./session";
+import type { DuckDbSettings } from "./settings";
 
 /** Each item is a DuckDB file in the estate's directory, with its Folders in a directory of the same name. */
 export class DuckDbTargets implements Targets {
@@ -24,7 +26,7 @@ export class DuckDbTargets implements Targets {
   private readonly queries: Connection[] = [];
 
   private constructor(
-    private readonly site: Site,
+    private readonly deployment: Deployment,
     private readonly store: Store,
     private readonly access: "read" | "write",
     private readonly database: Database,
@@ -33,20 +35,23 @@ export class DuckDbTargets implements Targets {
     this.catalogue = new CatalogueSchema(connection);
   }
 
-  static async create(site: Site, store: Store, access: "read" | "write"): Promise<DuckDbTargets> {
-    if (access === "write") makeLocalDirectory(site);
-    const database = await Database.open(site);
-    return new DuckDbTargets(site, store, access, database, await database.connect());
+  static async create(
+    deployment: Deployment<DuckDbSettings>,
+    store: Store,
+    access: "read" | "write",
+  ): Promise<DuckDbTargets> {
+    if (access === "write") makeLocalDirectory(deployment);
+    const database = await Database.open(deployment);
+    return new DuckDbTargets(deployment, store, access, database, await database.connect());
   }
 
   /** A shortcut is a view into another file, so that file is attached too. */
   async open(items: readonly ItemKey[]): Promise<void> {
     const { shortcuts } = await read(this.store, { shortcuts: from(SHORTCUT, { where: { targetType: "Logical" } }) });
     const objects = groupBy(items, itemId);
-    const wanted = new Set(objects.keys());
-    for (const id of wanted) {
-      for (const row of shortcuts) if (itemId(row) === id) wanted.add(`${row.targetItemType}/${row.targetItemName}`);
-    }
+    const targetsOf = (id: string): string[] =>
+      shortcuts.filter((row) => itemId(row) === id).map((row) => `${row.targetItemType}/${row.targetItemName}`);
+    const wanted = new Set([...objects.keys(), ...reachable(objects.keys(), targetsOf).keys()]);
     // In one order, so that two commands cannot each hold a file that the other waits for.
     for (const id of [...wanted].sort()) {
       const item = parseItemId(id);
@@ -93,8 +98,8 @@ export class DuckDbTargets implements Targets {
   }
 
   private pathOf(item: ItemKey): string {
-    const name = targetNameOf(this.site.settings, item);
-    return join(localDirectory(this.site), item.itemType, name);
+    const name = targetNameOf(this.deployment.settings, item);
+    return join(localDirectory(this.deployment), item.itemType, name);
   }
 
   private fileOf(item: ItemKey): ItemFile {

@@ -1,10 +1,11 @@
 // The Delta log that Fabric publishes in OneLake for a Warehouse table.
 import { posix } from "node:path";
 import { unescape as percentDecoded } from "node:querystring";
-import { z } from "zod";
+import * as z from "zod";
+import { parsedJson } from "../../common/json";
 import type { ObjectName } from "../../estate/identity";
-import type { HttpClient, HttpRequest } from "../../http/client";
-import { type HttpReply, hasStatus, jsonOf, parsedJson, textOf } from "../../http/reply";
+import type { HttpClient, HttpRequest } from "../../network/http/client";
+import { type HttpReply, hasStatus, jsonOf, textOf } from "../../network/http/reply";
 
 export interface Commit {
   readonly name: string;

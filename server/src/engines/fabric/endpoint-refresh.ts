@@ -1,11 +1,11 @@
 // The barrier between a Lakehouse load and whatever reads its tables in T-SQL.
-import { z } from "zod";
+import * as z from "zod";
+import { HeddleError, type Problem } from "../../common/problem";
+import { listed } from "../../common/wording";
 import { dottedName, itemId } from "../../estate/identity";
-import { HeddleError, type Problem } from "../../estate/problem";
-import { listed } from "../../estate/wording";
 import type { BarrierNode } from "../../plan/plan";
 import { NO_ROWS, type NodeResult } from "../../run/executor";
-import { poll } from "../../run/poll";
+import { poll } from "../../system/poll";
 import { serviceError } from "./services";
 import type { Workspace } from "./workspace";
 

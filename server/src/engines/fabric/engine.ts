@@ -1,26 +1,28 @@
 // An estate that Weaver installed in Microsoft Fabric. Heddle plans it, calls what Weaver installed, and records
 // Weaver's own rows. Its own records stay on this machine, as Weaver's build prunes schemas that it does not know.
-import { estateOf, readCatalogueRows, readStatusRows } from "../../catalogue/read-estate";
+
 import { from, read, type Store } from "../../catalogue/store";
-import { INSTALLATION } from "../../catalogue/weaver-tables";
+import { estateOf, readCatalogueRows, readStatusRows } from "../../catalogue/weaver/read-estate";
+import type { LoadStatusRow, MirrorRow } from "../../catalogue/weaver/rows";
+import { INSTALLATION } from "../../catalogue/weaver/tables";
+import { NOT_DELETED } from "../../common/instant";
+import { HeddleError } from "../../common/problem";
 import type { Estate } from "../../estate/estate";
 import { type ItemKey, itemId } from "../../estate/identity";
-import { NOT_DELETED } from "../../estate/instant";
-import { HeddleError } from "../../estate/problem";
-import type { LoadStatusRow, MirrorRow } from "../../estate/rows";
-import type { QueryResult } from "../../load/session";
+import type { Deployment } from "../../estate/settings";
+import { signIn } from "../../network/sign-in";
 import type { LoadNode } from "../../plan/plan";
-import type { FabricSettings, Site } from "../../project/estate-settings";
+import type { WeaverEngine } from "../../ports/engine";
+import type { QueryResult } from "../../ports/session";
 import type { Executor } from "../../run/executor";
-import type { Host } from "../../run/host";
-import { signIn } from "../../run/sign-in";
-import type { WeaverEngine } from "../engine";
+import type { Host } from "../../system/host";
 import { localStore } from "../local-directory";
-import { readOnlyQuery } from "../tds/query";
+import { readOnlyQuery } from "../sqlserver/query";
 import { misboundNodes } from "./installation-check";
 import { callLoadProcedure } from "./load-procedure";
 import { ServiceExecutor } from "./service-executor";
 import { FabricServices } from "./services";
+import type { FabricSettings } from "./settings";
 import { uncataloguedEstate } from "./uncatalogued";
 import { Warehouses } from "./warehouses";
 import { Workspace } from "./workspace";
@@ -35,7 +37,6 @@ const NO_CATALOGUE: Store = {
 
 export class FabricEngine implements WeaverEngine {
   readonly installedBy = "weaver";
-  readonly sharesWork = true;
   readonly catalogue: Store;
   readonly records: Store;
   private readonly workspace: Workspace;
@@ -43,20 +44,20 @@ export class FabricEngine implements WeaverEngine {
   private readonly opened: { close(): Promise<void> }[];
 
   constructor(
-    private readonly site: Site & { readonly settings: FabricSettings },
+    private readonly deployment: Deployment<FabricSettings>,
     private readonly host: Host,
     services = new FabricServices(signIn(host)),
   ) {
-    const { workspace, catalogue } = site.settings;
+    const { workspace, catalogue } = deployment.settings;
     this.workspace = new Workspace(services, workspace);
     this.warehouses = new Warehouses(this.workspace, host);
     this.catalogue = catalogue ? this.warehouses.catalogue(catalogue.replace("Warehouse/", "")) : NO_CATALOGUE;
-    this.records = localStore(site);
+    this.records = localStore(deployment);
     this.opened = [this.warehouses, this.records];
   }
 
   async readEstate(): Promise<Estate> {
-    const { settings } = this.site;
+    const { settings } = this.deployment;
     if (!settings.catalogue) return uncataloguedEstate(this.workspace, settings);
     const rows = await readCatalogueRows(this.catalogue);
     return estateOf({ ...rows, mirrorStatuses: await this.readMirrorStatuses(rows.mirrors) }, "weaver");
@@ -64,7 +65,7 @@ export class FabricEngine implements WeaverEngine {
 
   /** Connects only if the estate mirrors something and names its source. */
   async readMirrorStatuses(mirrors: readonly MirrorRow[]): Promise<readonly LoadStatusRow[] | undefined> {
-    const [name, , workspace] = this.site.settings.mirror?.split("/").reverse() ?? [];
+    const [name, , workspace] = this.deployment.settings.mirror?.split("/").reverse() ?? [];
     if (!name || !mirrors.some(({ deletedAt }) => deletedAt === NOT_DELETED)) return undefined;
     const where = workspace ? new Workspace(this.workspace.services, workspace) : this.workspace;
     const source = new Warehouses(where, this.host).catalogue(name);
@@ -82,8 +83,8 @@ export class FabricEngine implements WeaverEngine {
       execute: (node, { plan, signal }) =>
         callLoadProcedure(this.warehouses.pool(node.target), node as LoadNode, plan.request, signal),
     };
-    const { catalogue, site } = this;
-    const executor = new ServiceExecutor({ workspace, settings: site.settings, estate, catalogue, warehouses });
+    const { catalogue, deployment } = this;
+    const executor = new ServiceExecutor({ workspace, settings: deployment.settings, catalogue, warehouses });
     this.opened.push(executor);
     return executor;
   }

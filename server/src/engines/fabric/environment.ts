@@ -1,7 +1,7 @@
 // The Fabric Environment in which Lakehouse loads run.
-import { z } from "zod";
-import { HeddleError, type Problem } from "../../estate/problem";
-import { HttpError } from "../../http/reply";
+import * as z from "zod";
+import { HeddleError, type Problem } from "../../common/problem";
+import { HttpError } from "../../network/http/reply";
 import { Workspace } from "./workspace";
 
 const libraries = z.object({

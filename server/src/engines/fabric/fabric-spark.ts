@@ -1,14 +1,14 @@
 // Spark on Fabric: one session for a whole run, started when a node first needs it. `weaver.py` is the other end.
-import { z } from "zod";
+import * as z from "zod";
+import { parseInstant } from "../../common/instant";
+import { HeddleError, type Problem } from "../../common/problem";
 import type { ShortcutAddress } from "../../estate/estate";
 import { type ItemKey, itemId, nameInItem } from "../../estate/identity";
-import { parseInstant } from "../../estate/instant";
-import { HeddleError, type Problem } from "../../estate/problem";
 import type { LoadNode } from "../../plan/plan";
-import type { FabricSettings } from "../../project/estate-settings";
 import type { NodeContext, NodeResult } from "../../run/executor";
 import { SparkOnDemand, type SparkWorker } from "../spark/worker";
 import { Environment, NO_ENVIRONMENT } from "./environment";
+import type { FabricSettings } from "./settings";
 import PROGRAM from "./weaver.py?raw";
 import type { Workspace } from "./workspace";
 

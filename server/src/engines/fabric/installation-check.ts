@@ -1,16 +1,17 @@
 // Names find a Fabric item. The GUIDs that Weaver recorded show that it is still the item that Weaver built.
-import type { InstalledGraph } from "../../estate/estate";
+
+import { HeddleError, type Problem } from "../../common/problem";
+import type { InstalledGraph, InstalledItem } from "../../estate/estate";
 import { type ItemKey, itemId } from "../../estate/identity";
-import { HeddleError, type Problem } from "../../estate/problem";
-import type { InstallationRow } from "../../estate/rows";
 import type { Plan, PlanNode } from "../../plan/plan";
+import { isLoad } from "../../plan/plan";
 import type { FabricItemType, Workspace } from "./workspace";
 
 function differs(recorded: string | null, actual: string): boolean {
   return recorded !== null && recorded.toLowerCase() !== actual.toLowerCase();
 }
 
-async function faultOf(installation: InstallationRow, workspace: Workspace): Promise<Problem | undefined> {
+async function faultOf(installation: InstalledItem, workspace: Workspace): Promise<Problem | undefined> {
   const { itemType, targetName, workspaceGuid } = installation;
   // An early Weaver wrote the target's name where the GUID now goes.
   const itemGuid = installation.targetItemGuid === targetName ? null : installation.targetItemGuid;
@@ -48,7 +49,7 @@ export async function misboundNodes(
 ): Promise<Map<string, Problem>> {
   const installedIn = ({ itemType, itemName }: ItemKey): string[] =>
     [...items].filter(([, row]) => row.itemType === itemType && row.targetName === itemName).map(([id]) => id);
-  const itemsOf = (node: PlanNode): string[] => (node.subject ? [itemId(node.subject.key)] : installedIn(node.target));
+  const itemsOf = (node: PlanNode): string[] => (isLoad(node) ? [itemId(node.subject.key)] : installedIn(node.target));
 
   const faults = new Map<string, Problem | undefined>();
   for (const id of new Set(plan.nodes.flatMap(itemsOf))) {

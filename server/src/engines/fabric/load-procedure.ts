@@ -1,15 +1,15 @@
 // Calls the procedure that Weaver installed to load a Warehouse table. It records nothing, so the runner does.
-import { z } from "zod";
+import * as z from "zod";
+import { parseInstant } from "../../common/instant";
+import { HeddleError } from "../../common/problem";
 import { dottedName, itemId } from "../../estate/identity";
-import { parseInstant } from "../../estate/instant";
-import { HeddleError } from "../../estate/problem";
+import type { ResultSet } from "../../network/tds/connection";
+import { failedWith, TdsError } from "../../network/tds/errors";
+import type { TdsPool } from "../../network/tds/pool";
 import type { LoadNode } from "../../plan/plan";
 import type { LoadRequest } from "../../plan/request";
 import type { NodeResult } from "../../run/executor";
-import type { ResultSet } from "../../tds/connection";
-import { failedWith, TdsError } from "../../tds/errors";
-import type { TdsPool } from "../../tds/pool";
-import { qualified, textLiteral } from "../../tds/text";
+import { qualified, textLiteral } from "../../sql/tsql";
 
 const count = z.string().transform(Number);
 const instant = z.string().transform((text) => parseInstant(text)?.instant);

@@ -1,7 +1,7 @@
 // A model that Weaver has just deployed has no data connections. Weaver binds them at its first refresh, as this does.
-import { z } from "zod";
-import { HeddleError } from "../../estate/problem";
-import { listed } from "../../estate/wording";
+import * as z from "zod";
+import { HeddleError } from "../../common/problem";
+import { listed } from "../../common/wording";
 import type { FabricServices } from "./services";
 
 export interface Model {

@@ -1,9 +1,10 @@
 // Refreshes a semantic model through Power BI's enhanced refresh, the only kind that can be watched and cancelled.
-import { z } from "zod";
-import { HeddleError, messageOf, type Problem } from "../../estate/problem";
-import { HttpError, hasStatus, jsonOf, parsedJson } from "../../http/reply";
+import * as z from "zod";
+import { parsedJson } from "../../common/json";
+import { HeddleError, messageOf, type Problem } from "../../common/problem";
+import { HttpError, hasStatus, jsonOf } from "../../network/http/reply";
 import { NO_ROWS, type NodeResult } from "../../run/executor";
-import { poll } from "../../run/poll";
+import { poll } from "../../system/poll";
 import { bindDataSources, type Model } from "./model-connections";
 import type { FabricServices } from "./services";
 

@@ -1,22 +1,23 @@
 // The barrier between a Warehouse load and whatever reads its table through OneLake, where it appears some time later.
 import { from, read, type Store } from "../../catalogue/store";
-import { LOAD_STATISTIC } from "../../catalogue/weaver-tables";
-import { derived, type EstateObject } from "../../estate/estate";
+import { objectRow } from "../../catalogue/weaver/rows";
+import { LOAD_STATISTIC } from "../../catalogue/weaver/tables";
+import { derived } from "../../common/derived";
+import { microsecondsOf } from "../../common/instant";
+import { HeddleError, messageOf, type Problem } from "../../common/problem";
+import { durationText } from "../../common/wording";
+import type { EstateObject } from "../../estate/estate";
 import { dottedName, itemId } from "../../estate/identity";
-import { microsecondsOf } from "../../estate/instant";
-import { HeddleError, messageOf, type Problem } from "../../estate/problem";
-import { objectRow } from "../../estate/rows";
-import { durationText } from "../../estate/wording";
-import { hasStatus } from "../../http/reply";
+import { hasStatus } from "../../network/http/reply";
 import type { BarrierNode, LoadNode, Plan } from "../../plan/plan";
 import { NO_ROWS, type NodeContext, type NodeResult } from "../../run/executor";
-import { poll } from "../../run/poll";
+import { poll } from "../../system/poll";
 import { type Changes, type Commit, DeltaLog } from "./delta-log";
 import type { FabricSpark } from "./fabric-spark";
 import type { Workspace } from "./workspace";
 
 const awaitedTables = derived(
-  (plan: Plan) => new Set(plan.nodes.map((node) => (node.subject ? null : node.publishes))),
+  (plan: Plan) => new Set(plan.nodes.map((node) => (node.kind === "onelake_publication" ? node.publishes : null))),
 );
 
 /** How to tell the publication of one load from that of earlier writes, which may come late. */

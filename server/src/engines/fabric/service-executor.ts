@@ -1,24 +1,26 @@
 import type { Store } from "../../catalogue/store";
-import type { Estate } from "../../estate/estate";
-import { HeddleError, type Problem } from "../../estate/problem";
+import { primitiveKindOf } from "../../catalogue/weaver/loads";
+import { HeddleError, type Problem } from "../../common/problem";
 import type { LoadNode, Plan, PlanNode } from "../../plan/plan";
-import type { FabricSettings } from "../../project/estate-settings";
+import { isLoad } from "../../plan/plan";
 import type { Executor, NodeContext, NodeResult } from "../../run/executor";
 import { refreshEndpoint } from "./endpoint-refresh";
 import { FabricSpark } from "./fabric-spark";
 import type { Model } from "./model-connections";
 import { refreshModel } from "./model-refresh";
 import { Publications } from "./publication-wait";
+import type { FabricSettings } from "./settings";
 import type { Workspace } from "./workspace";
 
 export interface FabricParts {
   readonly workspace: Workspace;
   readonly settings: FabricSettings;
-  readonly estate: Estate;
   readonly catalogue: Store;
   /** Runs the Warehouse procedures. */
   readonly warehouses: Executor;
 }
+
+const runsOnSpark = ({ target }: LoadNode): boolean => target.itemType === "Lakehouse";
 
 function onLivy(error: unknown): never {
   if (!(error instanceof HeddleError) || error.problems[0].executor) throw error;
@@ -38,7 +40,7 @@ export class ServiceExecutor implements Executor {
   }
 
   async invalidNodes(plan: Plan, dryRun: boolean): Promise<ReadonlyMap<string, Problem>> {
-    const lakehouseLoads = plan.nodes.filter(({ kind }) => kind === "python_table" || kind === "python_folder");
+    const lakehouseLoads = plan.nodes.filter(isLoad).filter(runsOnSpark);
     const [others = [], fault] = await Promise.all([
       this.parts.warehouses.invalidNodes?.(plan, dryRun),
       lakehouseLoads.length > 0 ? this.spark.fault() : undefined,
@@ -46,19 +48,24 @@ export class ServiceExecutor implements Executor {
     return new Map([...(fault ? lakehouseLoads.map(({ id }) => [id, fault] as const) : []), ...others]);
   }
 
+  /** Weaver decides how each load writes, so its word for the load stands in. */
+  strategyOf(node: PlanNode): string {
+    return primitiveKindOf(node);
+  }
+
   execute(node: PlanNode, context: NodeContext): Promise<NodeResult> {
     const { workspace, warehouses } = this.parts;
     switch (node.kind) {
-      case "warehouse_procedure":
-        return this.publications.around(node, context, () => warehouses.execute(node, context));
-      case "python_table":
-      case "python_folder":
-        return this.spark.load(node, context).catch(onLivy);
+      case "table":
+      case "folder":
+        return runsOnSpark(node)
+          ? this.spark.load(node, context).catch(onLivy)
+          : this.publications.around(node, context, () => warehouses.execute(node, context));
       case "endpoint_refresh":
         return refreshEndpoint(workspace, node, context.signal);
       case "onelake_publication":
         return this.publications.wait(node, context.signal);
-      case "semantic_refresh":
+      case "model":
         return refreshModel(workspace.services, this.modelOf(node), context.signal);
     }
   }
@@ -69,11 +76,10 @@ export class ServiceExecutor implements Executor {
   }
 
   /** The planner has refused a model whose installation lacks either GUID. */
-  private modelOf({ subject: { id, reads } }: LoadNode): Model {
-    const installation = this.parts.estate.graph.items.get(id);
+  private modelOf({ subject: { item, reads } }: LoadNode): Model {
     return {
-      workspaceId: installation?.workspaceGuid ?? "",
-      id: installation?.targetItemGuid ?? "",
+      workspaceId: item.workspaceGuid ?? "",
+      id: item.targetItemGuid ?? "",
       directLake: reads.length > 0 && reads.every(({ sourceMode }) => sourceMode === "directLake"),
     };
   }

@@ -1,12 +1,13 @@
 // Microsoft's three web services, and the conventions of Fabric's own: pages and long-running operations.
-import { type ZodType, z } from "zod";
-import { HeddleError } from "../../estate/problem";
-import { durationText } from "../../estate/wording";
-import { HttpClient, type HttpRequest } from "../../http/client";
-import { type HttpReply, jsonOf, outlasting, parsedJson, retryAfterMilliseconds } from "../../http/reply";
-import type { Patience } from "../../http/retry";
-import { type Polling, poll } from "../../run/poll";
-import { SCOPES, type Tokens } from "../../run/sign-in";
+import * as z from "zod";
+import { parsedJson } from "../../common/json";
+import { HeddleError } from "../../common/problem";
+import { durationText } from "../../common/wording";
+import { HttpClient, type HttpRequest } from "../../network/http/client";
+import { type HttpReply, jsonOf, retryAfterMilliseconds, toleratingOutage } from "../../network/http/reply";
+import type { Patience } from "../../network/http/retry";
+import { SCOPES, type Tokens } from "../../network/sign-in";
+import { type Polling, poll } from "../../system/poll";
 
 export interface ServiceSettings {
   readonly urls: { readonly fabric: string; readonly powerBi: string; readonly oneLake: string };
@@ -68,11 +69,11 @@ export class FabricServices {
   /** How to watch work that is under way at one of the services. */
   polling(signal: AbortSignal | undefined): Polling {
     const { pollMilliseconds, outageMilliseconds } = this.settings;
-    return { longestMilliseconds: pollMilliseconds, signal, tolerates: outlasting(outageMilliseconds) };
+    return { longestMilliseconds: pollMilliseconds, signal, tolerates: toleratingOutage(outageMilliseconds) };
   }
 
   /** Every entry of a list. Pages are followed by token, as a `continuationUri` may name another host. */
-  async list<Entry>(entry: ZodType<Entry>, request: HttpRequest): Promise<Entry[]> {
+  async list<Entry>(entry: z.ZodType<Entry>, request: HttpRequest): Promise<Entry[]> {
     const next = (page: HttpReply): HttpRequest | undefined => {
       const { continuationToken } = jsonOf(page, continuation);
       return continuationToken ? { ...request, query: { ...request.query, continuationToken } } : undefined;
@@ -84,7 +85,7 @@ export class FabricServices {
   }
 
   /** The result of a call that may answer at once, or with an operation to follow. */
-  async operation<Result>(result: ZodType<Result>, request: HttpRequest): Promise<Result> {
+  async operation<Result>(result: z.ZodType<Result>, request: HttpRequest): Promise<Result> {
     const { signal } = request;
     const accepted = await this.fabric.send({ timeoutMilliseconds: OPERATION_TIMEOUT_MILLISECONDS, ...request });
     if (accepted.status !== 202) return jsonOf(accepted, result);

@@ -1,9 +1,9 @@
-import { installationRow, rowsOfModels } from "../../catalogue/project-rows";
-import { estateOf } from "../../catalogue/read-estate";
-import { NO_CATALOGUE_ROWS } from "../../estate/catalogue-rows";
+import { NO_CATALOGUE_ROWS } from "../../catalogue/weaver/catalogue-rows";
+import { installationRow, rowsOfModels } from "../../catalogue/weaver/project-rows";
+import { estateOf } from "../../catalogue/weaver/read-estate";
 import type { Estate } from "../../estate/estate";
 import { type ItemKey, parseItemId } from "../../estate/identity";
-import type { FabricSettings } from "../../project/estate-settings";
+import type { FabricSettings } from "./settings";
 import type { Workspace } from "./workspace";
 
 /** A workspace with no catalogue, as an estate that holds its semantic models and nothing else. */

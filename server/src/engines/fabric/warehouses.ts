@@ -1,10 +1,10 @@
 import type { Store } from "../../catalogue/store";
+import { TdsStore } from "../../catalogue/stores/sqlserver";
 import type { ItemKey } from "../../estate/identity";
-import type { Host } from "../../run/host";
-import { SCOPES, signIn } from "../../run/sign-in";
-import { TdsPool } from "../../tds/pool";
-import { FABRIC_WAREHOUSE } from "../tds/platform";
-import { TdsStore } from "../tds/store";
+import { SCOPES, signIn } from "../../network/sign-in";
+import { FABRIC_WAREHOUSE } from "../../network/tds/platform";
+import { TdsPool } from "../../network/tds/pool";
+import type { Host } from "../../system/host";
 import type { Workspace } from "./workspace";
 
 /** The SQL side of a workspace: its Warehouses, and the SQL analytics endpoints of its Lakehouses. */

@@ -1,6 +1,6 @@
-import { z } from "zod";
-import { HeddleError } from "../../estate/problem";
-import { nearest } from "../../estate/wording";
+import * as z from "zod";
+import { HeddleError } from "../../common/problem";
+import { nearest } from "../../common/wording";
 import type { FabricServices } from "./services";
 
 const named = z.object({ id: z.guid(), displayName: z.string() });

@@ -1,9 +1,9 @@
 // Changes to Delta tables, as text. Delta has no transactions, so each change to a table's rows is one statement.
 import type { Column } from "../../estate/definition";
 import { findColumn } from "../../load/columns";
-import type { Publication } from "../../load/publication";
-import type { SchemaChange } from "../../load/session";
-import { quote } from "./dialect";
+import type { Publication } from "../../ports/publication";
+import type { SchemaChange } from "../../ports/session";
+import { quote } from "../../sql/spark";
 
 const ACTION = "_heddle_action";
 

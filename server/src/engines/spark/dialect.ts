@@ -1,8 +1,6 @@
 // Spark SQL, for the table contract. Spark's own casts cut `2.6` to 2, read `007` as 7, and drop a time of day.
-import { type Conversion, type Dialect, NUMBER, WHOLE } from "../../load/dialect";
-
-export const quote = (name: string): string => `\`${name.replaceAll("`", "``")}\``;
-export const text = (value: string): string => `'${value.replace(/[\\']/g, "\\$&")}'`;
+import { type Conversion, type Dialect, NUMBER, WHOLE } from "../../ports/dialect";
+import { quote, text } from "../../sql/spark";
 
 export const INTEGER = /^(TINY|SMALL|BIG)?INT$/;
 export const DECIMAL = /^DECIMAL\(/;
@@ -65,15 +63,7 @@ function exactness(source: string, value: string, type: string): string | undefi
   return undefined;
 }
 
-/** Sixty-four neighbouring keys share one word of bits, so keys from a sequence shuffle as a sixty-fourth of the rows. */
-function repeatsOf(value: string, type: string, from: string): string | undefined {
-  if (!/^(BIG)?INT$/.test(type)) return undefined;
-  const words = `select count(${value}) as _n, bit_or(shiftleft(1L, cast(${value} & 63 as INT))) as _bits from ${from} as _r group by shiftright(${value}, 6)`;
-  return `select coalesce(sum(_n - bit_count(_bits)), 0) from (${words}) as _w`;
-}
-
 export const SPARK: Dialect = {
-  name: "spark",
   types: { instant: "TIMESTAMP", identity: "BIGINT", text: "STRING", unknown: "VOID" },
   quote,
   text,
@@ -86,6 +76,5 @@ export const SPARK: Dialect = {
   ordering: (value, type) => `${comparable(value, type)} nulls first`,
   conversion,
   fingerprint: (values) => `xxhash64(${values.join(", ")})`,
-  repeatsOf,
   first: (count, query) => `${query} limit ${count}`,
 };

@@ -1,21 +1,21 @@
-import type { SparkSettings } from "../../project/estate-settings";
-import { now } from "../../run/clock";
-import type { Host } from "../../run/host";
-import { cataloguedIn, type HeddleEngine } from "../engine";
+import type { Deployment } from "../../estate/settings";
+import { cataloguedIn, type HeddleEngine } from "../../ports/engine";
+import { now } from "../../system/clock";
+import type { Host } from "../../system/host";
 import { localStore } from "../local-directory";
+import type { SparkSettings } from "./settings";
 import type { SparkTargets } from "./targets";
 
-export async function openSpark(site: { root: string; settings: SparkSettings }, host: Host): Promise<HeddleEngine> {
-  const { catalogueServer } = site.settings;
+export async function openSpark(deployment: Deployment<SparkSettings>, host: Host): Promise<HeddleEngine> {
+  const { catalogueServer } = deployment.settings;
   const { store, clock } = catalogueServer
-    ? await (await import("./server-catalogue")).serverCatalogue(site.root, catalogueServer, host)
-    : { store: localStore(site), clock: async () => now() };
+    ? await (await import("./server-catalogue")).serverCatalogue(deployment.root, catalogueServer, host)
+    : { store: localStore(deployment), clock: async () => now() };
   let targets: SparkTargets | undefined;
   return {
     ...cataloguedIn(store),
-    sharesWork: true,
     async targets() {
-      targets ??= await (await import("./targets")).SparkTargets.create(site.settings, host, clock);
+      targets ??= await (await import("./targets")).SparkTargets.create(deployment.settings, host, clock);
       return targets;
     },
     async close() {

@@ -1,11 +1,11 @@
 // One Livy session from its start to its release, on Apache Livy or on Fabric.
 import { randomUUID } from "node:crypto";
-import { z } from "zod";
-import { HeddleError, messageOf } from "../../estate/problem";
-import { durationText } from "../../estate/wording";
-import type { HttpClient } from "../../http/client";
-import { HttpError, outlasting } from "../../http/reply";
-import { poll } from "../../run/poll";
+import * as z from "zod";
+import { HeddleError, messageOf } from "../../common/problem";
+import { durationText } from "../../common/wording";
+import type { HttpClient } from "../../network/http/client";
+import { HttpError, toleratingOutage } from "../../network/http/reply";
+import { poll } from "../../system/poll";
 
 export interface LivyEndpoint {
   readonly http: HttpClient;
@@ -161,7 +161,7 @@ export class LivySession {
 
   private async persistently<Result>(signal: AbortSignal, attempt: () => Promise<Result>): Promise<Result> {
     const { pollMilliseconds, outageMilliseconds } = this.endpoint;
-    const tolerates = outlasting(outageMilliseconds);
+    const tolerates = toleratingOutage(outageMilliseconds);
     try {
       return await poll({ longestMilliseconds: pollMilliseconds, tolerates, signal }, async () => ({
         done: await attempt(),

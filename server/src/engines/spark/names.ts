@@ -1,7 +1,8 @@
 // Spark has databases and tables but no level above them, so each schema of each item is a database.
-import type { Statement } from "../../estate/definition";
+
 import type { ItemKey, ObjectName } from "../../estate/identity";
-import { quote } from "./dialect";
+import { quote } from "../../sql/spark";
+import type { Statement } from "../../sql/statements";
 
 /** `lakehouse_landing__raw` */
 export function databaseName({ itemType, itemName }: ItemKey, schema: string): string {

@@ -1,7 +1,8 @@
 // What a document may ask for that Spark's metastore or Delta cannot hold.
+
+import type { Problem } from "../../common/problem";
 import { type Column, type Definition, statementsOf } from "../../estate/definition";
 import { dottedName, type ItemKey, type ObjectName } from "../../estate/identity";
-import type { Problem } from "../../estate/problem";
 import { databaseName } from "./names";
 
 /** The metastore takes 128 characters, and a table's rejects are kept under its name with `_Reject`. */

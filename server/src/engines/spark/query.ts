@@ -1,9 +1,10 @@
 import type { CatalogueCopy } from "../../catalogue/copies";
-import { exactNumber } from "../../estate/exact-number";
+import { exactNumber } from "../../common/exact-number";
 import type { ObjectName } from "../../estate/identity";
-import type { QueryResult } from "../../load/session";
-import { readStatements } from "../../project/sql/statements";
+import type { QueryResult } from "../../ports/session";
 import type { Cell } from "../../sources/source";
+import { SPARK_SYNTAX } from "../../sql/spark";
+import { readStatements } from "../../sql/statements";
 import { notReadOnly } from "../not-read-only";
 import { DECIMAL, FLOAT_DIGITS, INTEGER } from "./dialect";
 import { withPhysicalNames } from "./names";
@@ -19,7 +20,7 @@ export async function readOnlyQuery(
   catalogue: readonly CatalogueCopy[],
   nameOf: (name: ObjectName) => string,
 ): Promise<QueryResult> {
-  const [statement, another] = readStatements(sql, "spark");
+  const [statement, another] = readStatements(sql, SPARK_SYNTAX);
   if (another || statement?.role === "setup") throw notReadOnly();
   const standIns = await standInsFor({ catalogue, standIns: [] });
   await scope.run(standIns.statements);

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { type ZodType, z } from "zod";
-import type { Statement } from "../../estate/definition";
-import { HeddleError } from "../../estate/problem";
+import * as z from "zod";
+import { HeddleError } from "../../common/problem";
+import type { Statement } from "../../sql/statements";
 import type { SparkWorker } from "./worker";
 
 /** Where a statement failed, as Spark's analyser and its parser each put it. What follows is a plan or the SQL. */
@@ -21,7 +21,7 @@ export class Scope {
 
   /** Calls a method of the scope. A failure of an authored statement is placed at its line. */
   async ask<Result>(
-    result: ZodType<Result>,
+    result: z.ZodType<Result>,
     action: string,
     named: object = {},
     authored?: { readonly path: string; readonly statement: Statement },

@@ -1,13 +1,13 @@
 import type { Store } from "../../catalogue/store";
-import type { Instant } from "../../estate/instant";
-import type { CatalogueServer } from "../../project/estate-settings";
+import { TdsStore } from "../../catalogue/stores/sqlserver";
+import type { Instant } from "../../common/instant";
+import { platformOf } from "../../network/tds/platform";
+import { TdsPool } from "../../network/tds/pool";
 import { expandVariables } from "../../project/variables";
-import type { Host } from "../../run/host";
-import { TdsPool } from "../../tds/pool";
-import { serverClock } from "../tds/clock";
-import { loginOf } from "../tds/estate-login";
-import { platformOf } from "../tds/platform";
-import { TdsStore } from "../tds/store";
+import type { Host } from "../../system/host";
+import { serverClock } from "../sqlserver/clock";
+import { loginOf } from "../sqlserver/login";
+import type { CatalogueServer } from "../sqlserver/settings";
 
 /** A catalogue that several machines share, and with it the one clock that they all stamp rows by. */
 export async function serverCatalogue(

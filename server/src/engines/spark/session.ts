@@ -1,14 +1,16 @@
-import { z } from "zod";
-import type { Column, Definition, Statement } from "../../estate/definition";
+import * as z from "zod";
+import type { Problem } from "../../common/problem";
+import type { Column, Definition } from "../../estate/definition";
 import { type ItemKey, type ObjectName, sameObject } from "../../estate/identity";
-import type { Problem } from "../../estate/problem";
 import { MARKS } from "../../load/marks";
-import type { Publication } from "../../load/publication";
-import type { Body, Relation, SchemaChange, Session, Shape } from "../../load/session";
-import { readStatements } from "../../project/sql/statements";
+import type { Publication } from "../../ports/publication";
+import type { Body, RowSet, SchemaChange, Session, Shape } from "../../ports/session";
 import type { Cell } from "../../sources/source";
+import { quote, SPARK_SYNTAX } from "../../sql/spark";
+import type { Statement } from "../../sql/statements";
+import { readStatements } from "../../sql/statements";
 import { changeStatements, publishingStatement } from "./delta-statements";
-import { quote, SPARK } from "./dialect";
+import { SPARK } from "./dialect";
 import { databaseName, metastoreName, tableName, withPhysicalNames } from "./names";
 import { objectionTo, unholdableName } from "./objections";
 import type { Scope } from "./scope";
@@ -50,7 +52,7 @@ export class SparkSession implements Session {
     await this.scope.ask(z.null(), "discard");
   }
 
-  runBody(body: Body): Promise<Relation[]> {
+  runBody(body: Body): Promise<RowSet[]> {
     return this.eachResult(body, async (query, statement) => {
       const name = this.nameWorkTable();
       const columns = await this.scope.ask(columnList, "store", { query, name }, { path: body.path, statement });
@@ -75,6 +77,14 @@ export class SparkSession implements Session {
       // A build describes many bodies, and each must start without the temporary views of the last.
       if (statements.some(({ role }) => role === "setup")) await this.scope.close();
     }
+  }
+
+  /** Sixty-four neighbouring keys share one word of bits, so keys from a sequence shuffle a sixty-fourth of the rows. */
+  async repeatsQuery({ from }: RowSet, key: Column): Promise<string | undefined> {
+    if (!/^(BIG)?INT$/.test(key.type)) return undefined;
+    const value = this.dialect.quote(key.name);
+    const words = `select count(${value}) as _n, bit_or(shiftleft(1L, cast(${value} & 63 as INT))) as _bits from ${from} as _r group by shiftright(${value}, 6)`;
+    return `select coalesce(sum(_n - bit_count(_bits)), 0) from (${words}) as _w`;
   }
 
   resolveType(declared: string): Promise<string> {
@@ -125,7 +135,7 @@ export class SparkSession implements Session {
   }
 
   private physicalView(view: Extract<SchemaChange, { action: "create view" }>): SchemaChange {
-    const [statement] = readStatements(view.query, "spark");
+    const [statement] = readStatements(view.query, SPARK_SYNTAX);
     return statement ? { ...view, query: withPhysicalNames(statement, (name) => this.nameOf(name)) } : view;
   }
 

@@ -1,10 +1,10 @@
 // Temporary views that authored SQL reads in place of the real thing: the catalogue's tables, and empty tables.
 import type { CatalogueCopy } from "../../catalogue/copies";
 import { type AnyRow, latestRows, type StoredType } from "../../catalogue/store";
+import { HeddleError } from "../../common/problem";
 import { foldedName, type ObjectName } from "../../estate/identity";
-import { HeddleError } from "../../estate/problem";
-import type { Body } from "../../load/session";
-import { quote, text } from "./dialect";
+import type { Body } from "../../ports/session";
+import { quote, text } from "../../sql/spark";
 
 const TYPES: Partial<Record<StoredType, string>> = { instant: "TIMESTAMP", integer: "BIGINT", flag: "BOOLEAN" };
 const LARGEST_COPY_MEGABYTES = 16;

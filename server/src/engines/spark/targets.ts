@@ -1,19 +1,20 @@
 import type { CatalogueCopy } from "../../catalogue/copies";
+import type { Instant } from "../../common/instant";
+import { HeddleError } from "../../common/problem";
 import { type ItemKey, itemId } from "../../estate/identity";
-import type { Instant } from "../../estate/instant";
-import { HeddleError } from "../../estate/problem";
-import { HttpClient } from "../../http/client";
-import { HttpError } from "../../http/reply";
-import type { QueryResult, Session, Targets } from "../../load/session";
-import { type SparkSettings, targetNameOf } from "../../project/estate-settings";
+import { targetNameOf } from "../../estate/settings";
+import { HttpClient } from "../../network/http/client";
+import { HttpError } from "../../network/http/reply";
+import type { QueryResult, Session, Targets } from "../../ports/session";
 import { expandVariables } from "../../project/variables";
-import type { Host } from "../../run/host";
+import type { Host } from "../../system/host";
 import PROGRAM from "./delta.py?raw";
 import type { LivyEndpoint } from "./livy-session";
 import { tableName } from "./names";
 import { readOnlyQuery } from "./query";
 import { Scope } from "./scope";
 import { SparkSession } from "./session";
+import type { SparkSettings } from "./settings";
 import { SparkOnDemand } from "./worker";
 
 /** Livy ends the session of a Heddle that was killed once it has not heard from it for this long. */

@@ -1,8 +1,8 @@
 // Calls into a Python program in Spark's driver, side by side and each at most once. `worker.py` is the other end.
 import { randomBytes } from "node:crypto";
-import { type ZodType, z } from "zod";
-import { HeddleError } from "../../estate/problem";
-import { parsedJson } from "../../http/reply";
+import * as z from "zod";
+import { parsedJson } from "../../common/json";
+import { HeddleError } from "../../common/problem";
 import { type LivyEndpoint, LivySession } from "./livy-session";
 import WORKER from "./worker.py?raw";
 
@@ -58,7 +58,7 @@ export class SparkWorker {
     return this.started && this.stop.signal.aborted;
   }
 
-  async call<Result>(result: ZodType<Result>, call: SparkCall): Promise<Result> {
+  async call<Result>(result: z.ZodType<Result>, call: SparkCall): Promise<Result> {
     call.signal?.throwIfAborted();
     this.stop.signal.throwIfAborted();
     const number = ++this.lastNumber;

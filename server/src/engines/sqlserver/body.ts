@@ -1,10 +1,11 @@
 // Authored T-SQL as a batch. A body must be one batch, as its variables last no longer. Each statement stays on its
 // line of the document, so the server's line numbers are the author's.
-import type { Statement } from "../../estate/definition";
+
 import type { ObjectName } from "../../estate/identity";
-import { TokenList } from "../../project/sql/token-list";
-import { isName, nameOf, tokenize } from "../../project/sql/tokens";
-import { identifier } from "../../tds/text";
+import type { Statement } from "../../sql/statements";
+import { TokenList } from "../../sql/token-list";
+import { isName, nameOf, tokenize } from "../../sql/tokens";
+import { identifier, TSQL_SYNTAX } from "../../sql/tsql";
 
 /** A query in the parts that T-SQL allows only outside brackets, and the part that may go inside. */
 export interface QueryParts {
@@ -13,7 +14,7 @@ export interface QueryParts {
   readonly options: string;
 }
 
-const tokensOf = (text: string): TokenList => new TokenList(tokenize(text, "tsql").tokens);
+const tokensOf = (text: string): TokenList => new TokenList(tokenize(text, TSQL_SYNTAX).tokens);
 const lineBreaksOf = (text: string): string => text.replace(/[^\n]/g, "");
 
 /** An ORDER BY that picks no rows is left out. A table has no order, and T-SQL refuses one in brackets or in a view. */
@@ -114,7 +115,7 @@ export function redirected(
     const standIn = standInOf(reference);
     if (!standIn) return rewritten;
     const { start, end } = reference.span;
-    const [next] = tokenize(text, "tsql", end).tokens;
+    const [next] = tokenize(text, TSQL_SYNTAX, end).tokens;
     const hasAlias = isName(next) && !NOT_ALIASES.has(next.keyword);
     const isWritten = /\b(into|insert|update|merge|table|delete(\s+from)?)\s*$/i.test(text.slice(0, start));
     const alias = hasAlias || isWritten ? "" : ` as ${identifier(reference.object)}`;

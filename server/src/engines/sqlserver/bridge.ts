@@ -1,18 +1,19 @@
 // Carries a source's rows from DuckDB to the server. They travel as text, so no value passes through a double.
+
+import { slicesOf } from "../../common/group-by";
+import { HeddleError } from "../../common/problem";
+import { counted, grouped } from "../../common/wording";
 import type { Column } from "../../estate/definition";
-import { slicesOf } from "../../estate/group-by";
-import { HeddleError } from "../../estate/problem";
-import { counted, grouped } from "../../estate/wording";
-import type { Relation, SourceBridge } from "../../load/session";
 import { countOf } from "../../load/sql";
-import { FINE_TIMESTAMP, quoteName } from "../../sources/duckdb-text";
+import type { BulkColumn, TdsConnection } from "../../network/tds/connection";
+import { FABRIC_WAREHOUSE, type Platform } from "../../network/tds/platform";
+import type { RowSet, SourceBridge } from "../../ports/session";
 import type { Cell } from "../../sources/source";
 import { Spool } from "../../sources/spool";
 import { lineOfRow, spooledColumn } from "../../sources/sqlserver/rows";
-import type { BulkColumn, TdsConnection } from "../../tds/connection";
-import { identifier, textLiteral } from "../../tds/text";
+import { FINE_TIMESTAMP, quoteName } from "../../sql/duckdb";
+import { identifier, textLiteral } from "../../sql/tsql";
 import type { DuckDbScratch } from "../duckdb/scratch";
-import { FABRIC_WAREHOUSE, type Platform } from "../tds/platform";
 import { hasSeventhDigit } from "./conversion";
 import { columnTypeOf, counterpartOf, scratchTypeOf } from "./types";
 import type { WorkTables } from "./work-tables";
@@ -55,7 +56,7 @@ async function* rowsIn(chunks: AsyncIterable<Cell[][]>): AsyncGenerator<Cell[]> 
   for await (const chunk of chunks) yield* chunk;
 }
 
-async function send(parts: BridgeParts, rows: Relation, table: string, columns: readonly BulkColumn[]): Promise<void> {
+async function send(parts: BridgeParts, rows: RowSet, table: string, columns: readonly BulkColumn[]): Promise<void> {
   const { scratch, connection, platform, signal } = parts;
   const from = rows.stored ? rows.from : await scratch.store(`select * from ${rows.from} as _s`);
   const count = await countOf(scratch, `${from} as _s`);
@@ -73,10 +74,7 @@ async function send(parts: BridgeParts, rows: Relation, table: string, columns: 
 }
 
 /** A server that rounds one such time rounds them all, so one is enough to ask about. */
-async function refuseRounding(
-  { scratch, connection, signal }: BridgeParts,
-  { from, columns }: Relation,
-): Promise<void> {
+async function refuseRounding({ scratch, connection, signal }: BridgeParts, { from, columns }: RowSet): Promise<void> {
   for (const { name } of columns.filter(({ type }) => type === FINE_TIMESTAMP)) {
     const cell = quoteName(name);
     const [[time] = []] = await scratch.rows(`select min(${cell}) from ${from} as _s where ${cell} not like '%0'`);
@@ -91,7 +89,7 @@ async function refuseRounding(
   }
 }
 
-async function carry(parts: BridgeParts, rows: Relation): Promise<Relation> {
+async function carry(parts: BridgeParts, rows: RowSet): Promise<RowSet> {
   const { connection, platform, work, signal } = parts;
   await refuseRounding(parts, rows);
   const carried = rows.columns.map((column, at) => {
@@ -120,7 +118,7 @@ async function carry(parts: BridgeParts, rows: Relation): Promise<Relation> {
   };
 }
 
-async function fetchRows({ scratch, connection, signal }: BridgeParts, { from, columns }: Relation): Promise<string> {
+async function fetchRows({ scratch, connection, signal }: BridgeParts, { from, columns }: RowSet): Promise<string> {
   const spool = new Spool(scratch);
   const query = `select ${columns.map(({ name }) => identifier(name)).join(", ")} from ${from} as _s`;
   for await (const { rows } of connection.stream(query, { signal })) for (const row of rows) spool.add(lineOfRow(row));

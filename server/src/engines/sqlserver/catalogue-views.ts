@@ -1,11 +1,11 @@
 // Schema `_` for authored SQL. Where the catalogue is another database, each of its tables is a view onto it.
 import { type CatalogueCopy, RUN } from "../../catalogue/copies";
 import { WEAVER_TABLES } from "../../catalogue/format";
-import { HeddleError } from "../../estate/problem";
-import type { TdsConnection } from "../../tds/connection";
-import { createSchema, identifier, qualified, textLiteral } from "../../tds/text";
-import type { Platform } from "../tds/platform";
-import { columnType } from "../tds/store-statements";
+import { columnType } from "../../catalogue/stores/sqlserver-statements";
+import { HeddleError } from "../../common/problem";
+import type { TdsConnection } from "../../network/tds/connection";
+import type { Platform } from "../../network/tds/platform";
+import { createSchema, identifier, qualified, textLiteral } from "../../sql/tsql";
 import { isView, VIEW_VARIABLE, viewStatement } from "./schema-changes";
 
 const contextKey = (field: string): string => textLiteral(`heddle.${field}`);

@@ -1,8 +1,9 @@
 // Exact conversions. T-SQL's own casts cut text short, turn what a code page lacks into `?`, round numbers and
 // times, drop an offset, and read an empty text as zero or as the year 1900.
-import type { Conversion } from "../../load/dialect";
-import { type Family, parseType, type SqlType } from "../../tds/types";
-import type { Platform } from "../tds/platform";
+
+import type { Platform } from "../../network/tds/platform";
+import { type Family, parseType, type SqlType } from "../../network/tds/types";
+import type { Conversion } from "../../ports/dialect";
 import { asText, byCodePoint } from "./expressions";
 
 /** Within each of these, the server allows a cast from any type to any other. */

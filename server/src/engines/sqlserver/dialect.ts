@@ -1,7 +1,7 @@
-import type { Dialect } from "../../load/dialect";
-import { identifier, instantLiteral } from "../../tds/text";
-import { parseType } from "../../tds/types";
-import type { Platform } from "../tds/platform";
+import type { Platform } from "../../network/tds/platform";
+import { parseType } from "../../network/tds/types";
+import type { Dialect } from "../../ports/dialect";
+import { identifier, instantLiteral } from "../../sql/tsql";
 import { conversion } from "./conversion";
 import { asText, byCodePoint, exact, literal } from "./expressions";
 
@@ -24,7 +24,6 @@ export function tsqlDialect(platform: Platform): Dialect {
   };
 
   return {
-    name: "tsql",
     types: { instant: "datetime2(6)", identity: "bigint", text: platform.textType("max") },
     quote: identifier,
     text: (value) => literal(value, platform),

@@ -1,23 +1,23 @@
 // An estate that Heddle builds in SQL Server, Azure SQL or a Fabric Warehouse.
-import type { Site, SqlServerSettings } from "../../project/estate-settings";
+
+import { TdsStore } from "../../catalogue/stores/sqlserver";
+import type { Deployment } from "../../estate/settings";
+import { platformOf } from "../../network/tds/platform";
+import { TdsPool } from "../../network/tds/pool";
+import { cataloguedIn, type HeddleEngine } from "../../ports/engine";
 import { expandVariables } from "../../project/variables";
-import type { Host } from "../../run/host";
-import { TdsPool } from "../../tds/pool";
-import { cataloguedIn, type HeddleEngine } from "../engine";
-import { loginOf } from "../tds/estate-login";
-import { platformOf } from "../tds/platform";
-import { TdsStore } from "../tds/store";
+import type { Host } from "../../system/host";
+import { loginOf } from "./login";
+import type { SqlServerSettings } from "./settings";
 import type { SqlServerTargets } from "./targets";
 
-type SqlServerSite = Site & { readonly settings: SqlServerSettings };
-
-export async function openSqlServer(written: SqlServerSite, host: Host): Promise<HeddleEngine> {
+export async function openSqlServer(written: Deployment<SqlServerSettings>, host: Host): Promise<HeddleEngine> {
   const login = await loginOf(written.root, written.settings, host);
   const expand = (text: string): Promise<string> => expandVariables(text, (name) => host.variable(name));
   const targetNames: Record<string, string> = {};
   for (const [item, name] of Object.entries(written.settings.targets)) targetNames[item] = await expand(name);
   const catalogue = await expand(written.settings.catalogue);
-  const site = { ...written, settings: { ...written.settings, catalogue, targets: targetNames } };
+  const deployment = { ...written, settings: { ...written.settings, catalogue, targets: targetNames } };
   const platform = platformOf(login.server);
 
   const pools = new Map<string, TdsPool>();
@@ -30,10 +30,9 @@ export async function openSqlServer(written: SqlServerSite, host: Host): Promise
   let targets: SqlServerTargets | undefined;
   return {
     ...cataloguedIn(store),
-    sharesWork: true,
     async targets() {
       const { SqlServerTargets } = await import("./targets");
-      targets ??= new SqlServerTargets(site, platform, poolOf);
+      targets ??= new SqlServerTargets(deployment, platform, poolOf);
       return targets;
     },
     async close() {

@@ -1,7 +1,8 @@
 // Text in T-SQL, whose own `=` ignores trailing spaces and, in most databases, letter case.
-import { textLiteral } from "../../tds/text";
-import { parseType } from "../../tds/types";
-import { FABRIC_WAREHOUSE, type Platform } from "../tds/platform";
+
+import { FABRIC_WAREHOUSE, type Platform } from "../../network/tds/platform";
+import { parseType } from "../../network/tds/types";
+import { textLiteral } from "../../sql/tsql";
 
 /** CONVERT styles that lose nothing. The default ones give a float six digits, and a `datetime` no seconds. */
 const STYLES: Readonly<Record<string, number>> = {

@@ -2,9 +2,9 @@
 import { type Column, isManagedName } from "../../estate/definition";
 import type { ObjectName } from "../../estate/identity";
 import { findColumn } from "../../load/columns";
-import type { SchemaChange } from "../../load/session";
-import { createSchema, identifier, qualified, textLiteral } from "../../tds/text";
-import { FABRIC_WAREHOUSE, type Platform } from "../tds/platform";
+import { FABRIC_WAREHOUSE, type Platform } from "../../network/tds/platform";
+import type { SchemaChange } from "../../ports/session";
+import { createSchema, identifier, qualified, textLiteral } from "../../sql/tsql";
 import { partsOf } from "./body";
 import { areOfOneKind } from "./conversion";
 import { columnDefinitions, type WorkTables } from "./work-tables";

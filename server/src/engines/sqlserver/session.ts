@@ -1,19 +1,20 @@
-import { type Column, isManagedName, type Statement } from "../../estate/definition";
-import { slicesOf } from "../../estate/group-by";
+import { columnType } from "../../catalogue/stores/sqlserver-statements";
+import { slicesOf } from "../../common/group-by";
+import { HeddleError } from "../../common/problem";
+import { type Column, isManagedName } from "../../estate/definition";
 import { foldedName, type ItemKey, type ObjectName } from "../../estate/identity";
-import { HeddleError } from "../../estate/problem";
 import { findColumn } from "../../load/columns";
-import type { Dialect } from "../../load/dialect";
-import { type Publication, plainStatements } from "../../load/publication";
-import type { Body, Relation, SchemaChange, Session, Shape, SourceBridge } from "../../load/session";
+import type { ResultSet, TdsConnection } from "../../network/tds/connection";
+import { failedWith } from "../../network/tds/errors";
+import { FABRIC_WAREHOUSE, type Platform } from "../../network/tds/platform";
+import { type Loan, transactionOn } from "../../network/tds/pool";
+import type { Dialect } from "../../ports/dialect";
+import { type Publication, plainStatements } from "../../ports/publication";
+import type { Body, RowSet, SchemaChange, Session, Shape, SourceBridge } from "../../ports/session";
 import type { Cell } from "../../sources/source";
-import type { ResultSet, TdsConnection } from "../../tds/connection";
-import { failedWith } from "../../tds/errors";
-import { type Loan, transactionOn } from "../../tds/pool";
-import { qualified, textLiteral } from "../../tds/text";
+import type { Statement } from "../../sql/statements";
+import { qualified, textLiteral } from "../../sql/tsql";
 import type { DuckDbScratch } from "../duckdb/scratch";
-import { FABRIC_WAREHOUSE, type Platform } from "../tds/platform";
-import { columnType } from "../tds/store-statements";
 import {
   batchOf,
   emptiedQuery,
@@ -100,7 +101,7 @@ export class SqlServerSession implements Session {
     if (this.connection.isOpen) await this.run(this.work.dropAll());
   }
 
-  async runBody(body: Body): Promise<Relation[]> {
+  async runBody(body: Body): Promise<RowSet[]> {
     if (body.statements.some(mayRepeatNames)) await this.describeBody(body);
     const standInOf = await this.createStandIns(body, body.standIns);
     const results: string[] = [];

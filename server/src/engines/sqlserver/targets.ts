@@ -1,24 +1,25 @@
 import type { CatalogueCopy } from "../../catalogue/copies";
+import type { Instant } from "../../common/instant";
 import type { ItemKey } from "../../estate/identity";
-import type { Instant } from "../../estate/instant";
-import type { QueryResult, Session, Targets } from "../../load/session";
-import { type Site, type SqlServerSettings, targetNameOf } from "../../project/estate-settings";
-import type { TdsPool } from "../../tds/pool";
+import { type Deployment, targetNameOf } from "../../estate/settings";
+import type { Platform } from "../../network/tds/platform";
+import type { TdsPool } from "../../network/tds/pool";
+import type { QueryResult, Session, Targets } from "../../ports/session";
 import type { Database } from "../duckdb/database";
-import { serverClock } from "../tds/clock";
-import type { Platform } from "../tds/platform";
-import { readOnlyQuery } from "../tds/query";
 import { runContext, showCatalogue } from "./catalogue-views";
+import { serverClock } from "./clock";
+import { readOnlyQuery } from "./query";
 import { SqlServerSession } from "./session";
+import type { SqlServerSettings } from "./settings";
 
 /** Each item is a database of one server. */
 export class SqlServerTargets implements Targets {
   private readonly showing = new Map<string, Promise<void>>();
   private scratch: Promise<Database> | undefined;
-  private readonly clock = serverClock(() => this.poolOf(this.site.settings.catalogue));
+  private readonly clock = serverClock(() => this.poolOf(this.deployment.settings.catalogue));
 
   constructor(
-    private readonly site: Site & { readonly settings: SqlServerSettings },
+    private readonly deployment: Deployment & { readonly settings: SqlServerSettings },
     private readonly platform: Platform,
     private readonly poolOf: (database: string) => TdsPool,
   ) {}
@@ -37,7 +38,7 @@ export class SqlServerTargets implements Targets {
       databaseOf: (other) => this.databaseOf(other),
       showCatalogue: () => this.showCatalogue(database),
       openScratch: async () => {
-        this.scratch ??= import("../duckdb/database").then(({ Database }) => Database.open(this.site));
+        this.scratch ??= import("../duckdb/database").then(({ Database }) => Database.open(this.deployment));
         return (await this.scratch).openScratch(signal);
       },
     });
@@ -58,11 +59,11 @@ export class SqlServerTargets implements Targets {
   }
 
   private databaseOf(item: ItemKey): string {
-    return targetNameOf(this.site.settings, item);
+    return targetNameOf(this.deployment.settings, item);
   }
 
   private showCatalogue(database: string): Promise<void> {
-    const { catalogue } = this.site.settings;
+    const { catalogue } = this.deployment.settings;
     const elsewhere = catalogue.toLowerCase() === database.toLowerCase() ? undefined : catalogue;
     const showing =
       this.showing.get(database) ??

@@ -1,8 +1,8 @@
 // The type maps: which column holds a declared type, a query's type or a DuckDB type, on each platform.
-import { HeddleError } from "../../estate/problem";
-import { FINE_TIMESTAMP } from "../../sources/duckdb-text";
-import { duckDbTypeOf, parseType } from "../../tds/types";
-import { FABRIC_WAREHOUSE, type Platform } from "../tds/platform";
+import { HeddleError } from "../../common/problem";
+import { FABRIC_WAREHOUSE, type Platform } from "../../network/tds/platform";
+import { duckDbTypeOf, parseType } from "../../network/tds/types";
+import { FINE_TIMESTAMP } from "../../sql/duckdb";
 
 /** Standard spellings, and those of a Schema that was written for another engine. */
 const SYNONYMS: Readonly<Record<string, string>> = {

@@ -1,6 +1,6 @@
 import type { Column } from "../../estate/definition";
-import { identifier } from "../../tds/text";
-import { FABRIC_WAREHOUSE, type Platform } from "../tds/platform";
+import { FABRIC_WAREHOUSE, type Platform } from "../../network/tds/platform";
+import { identifier } from "../../sql/tsql";
 import type { QueryParts } from "./body";
 
 /** Fabric's other kind of `#temp` table stays on one node, and cannot be filled from a real table. */

@@ -1,6 +1,6 @@
 // How DuckDB orders a cursor column, whether it is typed or is text that spells numbers, times or codes.
 import { type CursorKind, nanosecondsOf } from "../../estate/cursor";
-import { FINE_TIMESTAMP, quoteText } from "../../sources/duckdb-text";
+import { FINE_TIMESTAMP, quoteText } from "../../sql/duckdb";
 
 export interface CursorOrder {
   readonly kind: CursorKind;

@@ -1,13 +1,14 @@
 // A load by cursor: which rows it wants, and the position that they take it to.
+
+import { addMicroseconds, MICROSECONDS } from "../../common/instant";
+import type { HeddleError } from "../../common/problem";
 import { type CursorKind, compareCursors, kindOf, lookBack } from "../../estate/cursor";
 import type { Column, SourceBody } from "../../estate/definition";
 import { sameName } from "../../estate/identity";
-import { addMicroseconds, MICROSECONDS } from "../../estate/instant";
-import type { HeddleError } from "../../estate/problem";
 import type { Cursor } from "../../estate/source";
-import { quoteName, quoteText } from "../../sources/duckdb-text";
+import type { RowSet } from "../../ports/session";
 import type { CursorWindow } from "../../sources/source";
-import type { Relation } from "../session";
+import { quoteName, quoteText } from "../../sql/duckdb";
 import { allOf, anyOf, columnList, counting, countsOf, excerpt } from "../sql";
 import type { TableLoad } from "../table-load";
 import { type CursorOrder, SPELLINGS, textOrder, typedOrder } from "./cursor-order";
@@ -28,7 +29,7 @@ const KIND_NAMES: Readonly<Record<CursorKind, string>> = {
 };
 
 export interface Narrowed {
-  readonly rows: Relation;
+  readonly rows: RowSet;
   readonly latestBy: string;
   readonly position: CursorPosition;
   /** How many wanted rows were left out because the table has them already. */
@@ -77,7 +78,7 @@ export class CursorLoad {
   }
 
   /** The rows to publish, of a typed batch that has `WRITTEN_CURSOR`. */
-  async narrow(typed: Relation): Promise<Narrowed> {
+  async narrow(typed: RowSet): Promise<Narrowed> {
     const { stage, window } = this;
     const order = typedOrder(this.column.type) ?? (await this.orderOfText(typed.from));
     const rank = (alias: string): string => order.of(`${alias}.${quoteName(window.column)}`);

@@ -1,22 +1,26 @@
 // Loads a table from its Source: each batch is typed and narrowed in DuckDB, carried to the table's engine and published.
+
+import { HeddleError } from "../../common/problem";
 import type { Column, SourceBody } from "../../estate/definition";
-import { HeddleError } from "../../estate/problem";
+import type { RowSet } from "../../ports/session";
 import type { NodeResult } from "../../run/executor";
-import { quoteName } from "../../sources/duckdb-text";
 import { readerOf } from "../../sources/readers";
 import type { Batch, Published, ReadContext } from "../../sources/source";
+import { quoteName } from "../../sql/duckdb";
 import { findColumn } from "../columns";
 import { conform, conformClaims } from "../conform";
 import { readMark, setMark } from "../marks";
-import type { Relation } from "../session";
 import { columnList } from "../sql";
 import type { TableLoad } from "../table-load";
 import { CursorLoad, WRITTEN_CURSOR } from "./cursor";
-import { type Position, parsePosition, positionText } from "./position";
+import { parsePosition, positionText, type SourcePosition } from "./position";
 import { typedRows } from "./shape";
 import { Stage } from "./stage";
 
-export type SourceSetting = Pick<ReadContext, "site" | "host" | "folderDirectory" | "signal" | "finishing" | "report">;
+export type SourceSetting = Pick<
+  ReadContext,
+  "deployment" | "host" | "folderDirectory" | "signal" | "finishing" | "report"
+>;
 
 const MOST_REPLACED_KEYS = 1000;
 
@@ -41,7 +45,7 @@ class SourceLoad {
     private readonly load: TableLoad,
     private readonly body: SourceBody,
     private readonly stage: Stage,
-    private position: Position,
+    private position: SourcePosition,
   ) {
     this.cursor = body.cursor && new CursorLoad(load, stage, body, body.cursor, position.cursor);
   }
@@ -62,7 +66,7 @@ class SourceLoad {
       },
       holdsAsText: (column) => stage.holdsAsText(column),
       note: (note) => load.notes.push(note),
-      heldRows: async (keys, columns) => stage.heldRows(await stage.relationOf(keys), stage.named(columns)),
+      heldRows: async (keys, columns) => stage.heldRows(await stage.rowSetOf(keys), stage.named(columns)),
       advance: async (source) => {
         const next = this.positionWith(source);
         await session.publish(setMark(session.dialect, definition.key, "position", positionText(next)));
@@ -85,7 +89,7 @@ class SourceLoad {
   }
 
   /** A range passes over some of what the source gives, so the source must not count any of it as loaded. */
-  private positionWith(source: string | undefined, cursor = this.position.cursor): Position {
+  private positionWith(source: string | undefined, cursor = this.position.cursor): SourcePosition {
     const kept = this.load.reloading ? null : this.position.source;
     return { source: this.cursor?.isRange ? kept : (source ?? kept), cursor: this.cursor && cursor };
   }
@@ -101,21 +105,19 @@ class SourceLoad {
     // The minimum is of a whole extract. A later batch, or one of changes that may delete rows, can be of any size.
     const extract = this.batches === 0 && !batch.deletes;
     let next = this.position;
-    const published = await load.deliver(
-      {
-        rows,
-        claims: batch.deletes && conformClaims(table, await stage.carry(await stage.relationOf(batch.deletes))),
-        latestBy: narrowed?.latestBy ?? batch.latestBy,
-        origin: batch.origin,
-        minimumRows: extract && body.minimumRows ? body.minimumRows - (narrowed?.recognised ?? 0) : undefined,
-        position: (origins) => {
-          const source = typeof batch.position === "function" ? batch.position(origins) : batch.position;
-          next = this.positionWith(source, narrowed?.position);
-          return positionText(next) === positionText(this.position) ? undefined : positionText(next);
-        },
+    const published = await load.deliver({
+      rows,
+      claims: batch.deletes && conformClaims(table, await stage.carry(await stage.rowSetOf(batch.deletes))),
+      latestBy: narrowed?.latestBy ?? batch.latestBy,
+      origin: batch.origin,
+      replacesAll: batch.replacesAll,
+      minimumRows: extract && body.minimumRows ? body.minimumRows - (narrowed?.recognised ?? 0) : undefined,
+      position: (origins) => {
+        const source = typeof batch.position === "function" ? batch.position(origins) : batch.position;
+        next = this.positionWith(source, narrowed?.position);
+        return positionText(next) === positionText(this.position) ? undefined : positionText(next);
       },
-      !table.definition.incremental || batch.replacesAll === true,
-    );
+    });
     this.batches++;
     this.position = next;
     this.replacedKeys = replacedKeys;
@@ -123,11 +125,11 @@ class SourceLoad {
   }
 
   /** The batch under the table's names and types, with the columns that only steer its publication. */
-  private async typed(batch: Batch): Promise<Relation> {
+  private async typed(batch: Batch): Promise<RowSet> {
     const { load, body, stage } = this;
     // A cursor's batch is of a bounded size and is read several times, so it is better copied.
     const stored = batch.spooled !== undefined && this.cursor?.window.batchSize === undefined;
-    let given = { ...(await stage.relationOf(batch.rows)), stored, count: batch.spooled };
+    let given = { ...(await stage.rowSetOf(batch.rows)), stored, count: batch.spooled };
     const cursor = body.cursor && findColumn(given.columns, body.cursor.column);
     if (cursor) {
       const written = `cast(${quoteName(cursor.name)} as varchar) as ${WRITTEN_CURSOR}`;
@@ -141,7 +143,7 @@ class SourceLoad {
   }
 
   /** An engine may pad or respell text, as in `char(5)`, and a row that is read again must equal the one it holds. */
-  private async asHeld(typed: Relation, batch: Batch): Promise<Relation> {
+  private async asHeld(typed: RowSet, batch: Batch): Promise<RowSet> {
     const { stage, load } = this;
     const respells = (column: Column): boolean => stage.holdsAsText(column) && !/^n?varchar/i.test(column.type);
     if (!stage.bridge.fetch || load.table.primaryKey.length > 0 || !load.table.columns.some(respells)) return typed;
@@ -149,7 +151,7 @@ class SourceLoad {
     return { from: await stage.bridge.fetch(rows), columns: stage.inScratch(rows.columns), stored: true };
   }
 
-  private async carried(typed: Relation, batch: Batch): Promise<Relation> {
+  private async carried(typed: RowSet, batch: Batch): Promise<RowSet> {
     const { table } = this.load;
     const carried = await this.stage.carry(typed);
     const helpers = carried.columns.filter(({ name }) => !findColumn(table.columns, name));
@@ -159,7 +161,7 @@ class SourceLoad {
   }
 
   /** One more than are reported, which shows that there are more. */
-  private async replaceKeysOf(rows: Relation): Promise<string[]> {
+  private async replaceKeysOf(rows: RowSet): Promise<string[]> {
     const { stage, body } = this;
     if (!body.replaceKey) return [];
     const key = columnList(stage.scratch.dialect, stage.named(body.replaceKey));

@@ -1,5 +1,5 @@
-import { z } from "zod";
-import { parsedJson } from "../../http/reply";
+import * as z from "zod";
+import { parsedJson } from "../../common/json";
 
 const CURSOR_POSITION = z.object({
   column: z.string(),
@@ -14,15 +14,15 @@ const WITH_CURSOR = z.object({ cursor: CURSOR_POSITION, source: z.string().nulla
 export type CursorPosition = z.infer<typeof CURSOR_POSITION>;
 
 /** What commits with a source's rows: the reader's own note of where it is, and the cursor's. */
-export interface Position {
+export interface SourcePosition {
   readonly source: string | null;
   readonly cursor?: CursorPosition;
 }
 
-export function parsePosition(stored: string | null): Position {
+export function parsePosition(stored: string | null): SourcePosition {
   return WITH_CURSOR.safeParse(parsedJson(stored ?? "")).data ?? { source: stored };
 }
 
-export function positionText({ source, cursor }: Position): string | null {
+export function positionText({ source, cursor }: SourcePosition): string | null {
   return cursor ? JSON.stringify({ cursor, source }) : source;
 }

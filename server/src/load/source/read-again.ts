@@ -1,13 +1,13 @@
 // A cursor reads some rows a second time: those at its position, and those within its lookback or a backfill.
 // Each function takes what follows FROM in the scratch, and gives what is left once the table's rows are allowed for.
 import type { Column } from "../../estate/definition";
-import { quoteName } from "../../sources/duckdb-text";
-import type { Relation } from "../session";
+import type { RowSet } from "../../ports/session";
+import { quoteName } from "../../sql/duckdb";
 import { allOf, anyOf, countOf } from "../sql";
 import type { Stage } from "./stage";
 
 const namesOf = (columns: readonly Column[]): string => columns.map(({ name }) => quoteName(name)).join(", ");
-const keysOf = (rows: string, columns: readonly Column[]): Relation => ({ from: rows, columns, stored: false });
+const keysOf = (rows: string, columns: readonly Column[]): RowSet => ({ from: rows, columns, stored: false });
 const including = (columns: readonly Column[], more: readonly Column[]): Column[] => [
   ...new Map([...columns, ...more].map((column) => [column.name, column])).values(),
 ];

@@ -1,7 +1,8 @@
 // Whether a request's cursor and change-capture options suit the tables that it selects.
+
+import { listed } from "../../common/wording";
 import { compareCursors, kindOf } from "../../estate/cursor";
 import type { SourceBody } from "../../estate/definition";
-import { listed } from "../../estate/wording";
 import { type PlanMessage, refusal } from "../../plan/plan";
 import type { LoadRequest } from "../../plan/request";
 

@@ -1,9 +1,9 @@
 // A table follows its source where no `Schema` binds it: it gains columns, and widens them where nothing is lost.
 import { type Column, declares } from "../../estate/definition";
+import type { RowSet } from "../../ports/session";
 import type { Batch } from "../../sources/source";
 import { findColumn } from "../columns";
 import { columnsToAdd, conform, converted } from "../conform";
-import type { Relation } from "../session";
 import { countOf } from "../sql";
 import type { TableLoad } from "../table-load";
 import type { Stage } from "./stage";
@@ -14,9 +14,9 @@ export async function typedRows(
   load: TableLoad,
   stage: Stage,
   batch: Batch,
-  given: Relation,
+  given: RowSet,
   helpers: readonly Column[],
-): Promise<Relation> {
+): Promise<RowSet> {
   const { table } = load;
   const business = given.columns.filter((column) => !helpers.includes(column));
   let columns: Column[] = [];

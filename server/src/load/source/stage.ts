@@ -1,8 +1,8 @@
 import type { Column } from "../../estate/definition";
-import { quoteName } from "../../sources/duckdb-text";
+import type { RowSet, SourceBridge } from "../../ports/session";
+import { quoteName } from "../../sql/duckdb";
 import { findColumn } from "../columns";
 import { conformClaims } from "../conform";
-import type { Relation, SourceBridge } from "../session";
 import { anyOf, columnList, countOf, equalOn, equalOrNullOn } from "../sql";
 import type { TargetTable } from "../target-table";
 
@@ -35,16 +35,16 @@ export class Stage {
     return scratchType(findColumn(this.table.columns, name)?.type ?? columnType(type)) === "VARCHAR";
   }
 
-  async relationOf(query: string): Promise<Relation> {
+  async rowSetOf(query: string): Promise<RowSet> {
     return { from: `(${query})`, columns: await this.scratch.describe(query), stored: false };
   }
 
-  async carry(rows: Relation): Promise<Relation> {
+  async carry(rows: RowSet): Promise<RowSet> {
     return this.bridge.carry ? this.bridge.carry(rows) : rows;
   }
 
   /** What follows FROM in the scratch, for the table's rows that equal a row of `keys`. A null equals a null. */
-  async heldRows(keys: Relation, columns: readonly Column[]): Promise<string> {
+  async heldRows(keys: RowSet, columns: readonly Column[]): Promise<string> {
     const { table, scratch, bridge } = this;
     const { session } = table;
     const { dialect } = session;
@@ -67,6 +67,6 @@ export class Stage {
   }
 
   async discardWork(): Promise<void> {
-    for (const workspace of new Set([this.table.session, this.scratch])) await workspace.discardWork();
+    for (const workArea of new Set([this.table.session, this.scratch])) await workArea.discardWork();
   }
 }

@@ -2,7 +2,7 @@
 import { type CompletionItem, CompletionItemKind, InsertTextMode } from "vscode-languageserver/node";
 import { dottedName, itemId, type ObjectKey } from "../../estate/identity";
 import { keyOfPath } from "../../project/discover";
-import { positionOf } from "../../project/layout";
+import { locationOf } from "../../project/layout";
 import { type KeyTable, keyNamed } from "../../project/yaml/keys";
 import type { OpenFile } from "../open-file";
 import type { OpenProject } from "../open-project";
@@ -62,7 +62,7 @@ function valuesFor(file: OpenFile, project: OpenProject, context: KeyContext, ty
   if (type?.choices) return type.choices;
 
   const [outer = line.key ?? ""] = parents;
-  const position = positionOf(file.path);
+  const position = locationOf(file.path);
   if (!position) return outer === "default" ? project.configuration.estates.map(({ name }) => name) : [];
   if (position.holds === "shortcuts") {
     const isElsewhere = (key: ObjectKey): boolean => itemId(key) !== itemId(position.item);

@@ -1,10 +1,11 @@
+import { durationText, HEALTH_WORDS } from "../../common/wording";
+import { isIncremental } from "../../estate/definition";
 import { assessLoad, isHealthSubject } from "../../estate/health";
 import { itemId, logicalId, nameInItem } from "../../estate/identity";
-import { durationText, HEALTH_WORDS } from "../../estate/wording";
 import { cutoffInstant } from "../../plan/request";
 import type { Entry } from "../../project/namespace";
 import { keyNamed } from "../../project/yaml/keys";
-import { now } from "../../run/clock";
+import { now } from "../../system/clock";
 import { type Explanation, touches } from "../feature";
 import { code, plain } from "../markdown";
 import type { OpenFile } from "../open-file";
@@ -31,10 +32,10 @@ function sourceOf(start: Entry, { files }: OpenProject): Entry {
 function aboutShape({ document }: Entry, { files }: OpenProject): string[] {
   const definition = files.glance(document.path)?.declarations[0]?.definition;
   if (definition?.kind !== "table") return [];
-  const { primaryKey, incremental, declaredColumns } = definition;
+  const { primaryKey, declaredColumns } = definition;
   const traits = [
     ...(primaryKey.length > 0 ? [`Keyed on ${primaryKey.map(code).join(", ")}`] : []),
-    ...(incremental ? ["Incremental"] : []),
+    ...(isIncremental(definition) ? ["Incremental"] : []),
     ...(definition.static ? ["Static"] : []),
   ];
   const columns = (declaredColumns ?? []).map(({ name, type }) => `- ${code(name)} ${plain(type)}`);
@@ -45,7 +46,7 @@ function aboutShape({ document }: Entry, { files }: OpenProject): string[] {
 async function aboutLoad({ id }: Entry, project: OpenProject): Promise<string[]> {
   const view = project.chosenSettings() && (await project.installed());
   if (!view?.estate) return [];
-  const estate = plain(view.site.settings.name);
+  const estate = plain(view.deployment.settings.name);
   const object = view.estate.graph.byId.get(id);
   if (!object) return [`Not built on ${estate}.`];
   if (!isHealthSubject(object)) return [];

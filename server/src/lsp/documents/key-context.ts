@@ -1,13 +1,14 @@
 // Which key a place in half-typed YAML belongs to. It goes by indentation alone, as the text may not parse.
-import type { Span } from "../../estate/problem";
-import { CONFIGURATION_FILE } from "../../project/configuration";
-import { CONFIGURATION_KEYS } from "../../project/estate-keys";
-import { FileReading } from "../../project/file-reading";
+
+import { FileReading } from "../../common/file-reading";
+import type { Span } from "../../common/problem";
+import { CONFIGURATION_KEYS } from "../../configuration/estate-keys";
+import { WORKSPACE_CONFIG_KEYS } from "../../configuration/workspace-config";
 import { headerKeysOf, ID_KEYS, SCHEMA_NOTE_KEYS } from "../../project/header-keys";
 import { findHeader } from "../../project/header-text";
-import { kindsAt, positionOf } from "../../project/layout";
+import { kindsAt, locationOf } from "../../project/layout";
+import { CONFIGURATION_FILE } from "../../project/root";
 import { SHORTCUT_KEYS } from "../../project/shortcuts";
-import { WORKSPACE_CONFIG_KEYS } from "../../project/workspace-config";
 import { type KeyTable, keyNamed, type ValueType } from "../../project/yaml/keys";
 import type { OpenFile } from "../open-file";
 
@@ -47,16 +48,16 @@ function regionOf({ project, path, text }: OpenFile): Region | undefined {
   if (path === project.configuration.path) {
     return whole(path === CONFIGURATION_FILE ? CONFIGURATION_KEYS : WORKSPACE_CONFIG_KEYS);
   }
-  const position = positionOf(path);
-  if (!position) return undefined;
-  if (position.holds === "schema") return whole(SCHEMA_NOTE_KEYS);
-  if (position.holds === "shortcuts") return position.format === "yml" ? whole(SHORTCUT_KEYS) : undefined;
-  const header = new FileReading(path, text).attempt(() => findHeader(text, position.format));
+  const location = locationOf(path);
+  if (!location) return undefined;
+  if (location.holds === "schema") return whole(SCHEMA_NOTE_KEYS);
+  if (location.holds === "shortcuts") return location.format === "yml" ? whole(SHORTCUT_KEYS) : undefined;
+  const header = new FileReading(path, text).attempt(() => findHeader(text, location.format));
   const keys = (present: Present): KeyTable => {
-    const kinds = kindsAt(position);
+    const kinds = kindsAt(location);
     const named = kinds.filter((kind) => present.has(ID_KEYS[kind]));
-    const inLakehouse = position.item.itemType === "Lakehouse";
-    const tables = (named.length > 0 ? named : kinds).map((kind) => headerKeysOf(kind, position.format, inLakehouse));
+    const inLakehouse = location.item.itemType === "Lakehouse";
+    const tables = (named.length > 0 ? named : kinds).map((kind) => headerKeysOf(kind, location.format, inLakehouse));
     return Object.assign({}, ...tables);
   };
   return header && { start: header.start, end: header.end, keys };
@@ -76,7 +77,7 @@ const isEmpty = ({ text }: Line): boolean => /^\s*(#|$)/.test(text);
 function keysBeside(lines: readonly Line[], at: number, indent: number): Present {
   const isOutside = (line: Line): boolean => !isEmpty(line) && line.indent < indent;
   const first = lines.slice(0, at).findLastIndex(isOutside) + 1;
-  const last = lines.findIndex((line, position) => position > at && isOutside(line));
+  const last = lines.findIndex((line, location) => location > at && isOutside(line));
   const present = new Map<string, string>();
   for (const line of lines.slice(first, last === -1 ? undefined : last)) {
     if (line !== lines[at] && line.indent === indent && line.key !== undefined) {
@@ -112,8 +113,8 @@ export function keyContextAt(file: OpenFile, offset: number): KeyContext | undef
   }
 
   let block: KeyContext["block"] | undefined = region;
-  for (const [position, { key = "", indent }] of ancestors) {
-    const table: KeyTable | undefined = block.keys?.(keysBeside(lines, position, indent));
+  for (const [location, { key = "", indent }] of ancestors) {
+    const table: KeyTable | undefined = block.keys?.(keysBeside(lines, location, indent));
     block = table ? keyNamed(table, key)?.type : block.each;
     if (!block) return undefined;
   }

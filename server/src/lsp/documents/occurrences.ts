@@ -1,13 +1,15 @@
 // Each place in a document where an object is named.
-import { derived } from "../../estate/estate";
-import type { Place, Span } from "../../estate/problem";
-import { dialectOf, type EngineName, type Reference } from "../../project/document";
-import { FileReading } from "../../project/file-reading";
+
+import { derived } from "../../common/derived";
+import { FileReading } from "../../common/file-reading";
+import type { Place, Span } from "../../common/problem";
+import type { EngineTraits } from "../../estate/engine-traits";
+import type { Reference } from "../../project/document";
 import { findHeader } from "../../project/header-text";
 import type { Entry } from "../../project/namespace";
 import type { Resolver } from "../../project/resolver";
-import { referencesIn } from "../../project/sql/references";
-import { readBody } from "../../project/sql/statements";
+import { referencesIn } from "../../project/sql-body";
+import { readBody } from "../../sql/statements";
 import { touches } from "../feature";
 import type { OpenFile } from "../open-file";
 import { indexOf } from "./project-index";
@@ -18,11 +20,11 @@ export interface Occurrence {
 }
 
 /** A declaration keeps only its dependencies, each once, so the SQL is read again for the rest. */
-function sqlReferences({ key, document }: Entry, text: string, engine: EngineName): Reference[] {
+function sqlReferences({ key, document }: Entry, text: string, engine: EngineTraits): Reference[] {
   if (!document.path.endsWith(".sql")) return [];
   const file = new FileReading(document.path, text);
   const bodyStart = file.attempt(() => findHeader(text, "sql"))?.bodyStart ?? 0;
-  return referencesIn(readBody(file, bodyStart, dialectOf(engine, key)), file);
+  return referencesIn(readBody(file, bodyStart, engine.syntaxOf(key)), file);
 }
 
 /** What one declaration names, itself aside. Without its document's `text`, a name may have only its first place. */

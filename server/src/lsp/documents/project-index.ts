@@ -1,6 +1,7 @@
 // A project's names and problems, kept in step with the editor one document at a time.
-import { derived } from "../../estate/estate";
-import type { Problem } from "../../estate/problem";
+
+import { derived } from "../../common/derived";
+import type { Problem } from "../../common/problem";
 import { Ancestry, cycleProblem } from "../../project/cycles";
 import { isDocumentPath, keyOfPath } from "../../project/discover";
 import { type Entry, Namespace } from "../../project/namespace";

@@ -1,7 +1,8 @@
 // What is wrong with a document or the configuration, and whether a document is what a load would run.
+
+import type { Problem } from "../../common/problem";
+import { readConfiguration } from "../../configuration/configuration";
 import { logicalId } from "../../estate/identity";
-import type { Problem } from "../../estate/problem";
-import { readConfiguration } from "../../project/configuration";
 import { isDocumentPath } from "../../project/discover";
 import type { Remark } from "../feature";
 import { buildFix, canBuild } from "../loads/quick-fixes";
@@ -29,7 +30,7 @@ async function unbuiltNotices(project: OpenProject, path: string): Promise<Remar
   const view = project.chosenSettings() && (await project.installed());
   const isKnown = view?.estate !== undefined || view?.state.state === "unbuilt";
   if (!view || !isKnown || !canBuild(view)) return [];
-  const estate = view.site.settings.name;
+  const estate = view.deployment.settings.name;
   return declarations.flatMap(({ definition, meaning, place }): Remark[] => {
     const built = view.built.get(logicalId(definition.key));
     if (built?.meaning === meaning || !place.span) return [];

@@ -1,7 +1,7 @@
 import type { CodeLens } from "vscode-languageserver/node";
 import type { Flag } from "../../command/options";
 import { argumentWords } from "../../command/write";
-import { grouped } from "../../estate/wording";
+import { grouped } from "../../common/wording";
 import { clientCommand } from "../feature";
 import type { OpenFile } from "../open-file";
 import { type AnalysedLoad, loadsIn } from "./analysis";

@@ -2,7 +2,8 @@ import { type CompletionItem, CompletionItemKind } from "vscode-languageserver/n
 import type { Word } from "../../command/command";
 import { hostOf } from "../../command/embedded";
 import { CONFLICTS, type Flag, flagsOf, OPTIONS } from "../../command/options";
-import { derived, type InstalledGraph, isLoadable } from "../../estate/estate";
+import { derived } from "../../common/derived";
+import { type InstalledGraph, isLoadable } from "../../estate/estate";
 import { itemId } from "../../estate/identity";
 import { boundaryOf } from "../../plan/items";
 import { selectionName } from "../../plan/names";

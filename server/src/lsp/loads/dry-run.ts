@@ -1,16 +1,19 @@
 // A plan, cut down to what the editor shows. A keystroke changes one request, so the others are remembered.
 import { editedWarning, idsRunBy } from "../../build/edited";
-import { derived, type Estate, type EstateObject } from "../../estate/estate";
-import { HeddleError } from "../../estate/problem";
-import { Recent } from "../../estate/recent";
+import { derived } from "../../common/derived";
+import { HeddleError } from "../../common/problem";
+import { Recent } from "../../common/recent";
+import type { Estate, EstateObject } from "../../estate/estate";
 import { preflight } from "../../load/preflight";
 import { concernsSources } from "../../load/source/request";
 import type { Plan, PlanMessage } from "../../plan/plan";
+import { subjectsOf } from "../../plan/plan";
+import { planLoad } from "../../plan/plan-load";
 import type { LoadRequest } from "../../plan/request";
 import { summaryOf } from "../../plan/summary";
-import { planSelecting } from "../../project/power-bi";
-import { now } from "../../run/clock";
+import { readSelectors } from "../../project/power-bi";
 import { expectedMilliseconds } from "../../run/forecast";
+import { now } from "../../system/clock";
 import { type BuiltDefinitions, withCatalogue } from "../followed-catalogue";
 import type { EstateView, OpenProject } from "../open-project";
 
@@ -37,11 +40,11 @@ const DRY_RUNS_KEPT = 2 * MOST_LOADS_IN_FILE;
 const rememberedFor = derived((_: Estate) => new Recent<Promise<DryRun>>(DRY_RUNS_KEPT));
 
 /** Unlike a run's own check, this sees unsaved text. */
-function editedPaths(ids: readonly string[], { built, site }: EstateView, { files }: OpenProject): string[] {
+function editedPaths(ids: readonly string[], { built, deployment }: EstateView, { files }: OpenProject): string[] {
   const open = files.openTexts();
   const paths = ids.flatMap((id) => {
     const definition = built.get(id);
-    return definition && files.isEdited(id, definition, site.settings.engine, open) ? definition.path : [];
+    return definition && files.isEdited(id, definition, deployment.settings.engine, open) ? definition.path : [];
   });
   return [...new Set(paths)];
 }
@@ -59,10 +62,10 @@ function editWarnings(plan: Plan, view: EstateView, project: OpenProject): PlanM
 }
 
 /** What a run would say of its sources before it starts, such as that a table's consumed files cannot be reloaded. */
-async function sourceMessages(plan: Plan, { site, built }: EstateView): Promise<readonly PlanMessage[]> {
+async function sourceMessages(plan: Plan, { deployment, built }: EstateView): Promise<readonly PlanMessage[]> {
   if (built.size === 0 || !concernsSources(plan.request)) return [];
   try {
-    return (await withCatalogue(site, (store) => preflight(store, plan))).messages;
+    return (await withCatalogue(deployment, (store) => preflight(store, plan))).messages;
   } catch (error) {
     if (!(error instanceof HeddleError)) throw error;
     return error.problems.map((problem) => ({ ...problem, severity: "error" }));
@@ -77,14 +80,14 @@ export function dryRun(
 ): Promise<DryRun> {
   const startedAt = now();
   const minute = startedAt.slice(0, "2026-01-02 03:04".length);
-  const key = JSON.stringify([request, source, minute, project.files.version, view.site.settings.lanes]);
+  const key = JSON.stringify([request, source, minute, project.files.version, view.deployment.settings.concurrency]);
   return rememberedFor(view.estate).get(key, async () => {
-    const planning = planSelecting(request, view.estate, startedAt, source);
+    const planning = planLoad(request, view.estate, startedAt, readSelectors(source, request));
     if (planning.outcome === "refused") return { outcome: "refused", messages: planning.problems };
     const { plan } = planning;
     const ofSources = await sourceMessages(plan, view);
     if (ofSources.some(({ severity }) => severity === "error")) return { outcome: "refused", messages: ofSources };
-    const subjects = plan.nodes.flatMap(({ subject }) => subject ?? []);
+    const subjects = subjectsOf(plan.nodes);
     const edits = editWarnings(plan, view, project);
     return {
       outcome: "planned",
@@ -93,7 +96,7 @@ export function dryRun(
       summary: summaryOf(plan),
       loads: subjects.length,
       first: subjects.slice(0, OBJECTS_SHOWN),
-      milliseconds: expectedMilliseconds(plan, view.estate, view.site.settings.lanes),
+      milliseconds: expectedMilliseconds(plan, view.estate, view.deployment.settings),
       needsBuild: edits.length > 0,
     };
   });

@@ -1,11 +1,11 @@
 import { OPTIONS, optionUsage } from "../../command/options";
 import { commandLine } from "../../command/write";
+import { counted, grouped, HEALTH_WORDS } from "../../common/wording";
 import type { EstateObject } from "../../estate/estate";
 import { assessLoad } from "../../estate/health";
-import { counted, grouped, HEALTH_WORDS } from "../../estate/wording";
 import { patternMatches } from "../../plan/names";
 import { cutoffInstant } from "../../plan/request";
-import { now } from "../../run/clock";
+import { now } from "../../system/clock";
 import { type Explanation, touches } from "../feature";
 import { code, plain } from "../markdown";
 import type { OpenFile } from "../open-file";
@@ -39,7 +39,7 @@ function aboutValue(load: AnalysedLoad, flag: string | null, value: string): str
 function aboutPlan(load: AnalysedLoad): string | undefined {
   const { dryRun, view, hasVariables } = load;
   if (dryRun?.outcome !== "planned" || !view || hasVariables || dryRun.loads === 0) return undefined;
-  const heading = `**${counted(dryRun.loads, "load")} on ${plain(view.site.settings.name)}**`;
+  const heading = `**${counted(dryRun.loads, "load")} on ${plain(view.deployment.settings.name)}**`;
   return [heading, objectList(dryRun.first, dryRun.loads, load), plain(basisOf(view) ?? "")].join("\n\n").trim();
 }
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { InlayHint } from "vscode-languageserver/node";
-import { counted, durationText } from "../../estate/wording";
+import { counted, durationText } from "../../common/wording";
 import { patternMatches } from "../../plan/names";
 import type { OpenFile } from "../open-file";
 import { loadsIn, writtenValues } from "./analysis";

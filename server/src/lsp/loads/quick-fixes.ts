@@ -1,7 +1,7 @@
 // Edits to a load command, quoted for wherever it stands. A fix that cannot be written there is not offered.
 import type { LoadCommand } from "../../command/command";
 import type { LoadDefinition } from "../../command/load-file";
-import type { Span } from "../../estate/problem";
+import type { Span } from "../../common/problem";
 import { clientCommand, type Fix } from "../feature";
 import type { EstateView, OpenProject } from "../open-project";
 
@@ -18,14 +18,13 @@ export function addition({ words, quote }: LoadDefinition, word: string | undefi
   return [{ title: `Add ${word}`, span: { start: end, end }, text: ` ${text}` }];
 }
 
-/** An estate on Fabric is Weaver's to install. */
-export function canBuild({ site }: Pick<EstateView, "site">): boolean {
-  return site.settings.engine !== "fabric";
+export function canBuild({ deployment }: Pick<EstateView, "deployment">): boolean {
+  return deployment.settings.engine.installedBy === "heddle";
 }
 
 export function buildFix(
   { root }: OpenProject,
-  view: Pick<EstateView, "site">,
+  view: Pick<EstateView, "deployment">,
   { choice }: Pick<LoadCommand, "choice">,
 ): Fix[] {
   const title = "Build the project";

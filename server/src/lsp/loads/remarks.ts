@@ -3,8 +3,8 @@ import { argumentOf, type CommandProblem } from "../../command/command";
 import type { LoadDefinition } from "../../command/load-file";
 import { ESTATE_FLAGS } from "../../command/options";
 import { duplicateLabel } from "../../command/saved-plans";
-import { type Problem, problemText, type Span } from "../../estate/problem";
-import { counted, durationText, grouped } from "../../estate/wording";
+import { type Problem, problemText, type Span } from "../../common/problem";
+import { counted, durationText, grouped } from "../../common/wording";
 import type { PlanMessage } from "../../plan/plan";
 import type { Remark } from "../feature";
 import type { OpenFile } from "../open-file";
@@ -65,13 +65,13 @@ function ofPlanning(said: PlanMessage, { command, definition, project, view }: A
 
 /** What a plan was made from, where that is not a catalogue that is being followed. */
 export function basisOf(view: EstateView): string | undefined {
-  const { state, site, estate } = view;
+  const { state, deployment, estate } = view;
   const preview = "This is a preview from the project's files";
   switch (state.state) {
     case "live":
       return estate.preview ? `${preview}, which it builds first.` : undefined;
     case "snapshot":
-      return `Planned from the catalogue of ${site.settings.name} as it was ${ageText(state.takenAt)} ago.`;
+      return `Planned from the catalogue of ${deployment.settings.name} as it was ${ageText(state.takenAt)} ago.`;
     case "unbuilt":
       return `${preview}: nothing is built yet.`;
     case "preview":
@@ -81,8 +81,8 @@ export function basisOf(view: EstateView): string | undefined {
   }
 }
 
-function whyUnread({ site, copyFailure = "A dry run reads it." }: EstateView): string {
-  return `The catalogue of ${site.settings.name} has not been read yet. ${copyFailure}`;
+function whyUnread({ deployment, copyFailure = "A dry run reads it." }: EstateView): string {
+  return `The catalogue of ${deployment.settings.name} has not been read yet. ${copyFailure}`;
 }
 
 /** In whole minutes, or the message would change with every keystroke. */

@@ -1,10 +1,11 @@
 // A table's failure stays on its document as a diagnostic, until it loads or is rebuilt.
 import { readSteps } from "../../catalogue/history";
-import { derived, type Estate, type InstalledGraph, objectAt } from "../../estate/estate";
+import { derived } from "../../common/derived";
+import { type Problem, problemText } from "../../common/problem";
+import { type Estate, type InstalledGraph, objectAt } from "../../estate/estate";
 import type { ObjectKey } from "../../estate/identity";
-import { type Problem, problemText } from "../../estate/problem";
-import { hasFailed } from "../../estate/rows";
-import type { Site } from "../../project/estate-settings";
+import { hasFailed } from "../../estate/load-status";
+import type { Deployment } from "../../estate/settings";
 import { isFailure } from "../../run/outcome";
 import type { Feature } from "../feature";
 import { withCatalogue } from "../followed-catalogue";
@@ -25,12 +26,12 @@ const failedIn = derived(({ graph, statuses }: Estate) =>
   ),
 );
 
-async function failuresOf(site: Site, estate: Estate): Promise<Failure[]> {
+async function failuresOf(deployment: Deployment, estate: Estate): Promise<Failure[]> {
   const known = knownProblems(estate.graph);
   const failed = failedIn(estate);
   const unread = new Set(failed.flatMap(({ runId, id }) => (runId && !known.has(`${runId} ${id}`) ? [runId] : [])));
   for (const runId of unread) {
-    for (const { node, status, outcome } of await withCatalogue(site, (store) =>
+    for (const { node, status, outcome } of await withCatalogue(deployment, (store) =>
       readSteps(store, { runId, status: "failed" }),
     )) {
       if (isFailure(status) && outcome?.problem) known.set(`${runId} ${node.logicalId}`, outcome.problem);
@@ -42,14 +43,14 @@ async function failuresOf(site: Site, estate: Estate): Promise<Failure[]> {
 export const LOAD_FAILURES: Feature = {
   async projectProblems(project) {
     if (!project.chosenSettings()) return [];
-    const { site, estate } = await project.installed();
+    const { deployment, estate } = await project.installed();
     if (!estate) return [];
-    return (await failuresOf(site, estate)).map(({ key, problem }): Problem => {
+    return (await failuresOf(deployment, estate)).map(({ key, problem }): Problem => {
       const named = project.files.placeOf(key);
       // A place in a data file is part of the story, but the document is where the table is put right.
       const isInDocument = problem?.place?.file === named?.file && problem?.place?.line !== undefined;
       const detail = problem && problemText({ ...problem, place: isInDocument ? undefined : problem.place });
-      const message = `The last load in ${site.settings.name} failed. ${detail ?? "The catalogue's Log has the reason."}`;
+      const message = `The last load in ${deployment.settings.name} failed. ${detail ?? "The catalogue's Log has the reason."}`;
       return { code: "load_failed", message, place: isInDocument ? problem?.place : named };
     });
   },

@@ -1,27 +1,34 @@
 // A plan as the graph and the Run Load picker show it, with why each node is there.
+
+import { reachable } from "../../common/digraph";
+import type { Instant } from "../../common/instant";
+import { listed } from "../../common/wording";
 import { type Estate, type EstateObject, isLoadable, objectAt } from "../../estate/estate";
 import { assessLoad } from "../../estate/health";
 import { itemId, storedSchema } from "../../estate/identity";
-import type { Instant } from "../../estate/instant";
-import { listed } from "../../estate/wording";
 import { bareName, patternMatches } from "../../plan/names";
 import type { BarrierNode, LoadNode, Plan, PlanNode } from "../../plan/plan";
+import { isLoad } from "../../plan/plan";
 import { cutoffInstant } from "../../plan/request";
 import type { GraphNode } from "../../protocol/plan-graph";
 import { healthOf } from "./outline";
 
 export function nodeName(node: PlanNode): string {
-  if (node.subject) return bareName(node.subject);
-  return node.publishes ? `Publish ${bareName(node.publishes)}` : `Refresh ${node.target.itemName}`;
+  switch (node.role) {
+    case "load":
+      return bareName(node.subject);
+    case "barrier":
+      return node.publishes ? `Publish ${bareName(node.publishes)}` : `Refresh ${node.target.itemName}`;
+  }
 }
 
 /** The plan's nodes in their order, then what it crosses. */
 export function graphNodes(plan: Plan, estate: Estate, now: Instant): GraphNode[] {
   const health = healthOf(estate, now);
   const whyOf = explainer(plan, estate, now);
-  const drawn = [...plan.nodes.map(({ subject }) => subject), ...plan.crossed];
-  const positions = new Map(drawn.flatMap((object, at) => (object ? [[object.index, at] as const] : [])));
-  const drawnAmong = (indexes: readonly number[]): number[] => indexes.flatMap((index) => positions.get(index) ?? []);
+  const drawn = [...plan.nodes.map((node) => (isLoad(node) ? node.subject : null)), ...plan.crossed];
+  const nodeIndexes = new Map(drawn.flatMap((object, at) => (object ? [[object.index, at] as const] : [])));
+  const drawnAmong = (indexes: readonly number[]): number[] => indexes.flatMap((index) => nodeIndexes.get(index) ?? []);
   const about = (object: EstateObject): Pick<GraphNode, "objectId" | "name" | "item" | "schema" | "health"> => ({
     objectId: object.id,
     name: bareName(object),
@@ -34,27 +41,24 @@ export function graphNodes(plan: Plan, estate: Estate, now: Instant): GraphNode[
   function upstreamOf({ subject, upstream }: LoadNode): number[] {
     if (plan.crossed.length === 0 || subject.reads.length === 0) return [...upstream];
     const read = drawnAmong(subject.upstream);
-    const kept = upstream.filter((at) => !plan.nodes[at]?.subject || read.includes(at));
+    const kept = upstream.filter((at) => !drawn[at] || read.includes(at));
     return [...kept, ...read.filter((at) => at >= plan.nodes.length)];
   }
 
-  const running = plan.nodes.map((node): GraphNode => {
+  function drawNode(node: PlanNode): GraphNode {
     const { id, upstream, target } = node;
-    if (!node.subject) {
-      const nameless = { objectId: null, schema: "", health: null };
-      return {
-        ...nameless,
-        id,
-        name: nodeName(node),
-        item: itemId(target),
-        role: "barrier",
-        why: whyBarrier(node),
-        upstream,
-      };
+    switch (node.role) {
+      case "load": {
+        const role = node.reason === "selected" ? "seed" : node.reason;
+        return { ...about(node.subject), id, role, why: whyOf(node), upstream: upstreamOf(node) };
+      }
+      case "barrier": {
+        const place = { objectId: null, item: itemId(target), schema: "", health: null };
+        return { ...place, id, name: nodeName(node), role: "barrier", why: whyBarrier(node), upstream };
+      }
     }
-    const role = node.reason === "selected" ? "seed" : node.reason;
-    return { ...about(node.subject), id, role, why: whyOf(node), upstream: upstreamOf(node) };
-  });
+  }
+
   const crossed = plan.crossed.map(
     (object): GraphNode => ({
       ...about(object),
@@ -64,7 +68,7 @@ export function graphNodes(plan: Plan, estate: Estate, now: Instant): GraphNode[
       upstream: drawnAmong(object.upstream),
     }),
   );
-  return [...running, ...crossed];
+  return [...plan.nodes.map(drawNode), ...crossed];
 }
 
 function whyBarrier({ kind, target, crossings }: BarrierNode): string {
@@ -76,7 +80,7 @@ function whyBarrier({ kind, target, crossings }: BarrierNode): string {
 
 function explainer({ request, nodes }: Plan, estate: Estate, now: Instant): (node: LoadNode) => string {
   const { graph } = estate;
-  const seeds = nodes.flatMap((node) => (node.subject && node.reason === "selected" ? [node.subject.index] : []));
+  const seeds = nodes.flatMap((node) => (isLoad(node) && node.reason === "selected" ? [node.subject.index] : []));
   const matchedBy = new Map<EstateObject, string>();
   for (const name of request.names.toReversed()) {
     for (const object of patternMatches(name, request.items, graph)) matchedBy.set(object, name);
@@ -85,9 +89,12 @@ function explainer({ request, nodes }: Plan, estate: Estate, now: Instant): (nod
   /** For each relative of the seeds, the nearest seed that it is related to. */
   function seedsOf(direction: "upstream" | "downstream"): Map<number, number> {
     const origins = new Map(seeds.map((seed) => [seed, seed]));
-    for (const [index, seed] of origins) {
-      for (const next of objectAt(graph, index)[direction]) if (!origins.has(next)) origins.set(next, seed);
-    }
+    const relatives = reachable(
+      seeds,
+      (index) => objectAt(graph, index)[direction],
+      (index) => !origins.has(index),
+    );
+    for (const [index, from] of relatives) origins.set(index, origins.get(from) ?? from);
     return origins;
   }
   const origins = {

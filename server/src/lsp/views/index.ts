@@ -1,15 +1,16 @@
 // Answers the requests of the editor's views. `protocol/messages.ts` says when each is sent.
+
+import { HeddleError } from "../../common/problem";
 import type { EstateObject } from "../../estate/estate";
-import { HeddleError } from "../../estate/problem";
-import type { EstateSettings } from "../../project/estate-settings";
+import type { EstateSettings } from "../../estate/settings";
 import type { ObjectInProject } from "../../protocol/messages";
 import type { EstateSummary, ProjectSummary } from "../../protocol/projects";
-import { now } from "../../run/clock";
+import { now } from "../../system/clock";
 import type { Editor } from "../editor";
 import { loadAt } from "../loads/analysis";
 import { wordsOfLoad } from "../loads/code-lenses";
 import type { OpenProject } from "../open-project";
-import type { Workspace } from "../workspace";
+import type { OpenProjects } from "../open-projects";
 import { destinationOf } from "./invocation";
 import { membersOf } from "./outline";
 import { planGraph, previewLoad } from "./plans";
@@ -18,30 +19,30 @@ import { latestRuns, runDetail } from "./runs";
 import { selectingLines } from "./selection";
 import { treePage } from "./tree";
 
-export function answerViews(editor: Editor, workspace: Workspace): void {
+export function answerViews(editor: Editor, projects: OpenProjects): void {
   const objectOf = async ({ root, id }: ObjectInProject): Promise<[OpenProject, EstateObject]> => {
-    const project = await workspace.project(root);
+    const project = await projects.project(root);
     const view = await project.view();
     // A plan that builds first may hold what is not yet installed.
     const object = view.estate.graph.byId.get(id) ?? project.preview(view).estate.graph.byId.get(id);
     if (object) return [project, object];
-    throw new HeddleError({ code: "unknown_object", message: `${id} is not in ${view.site.settings.name}.` });
+    throw new HeddleError({ code: "unknown_object", message: `${id} is not in ${view.deployment.settings.name}.` });
   };
 
-  editor.answer("heddle/projects", async () => Promise.all((await workspace.projects()).map(projectSummary)));
+  editor.answer("heddle/projects", async () => Promise.all((await projects.all()).map(projectSummary)));
   editor.answer("heddle/savedPlans", async ({ root }) => [
-    ...(await workspace.project(root)).files.savedPlans().byLabel.keys(),
+    ...(await projects.project(root)).files.savedPlans().byLabel.keys(),
   ]);
   editor.answer("heddle/destination", async (asked) =>
-    destinationOf(asked.arguments, await workspace.project(asked.root)),
+    destinationOf(asked.arguments, await projects.project(asked.root)),
   );
   editor.answer("heddle/previewLoad", async (asked) =>
-    previewLoad(asked.arguments, await workspace.project(asked.root)),
+    previewLoad(asked.arguments, await projects.project(asked.root)),
   );
-  editor.answer("heddle/planGraph", async (asked) => planGraph(asked.arguments, await workspace.project(asked.root)));
+  editor.answer("heddle/planGraph", async (asked) => planGraph(asked.arguments, await projects.project(asked.root)));
 
   editor.answer("heddle/loadAt", async ({ uri, position }) => {
-    const file = await workspace.file(uri);
+    const file = await projects.file(uri);
     const load = file && (await loadAt(file, file.document.offsetAt(position)));
     // What was understood of a faulty line may select more than was meant, so it is not offered to be run.
     const isSound = load?.problems.length === 0 && load.failures.length === 0 && !load.hasVariables;
@@ -49,12 +50,12 @@ export function answerViews(editor: Editor, workspace: Workspace): void {
   });
 
   editor.answer("heddle/tree", async ({ root, ...query }) => {
-    const project = await workspace.project(root);
+    const project = await projects.project(root);
     const isEmpty = !project.chosenSettings() || (await project.installed()).state.state === "unbuilt";
     return isEmpty ? { entries: [], more: 0 } : treePage((await project.view()).estate, query, now());
   });
   editor.answer("heddle/select", async ({ root, places, filter, flags }) => {
-    const { estate } = await (await workspace.project(root)).view();
+    const { estate } = await (await projects.project(root)).view();
     return selectingLines(
       estate.graph,
       places.flatMap((place) => membersOf(estate, place, filter, now())),
@@ -68,18 +69,18 @@ export function answerViews(editor: Editor, workspace: Workspace): void {
   });
   editor.answer("heddle/previewQuery", async (asked) => {
     const [project, { key }] = await objectOf(asked);
-    return rowsQuery(project.site().settings, key, asked.rejects, asked.rows);
+    return rowsQuery(project.deployment().settings, key, asked.rejects, asked.rows);
   });
 
   editor.answer("heddle/runs", async ({ root }) => {
-    const project = await workspace.project(root);
-    return project.chosenSettings() ? latestRuns(project.site()) : [];
+    const project = await projects.project(root);
+    return project.chosenSettings() ? latestRuns(project.deployment()) : [];
   });
-  editor.answer("heddle/run", async ({ root, runId }) => runDetail((await workspace.project(root)).site(), runId));
+  editor.answer("heddle/run", async ({ root, runId }) => runDetail((await projects.project(root)).deployment(), runId));
 }
 
 function estateSummary({ name, engine, protected: isProtected }: EstateSettings): EstateSummary {
-  return { name, engine, protected: isProtected };
+  return { name, engine: engine.name, protected: isProtected };
 }
 
 async function projectSummary(project: OpenProject): Promise<ProjectSummary> {

@@ -1,12 +1,12 @@
 // What a command line from the client means in a project.
 import { type Command, type LoadCommand, type Parsed, wordsOfArguments } from "../../command/command";
+import { namesEstate } from "../../command/estate-choice";
 import { ESTATE_FLAGS } from "../../command/options";
 import { parseCommand } from "../../command/parse";
 import { overlay, readSavedPlans, type SavedPlans, savedPlan } from "../../command/saved-plans";
 import { commandLine } from "../../command/write";
-import { HeddleError } from "../../estate/problem";
+import { HeddleError } from "../../common/problem";
 import { EVERYTHING } from "../../plan/request";
-import { namesEstate } from "../../project/estate-settings";
 import { pathWithin } from "../../project/paths";
 import type { Destination } from "../../protocol/messages";
 import { dryRun } from "../loads/dry-run";
@@ -50,7 +50,7 @@ export async function destinationOf(words: readonly string[], project: OpenProje
   await project.catchUp();
   const given = parsed(words, project.root);
   const command = given.name === "load" ? withSavedPlan(given, () => readSavedPlans(project.root)) : given;
-  const { settings } = project.site(command.choice);
+  const { settings } = project.deployment(command.choice);
 
   const options = command.arguments.filter(({ flag }) => flag && ESTATE_FLAGS.includes(flag));
   const pinned = namesEstate(command.choice) ? options : [{ flag: "--estate", value: settings.name }, ...options];
@@ -63,7 +63,7 @@ export async function destinationOf(words: readonly string[], project: OpenProje
     estate: settings.name,
     protected: settings.protected,
     writes,
-    exclusive: settings.engine === "duckdb" && (writes || command.name === "query" || command.name === "build"),
+    exclusive: !settings.engine.sharesWork && (writes || command.name === "query" || command.name === "build"),
     unbuiltEdits: await unbuiltEdits(command, project),
     verb: !writes ? "Checking" : command.name === "build" ? "Building" : "Loading",
     text: commandLine(words),

@@ -1,9 +1,11 @@
 // An estate's loadables by item and schema, and which of them a place in the tree holds.
-import { derived, type Estate, type EstateObject, type InstalledGraph, objectAt } from "../../estate/estate";
-import { groupBy } from "../../estate/group-by";
+
+import { derived } from "../../common/derived";
+import { groupBy } from "../../common/group-by";
+import type { Instant } from "../../common/instant";
+import { type Estate, type EstateObject, type InstalledGraph, objectAt } from "../../estate/estate";
 import { assessLoad, isHealthSubject } from "../../estate/health";
 import { itemId, storedSchema } from "../../estate/identity";
-import type { Instant } from "../../estate/instant";
 import { selectionName } from "../../plan/names";
 import { cutoffInstant } from "../../plan/request";
 import type { Health, TreeFilter, TreePlace } from "../../protocol/tree";

@@ -1,14 +1,16 @@
 // The dry run of a command line, for the plan graph and the Run Load picker.
 
 import { commandLine } from "../../command/write";
+import { HeddleError, problemText } from "../../common/problem";
 import { itemId } from "../../estate/identity";
-import { HeddleError, problemText } from "../../estate/problem";
 import type { Plan } from "../../plan/plan";
+import { isLoad } from "../../plan/plan";
+import { planLoad } from "../../plan/plan-load";
 import { summaryOf } from "../../plan/summary";
-import { planSelecting } from "../../project/power-bi";
+import { readSelectors } from "../../project/power-bi";
 import type { LoadPreview } from "../../protocol/messages";
 import type { PlanGraph } from "../../protocol/plan-graph";
-import { now } from "../../run/clock";
+import { now } from "../../system/clock";
 import { readsOutside } from "../loads/analysis";
 import type { EstateView, OpenProject } from "../open-project";
 import { graphNodes, nodeName } from "./graph-nodes";
@@ -31,8 +33,9 @@ async function attempt(words: readonly string[], project: OpenProject): Promise<
       return { valid: false, text, estate, summary: "Only a dry run reads a path outside the project." };
     const installed = await project.view(command.choice);
     const view = command.build ? project.preview(installed) : installed;
-    estate = view.site.settings.name;
-    const planning = planSelecting(command.request, view.estate, now(), command.source ?? project.root);
+    estate = view.deployment.settings.name;
+    const { request, source = project.root } = command;
+    const planning = planLoad(request, view.estate, now(), readSelectors(source, request));
     if (planning.outcome === "refused") throw new HeddleError(planning.problems);
     const { plan } = planning;
     return { valid: true, text, estate, summary: summaryOf(plan), planned: { plan, view } };
@@ -53,8 +56,8 @@ export async function previewLoad(words: readonly string[], project: OpenProject
   const { nodes = [], messages = [] } = planned?.plan ?? {};
   const steps = nodes.slice(0, STEPS_PREVIEWED).map((node) => ({
     name: nodeName(node),
-    item: itemId(node.subject?.key ?? node.target),
-    why: node.subject ? node.reason : "barrier",
+    item: itemId(isLoad(node) ? node.subject.key : node.target),
+    why: isLoad(node) ? node.reason : node.role,
   }));
   const warnings = messages.filter(({ severity }) => severity === "warning").map(({ message }) => message);
   return { valid, text, summary, warnings: warnings.slice(0, 3), steps, more: nodes.length - steps.length };

@@ -1,29 +1,29 @@
 // Recorded runs as the Runs view and the timeline show them.
 import { type PastRun, type PastStep, RUNS_LISTED, readRuns, readSteps } from "../../catalogue/history";
 import { commandLine, loadArguments } from "../../command/write";
-import { HeddleError, type Problem, problemText } from "../../estate/problem";
-import { grouped } from "../../estate/wording";
-import type { Site } from "../../project/estate-settings";
+import { HeddleError, type Problem, problemText } from "../../common/problem";
+import { grouped } from "../../common/wording";
+import type { Deployment } from "../../estate/settings";
 import type { RunDetail, RunStep, RunSummary, StepStatus } from "../../protocol/runs";
 import type { RowCounts } from "../../run/executor";
 import { isDone, isFailure } from "../../run/outcome";
 import { withCatalogue } from "../followed-catalogue";
 import { screenTime } from "./times";
 
-export async function latestRuns(site: Site): Promise<RunSummary[]> {
-  const runs = await withCatalogue(site, (store) => readRuns(store, { count: RUNS_LISTED }));
+export async function latestRuns(deployment: Deployment): Promise<RunSummary[]> {
+  const runs = await withCatalogue(deployment, (store) => readRuns(store, { count: RUNS_LISTED }));
   const resumed = new Set(runs.map(({ resumes }) => resumes));
   // A snapshot cannot tell a run whose workers have died from one that went on after it was taken.
   const isUnknown = ({ status, finishedAt }: PastRun): boolean =>
-    site.settings.engine !== "duckdb" && status === "interrupted" && finishedAt === null;
+    !deployment.settings.engine.isLocal && status === "interrupted" && finishedAt === null;
   return runs.map((run) => runSummary(isUnknown(run) ? { ...run, status: "unfinished" } : run, resumed));
 }
 
-export async function runDetail(site: Site, runId: string): Promise<RunDetail> {
-  const run = (await latestRuns(site)).find((each) => each.runId === runId);
+export async function runDetail(deployment: Deployment, runId: string): Promise<RunDetail> {
+  const run = (await latestRuns(deployment)).find((each) => each.runId === runId);
   if (!run) throw new HeddleError({ code: "unknown_run", message: `${runId} is not among the latest runs.` });
   const status = run.status === "unfinished" ? "running" : run.status;
-  return { ...run, steps: runSteps(await withCatalogue(site, (store) => readSteps(store, { runId, status }))) };
+  return { ...run, steps: runSteps(await withCatalogue(deployment, (store) => readSteps(store, { runId, status }))) };
 }
 
 /** `resumed` holds the runs that a later one has taken up, so that only the latest of a chain offers Resume. */
@@ -44,12 +44,12 @@ function runSummary(run: PastRun, resumed: ReadonlySet<string | null>): RunSumma
 export function runSteps(steps: readonly PastStep[]): RunStep[] {
   const critical = criticalPath(steps);
   const causes: (string | null)[] = [];
-  return steps.map(({ node, status, startedAt, outcome }, position) => {
+  return steps.map(({ node, status, startedAt, outcome }, nodeIndex) => {
     const blockedBy = status === "blocked" ? (node.upstream.map((at) => causes[at]).find(Boolean) ?? null) : null;
     causes.push(isFailure(status) ? node.id : blockedBy);
     const counts = outcome?.result?.counts;
-    const isTable = node.kind === "warehouse_procedure" || node.kind === "python_table";
-    const isFolder = node.kind === "python_folder";
+    const isTable = node.kind === "table";
+    const isFolder = node.kind === "folder";
     return {
       id: node.id,
       objectId: node.logicalId,
@@ -62,7 +62,7 @@ export function runSteps(steps: readonly PastStep[]): RunStep[] {
       hasRows: isTable,
       message: outcome?.problem ? failureText(outcome.problem) : null,
       blockedBy,
-      critical: critical.has(position),
+      critical: critical.has(nodeIndex),
     };
   });
 }
@@ -82,9 +82,9 @@ function countsText({ read, inserted, updated, deleted, rejected }: RowCounts, f
 function criticalPath(steps: readonly PastStep[]): Set<number> {
   const endOf = (at: number | undefined): string =>
     at === undefined ? "" : (steps[at]?.outcome?.ran?.finishedAt ?? "");
-  const lastOf = (positions: Iterable<number>): number | undefined => {
+  const lastOf = (nodeIndexes: Iterable<number>): number | undefined => {
     let last: number | undefined;
-    for (const at of positions) if (endOf(at) > endOf(last)) last = at;
+    for (const at of nodeIndexes) if (endOf(at) > endOf(last)) last = at;
     return last;
   };
   const path = new Set<number>();

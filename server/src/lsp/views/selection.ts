@@ -1,10 +1,10 @@
 // Turns rows that were picked by hand into command lines, so that a click runs what a typed command would.
 import { loadArguments } from "../../command/write";
-import { reachable, smallestFirstOrder } from "../../estate/digraph";
+import { reachable, smallestFirstOrder } from "../../common/digraph";
+import { groupBy } from "../../common/group-by";
+import { HeddleError } from "../../common/problem";
 import { type EstateObject, type InstalledGraph, isLoadable, objectAt } from "../../estate/estate";
-import { groupBy } from "../../estate/group-by";
 import { itemId, storedSchema } from "../../estate/identity";
-import { HeddleError } from "../../estate/problem";
 import { boundaryOf } from "../../plan/items";
 import { patternMatches, selectionName, widestItems } from "../../plan/names";
 import { escapeName } from "../../plan/pattern";

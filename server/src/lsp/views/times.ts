@@ -1,4 +1,4 @@
-import { type Instant, microsecondsOf } from "../../estate/instant";
+import { type Instant, microsecondsOf } from "../../common/instant";
 
 /** An instant as the views want it, which only place it on a screen. */
 export function screenTime(instant: Instant): number;

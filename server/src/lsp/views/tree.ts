@@ -1,7 +1,7 @@
+import type { Instant } from "../../common/instant";
 import { type Estate, type EstateObject, isLoadable } from "../../estate/estate";
 import { assessLoad, type Finding } from "../../estate/health";
 import { itemId } from "../../estate/identity";
-import type { Instant } from "../../estate/instant";
 import { bareName } from "../../plan/names";
 import { cutoffInstant } from "../../plan/request";
 import type {

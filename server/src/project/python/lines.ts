@@ -1,6 +1,7 @@
 // Python is read, never run. Its tokens are enough to find a header, imports, classes and literal calls.
-import type { Span } from "../../estate/problem";
-import { Fault } from "../file-reading";
+
+import { Fault } from "../../common/file-reading";
+import type { Span } from "../../common/problem";
 
 export interface PythonToken extends Span {
   readonly kind: "word" | "string" | "symbol";

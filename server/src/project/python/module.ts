@@ -1,8 +1,9 @@
 // What Heddle needs of a Python document: its class, and the objects that it imports.
+
+import type { FileReading } from "../../common/file-reading";
+import type { Span } from "../../common/problem";
 import type { Area, ObjectKey } from "../../estate/identity";
-import type { Span } from "../../estate/problem";
 import type { Reference } from "../document";
-import type { FileReading } from "../file-reading";
 import { moduleName, parseObjectName } from "../names";
 import { codeOf, type LogicalLine, logicalLines, type PythonToken, spanOfTokens, splitAtCommas } from "./lines";
 

@@ -1,7 +1,8 @@
 // A table of keys is the one statement of what a mapping may hold. It drives reading, completion and hover.
-import type { Span } from "../../estate/problem";
-import { didYouMean, listed } from "../../estate/wording";
-import { Fault, type FileReading } from "../file-reading";
+
+import { Fault, type FileReading } from "../../common/file-reading";
+import type { Span } from "../../common/problem";
+import { didYouMean, listed } from "../../common/wording";
 import { isBlank, type YamlEntry, type YamlNode } from "./node";
 
 export interface ValueType<T> {

@@ -1,5 +1,5 @@
 // YAML with places. Every scalar stays text until its key says what it is, so a column called `no` or `007` survives.
-import type { Span } from "../../estate/problem";
+import type { Span } from "../../common/problem";
 
 export interface YamlText extends Span {
   readonly kind: "text";

@@ -10,12 +10,11 @@ import {
   Parser,
   type YAMLError,
 } from "yaml";
-import type { Span } from "../../estate/problem";
-import { grouped } from "../../estate/wording";
-import { Fault } from "../file-reading";
-import { LIMITS } from "../limits";
+import { Fault } from "../../common/file-reading";
+import { LIMITS } from "../../common/limits";
+import type { Span } from "../../common/problem";
+import { grouped } from "../../common/wording";
 import { plainText, type YamlEntry, type YamlNode } from "./node";
-import { parseSimpleYaml } from "./simple";
 
 const QUOTE_IT = 'If the text holds ": " or starts with a symbol, put it in quotes.';
 const CORE_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)$/;
@@ -44,10 +43,10 @@ export function parseYaml(text: string, offset = 0): YamlNode {
     const message = `This YAML is longer than ${grouped(LIMITS.yamlSize)} characters.`;
     throw new Fault({ start: Math.max(offset, 0), end: Math.max(offset, 0) }, "limit_exceeded", message);
   }
-  return parseSimpleYaml(text, offset) ?? parseAnyYaml(text.replace(/\r(?!\n)/g, "\n"), offset);
+  return parseNodes(text.replace(/\r(?!\n)/g, "\n"), offset);
 }
 
-export function parseAnyYaml(text: string, offset: number): YamlNode {
+function parseNodes(text: string, offset: number): YamlNode {
   const inFile = (at: number): number => Math.max(0, offset + Math.min(at, text.length));
   const spanOf = ([start = 0, end = start]: readonly number[]): Span => ({ start: inFile(start), end: inFile(end) });
   const invalid = (range: readonly number[], message: string, help: string): Fault =>

@@ -1,7 +1,8 @@
 // The kinds of value that headers and configuration share.
-import type { Remedy, Span } from "../../estate/problem";
-import { didYouMean, grouped } from "../../estate/wording";
-import { Fault, type FileReading } from "../file-reading";
+
+import { Fault, type FileReading } from "../../common/file-reading";
+import type { Remedy, Span } from "../../common/problem";
+import { didYouMean, grouped } from "../../common/wording";
 import { distinctEntries, type KeyTable, type Mapping, readKeys, type ValueType } from "./keys";
 import { isBlank, type YamlNode, type YamlText } from "./node";
 

@@ -1,8 +1,8 @@
 // The source's table: whether its changes can be captured, and whether its shape still lets them be.
-import { HeddleError } from "../../estate/problem";
-import { listed } from "../../estate/wording";
+import { HeddleError } from "../../common/problem";
+import { listed } from "../../common/wording";
+import { quoteName } from "../../sql/duckdb";
 import { checkNames } from "../database";
-import { quoteName } from "../duckdb-text";
 import type { Postgres } from "../postgres/connection";
 import { columnsOf, type HoldsAsText, numericParts, type PostgresColumn } from "../postgres/types";
 import type { CapturedColumn } from "./position";

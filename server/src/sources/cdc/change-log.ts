@@ -1,6 +1,6 @@
 // Folds a run of changes into one batch. They wait on disk and DuckDB folds them, so a transaction may be of any size.
-import { HeddleError } from "../../estate/problem";
-import { quoteName } from "../duckdb-text";
+import { HeddleError } from "../../common/problem";
+import { quoteName } from "../../sql/duckdb";
 import type { Batch, Cell, ReadContext } from "../source";
 import { decodedList, lineOf, Spool, type SpooledColumn } from "../spool";
 import { type Message, type Tuple, UNCHANGED } from "./pgoutput";

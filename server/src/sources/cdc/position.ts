@@ -1,5 +1,5 @@
-import { z } from "zod";
-import { parsedJson } from "../../http/reply";
+import * as z from "zod";
+import { parsedJson } from "../../common/json";
 
 const CAPTURED_COLUMN = z.object({ number: z.number(), name: z.string(), type: z.string(), modifier: z.number() });
 

@@ -1,9 +1,9 @@
 // Change capture: a snapshot, then the changes since. Each batch commits with its place in the log, and only then is
 // the slot told, so a kill at any moment leaves the slot at or behind the table.
 import { setTimeout as sleep } from "node:timers/promises";
-import { HeddleError } from "../../estate/problem";
+import { HeddleError } from "../../common/problem";
+import { listed } from "../../common/wording";
 import type { ChangeSource } from "../../estate/source";
-import { listed } from "../../estate/wording";
 import { Postgres, type PostgresAddress } from "../postgres/connection";
 import { copyAndPublish } from "../postgres/reader";
 import { Settings } from "../settings";

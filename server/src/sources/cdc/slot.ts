@@ -1,8 +1,8 @@
 // A replication slot, read through SQL. Peeking confirms nothing, so the slot moves only when it is told to.
 import { createHash } from "node:crypto";
-import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { dottedName, logicalId } from "../../estate/identity";
+import { addressOf } from "../../estate/settings";
 import { Postgres, type PostgresAddress, PostgresError } from "../postgres/connection";
 import type { SourceContext } from "../source";
 import type { CapturedTable } from "./captured-table";
@@ -20,10 +20,11 @@ const COPY_HEADER_BYTES = 19;
 const ROW_HEADER_BYTES = 6;
 
 /** One for each table of each estate, and readable enough for whoever finds it in `pg_replication_slots`. */
-export function slotName({ site, definition }: SourceContext): string {
-  const { settings, root } = site;
-  const place = settings.engine === "sqlserver" ? [settings.server, settings.catalogue] : [hostname(), root];
-  const hash = createHash("sha256").update(JSON.stringify([place, settings.name, logicalId(definition.key)]));
+export function slotName({ deployment, definition }: SourceContext): string {
+  const { settings } = deployment;
+  const hash = createHash("sha256").update(
+    JSON.stringify([addressOf(deployment), settings.name, logicalId(definition.key)]),
+  );
   const label = `${settings.name}_${dottedName(definition.key)}`.toLowerCase().replace(/\W+/g, "_");
   return `heddle_${label.slice(0, 40)}_${hash.digest("hex").slice(0, 12)}`;
 }

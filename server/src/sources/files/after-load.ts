@@ -1,11 +1,11 @@
 // Deletes or moves files whose contents are committed. Each step can be repeated after a crash.
 import { copyFile, mkdir, open, rename, unlink } from "node:fs/promises";
 import { dirname, join, parse } from "node:path";
-import { codeOf, messageOf, type Problem } from "../../estate/problem";
+import { codeOf, messageOf, type Problem } from "../../common/problem";
+import { counted, listed } from "../../common/wording";
 import type { AfterLoad } from "../../estate/source";
-import { counted, listed } from "../../estate/wording";
 import { relativeName } from "../../project/paths";
-import { hashOf, isUnchanged } from "./fingerprint";
+import { hashOfFile, isUnchanged } from "./fingerprint";
 import type { Inbox } from "./inbox";
 import { type FoundFile, findFile } from "./listing";
 
@@ -74,6 +74,6 @@ async function placeFor(file: FoundFile, wanted: string): Promise<string> {
   for (let copy = 1; ; copy++) {
     const path = copy === 1 ? wanted : join(dir, `${name}.${copy}${ext}`);
     const holder = findFile(path, file.name);
-    if (!holder || (holder.size === file.size && (await hashOf(holder)) === (await hashOf(file)))) return path;
+    if (!holder || (holder.size === file.size && (await hashOfFile(holder)) === (await hashOfFile(file)))) return path;
   }
 }

@@ -1,11 +1,13 @@
 // Files as a table's shape, and as one batch for the table contract.
+
+import { HeddleError, type Problem } from "../../common/problem";
 import { type Column, declares, gainsColumns } from "../../estate/definition";
-import { HeddleError, type Problem } from "../../estate/problem";
 import type { FileFormat } from "../../estate/source";
-import { quoteName } from "../duckdb-text";
+import { factsOf } from "../../estate/strategy";
+import { quoteName } from "../../sql/duckdb";
 import type { ReadContext, SourceContext } from "../source";
 import type { Inference } from "./inference";
-import { FILE_NUMBER, type FileReading, readFiles } from "./reading";
+import { type DataFileReading, FILE_NUMBER, readFiles } from "./reading";
 import { columnKey, type InputFile, malformed } from "./scan";
 import { kindOf, looksLikeValue, type ValueKind } from "./spelling";
 
@@ -36,7 +38,10 @@ export function describeFiles(
 }
 
 /** What a user may not expect of an inferred shape: such things show a totals row, say. */
-export async function surprises(reading: FileReading, columns: readonly (Column & Inference)[]): Promise<Problem[]> {
+export async function surprises(
+  reading: DataFileReading,
+  columns: readonly (Column & Inference)[],
+): Promise<Problem[]> {
   const notes = reading.gaps();
   for (const { spoiled, ...column } of columns) {
     if (!spoiled) continue;
@@ -51,7 +56,7 @@ export async function surprises(reading: FileReading, columns: readonly (Column 
 }
 
 /** A first row whose cells are like the values below them is probably data, and would be lost as the header. */
-export function doubtfulHeader(reading: FileReading, columns: readonly Column[]): Problem | undefined {
+export function doubtfulHeader(reading: DataFileReading, columns: readonly Column[]): Problem | undefined {
   const typed = columns.filter(({ type }) => ["number", "date", "moment"].includes(kindOf(type)));
   if (!reading.delimited || typed.length === 0 || !typed.every(({ name }) => looksLikeValue(name))) return undefined;
   return {
@@ -77,8 +82,9 @@ export function publishFiles(
     refuse(await reading.doubtfulDecimalMark(columns));
 
     // Files that arrive together end as they would one by one: for a key, the later file wins.
-    const ordered = definition.incremental && definition.primaryKey.length > 0 && !body.cursor && files.length > 1;
-    const traced = definition.incremental && request.policy === "fault_tolerant";
+    const { laterRowWins, readsWholeInput } = factsOf(definition);
+    const ordered = laterRowWins && !body.cursor && files.length > 1;
+    const traced = !readsWholeInput && request.policy === "fault_tolerant";
     const selected = columns.map(({ name }) => quoteName(name));
     if (ordered) selected.push(FILE_NUMBER);
     if (traced) selected.push(`cast(${FILE_NUMBER} as varchar) as ${ORIGIN}`);
@@ -110,7 +116,10 @@ export function publishFiles(
 }
 
 /** The files' columns, under the table's names and types. One that the table lacks has its type inferred. */
-async function batchColumns(reading: FileReading, { columns, definition, position }: ReadContext): Promise<Column[]> {
+async function batchColumns(
+  reading: DataFileReading,
+  { columns, definition, position }: ReadContext,
+): Promise<Column[]> {
   const keysOf = (some: readonly Column[]): Set<string> => new Set(some.map(({ name }) => columnKey(name)));
   const [inFiles, inTable] = [keysOf(reading.columns), keysOf(columns)];
   // No JSON record need have a given key. Only a declared name that a first load never meets is taken for a slip.

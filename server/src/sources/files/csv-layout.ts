@@ -1,8 +1,8 @@
 // Works out a delimited file's delimiter and header from its first rows, and refuses where that would be a guess.
-import { groupsOf } from "../../estate/group-by";
-import { HeddleError } from "../../estate/problem";
+import { groupsOf } from "../../common/group-by";
+import { HeddleError } from "../../common/problem";
+import { counted } from "../../common/wording";
 import type { FileFormat } from "../../estate/source";
-import { counted } from "../../estate/wording";
 import { type CsvRecord, type CsvSyntax, isBlank, isSpace, RecordSplitter } from "./csv-records";
 import type { FoundFile } from "./listing";
 import { columnKey, malformed } from "./scan";

@@ -1,7 +1,7 @@
 // Splits delimited text into records. DuckDB reads the data; this reads headers, finds the line of a fault, and
 // tidies the files that DuckDB's strict reader refuses. It has to accept what DuckDB accepts, with the same values,
 // and no parser library's rules for quotes do that.
-import type { HeddleError } from "../../estate/problem";
+import type { HeddleError } from "../../common/problem";
 import { malformed } from "./scan";
 
 export interface CsvRecord {

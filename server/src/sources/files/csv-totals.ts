@@ -1,5 +1,5 @@
 // A spreadsheet's totals row has the shape of data, and would double every sum made from the table.
-import { HeddleError } from "../../estate/problem";
+import { HeddleError } from "../../common/problem";
 import type { FileFormat } from "../../estate/source";
 import type { CsvLayout } from "./csv-layout";
 import { type CsvRecord, RecordSplitter } from "./csv-records";

@@ -1,7 +1,7 @@
 // Delimited text. DuckDB reads it strictly and as text, since its lenient mode drops cells and its typing rounds.
 // A file that it cannot take as it is gets a tidy copy, and making that copy finds any real fault.
-import { groupsOf } from "../../estate/group-by";
-import { quoteText } from "../duckdb-text";
+import { groupsOf } from "../../common/group-by";
+import { quoteText } from "../../sql/duckdb";
 import { type CsvLayout, checkRow, csvLayout } from "./csv-layout";
 import { type CsvRecord, isBlank, isSpace, RecordSplitter } from "./csv-records";
 import { TotalsBelowRows, totalsLine } from "./csv-totals";

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import { HeddleError } from "../../estate/problem";
+import { HeddleError } from "../../common/problem";
 import { type FoundFile, findFile } from "./listing";
 import { bytesOf } from "./text";
 
 /** A hash of a file's first `size` bytes. */
-export async function hashOf(file: FoundFile, signal?: AbortSignal): Promise<string> {
+export async function hashOfFile(file: FoundFile, signal?: AbortSignal): Promise<string> {
   const hash = createHash("sha256");
   for await (const bytes of bytesOf(file, signal)) hash.update(bytes);
   return hash.digest("base64url");

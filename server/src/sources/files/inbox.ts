@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
-import { HeddleError } from "../../estate/problem";
+import { HeddleError } from "../../common/problem";
 import type { AfterLoad, FilesSource } from "../../estate/source";
 import { pathWithin } from "../../project/paths";
 import { expandVariables } from "../../project/variables";
-import type { Host } from "../../run/host";
+import type { Host } from "../../system/host";
 import { type FoundFile, matchFiles, splitGlob } from "./listing";
 
 /** The files that a source has to offer now. */

@@ -1,8 +1,8 @@
 // Chooses a type for a column of text from every one of its values. It is a number or a time only if none of them
 // would lose a digit, a leading zero or its meaning.
-import { groupsOf } from "../../estate/group-by";
+import { groupsOf } from "../../common/group-by";
 import type { FileFormat } from "../../estate/source";
-import { quoteName } from "../duckdb-text";
+import { quoteName } from "../../sql/duckdb";
 import type { Scratch } from "../source";
 import { standardMoment, standardNumber, trimmed } from "./spelling";
 

@@ -1,5 +1,5 @@
 // Finds where each record of a JSON file starts. DuckDB reads the data, but cannot say on which line a record is.
-import { messageOf } from "../../estate/problem";
+import { messageOf } from "../../common/problem";
 import { type InputFile, malformed, type ScanContext } from "./scan";
 import { textOf } from "./text";
 

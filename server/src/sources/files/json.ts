@@ -1,8 +1,8 @@
 // JSON and JSON Lines, as text. DuckDB parses a number with a point into a double, so each record is read raw and,
 // where that could change one, its numbers are put in quotes before it is parsed.
-import { groupsOf } from "../../estate/group-by";
-import { grouped } from "../../estate/wording";
-import { quoteText } from "../duckdb-text";
+import { groupsOf } from "../../common/group-by";
+import { grouped } from "../../common/wording";
+import { quoteText } from "../../sql/duckdb";
 import { checkRecord, jsonRecords } from "./json-records";
 import { columnKey, exactly, type InputFile, inUtf8, malformed, type Scan, type ScanContext, spool } from "./scan";
 import { bytesAt } from "./text";
@@ -66,7 +66,7 @@ async function tidied(file: InputFile, context: ScanContext): Promise<JsonFile> 
 async function scanOf(group: readonly [JsonFile, ...JsonFile[]], context: ScanContext): Promise<Scan> {
   const files = group.map(({ file }) => file);
   const records = `read_json_objects(${exactly(group.map(({ path }) => path))}, format = '${group[0].layout}', compression = 'none')`;
-  const { keys, atRisk } = await survey(records, files, context);
+  const { keys, atRisk } = await scanKeys(records, files, context);
   const extract = (json: string, top: string): string => {
     const pointers = keys.map((key) => quoteText(`${top}/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`));
     return keys.length > 0 ? `json_extract_string(${json}, [${pointers.join(", ")}])` : "null";
@@ -99,7 +99,7 @@ function unmarked(cell: string): string {
 }
 
 /** Every key of every record, since one that only the last record has is still a column. */
-async function survey(
+async function scanKeys(
   records: string,
   files: readonly InputFile[],
   { scratch }: ScanContext,

@@ -1,7 +1,7 @@
 // The position of a source of files: which files it has loaded, and in what state.
-import { z } from "zod";
-import { HeddleError } from "../../estate/problem";
-import { hashOf } from "./fingerprint";
+import * as z from "zod";
+import { HeddleError } from "../../common/problem";
+import { hashOfFile } from "./fingerprint";
 import type { FoundFile } from "./listing";
 import type { InputFile, ScanContext } from "./scan";
 import { bytesAt, textOf } from "./text";
@@ -81,7 +81,7 @@ export async function arrivals(found: readonly FoundFile[], ledger: Ledger, rule
     const known = ledger.entries.get(name);
     // An empty file has only just been created, and loses nothing by waiting.
     if (known?.stamp === stamp || size === 0) continue;
-    const hash = await hashOf(file, rules.signal);
+    const hash = await hashOfFile(file, rules.signal);
     const earlier = known ?? departed.get(writingOf({ stamp, hash }));
     if (earlier?.hash === hash) {
       touched.push({ ...earlier, name, stamp });
@@ -101,7 +101,7 @@ async function linesAlreadyLoaded(
   rules: ArrivalRules,
 ): Promise<number | undefined> {
   const before = { ...file, size: known.size };
-  if (file.size > known.size && (await hashOf(before, rules.signal)) === known.hash) {
+  if (file.size > known.size && (await hashOfFile(before, rules.signal)) === known.hash) {
     let [lineEnds, last] = [0, ""];
     for await (const piece of textOf(before, rules.format.encoding, rules.signal)) {
       lineEnds += (piece.match(/\r\n?|\n/g)?.length ?? 0) - Number(last === "\r" && piece.startsWith("\n"));

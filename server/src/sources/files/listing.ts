@@ -3,7 +3,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, parse, resolve } from "node:path";
 import picomatch from "picomatch";
-import { compareText } from "../../estate/identity";
+import { compareText } from "../../common/text";
 import { relativeName } from "../../project/paths";
 
 export interface FoundFile {

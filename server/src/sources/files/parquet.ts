@@ -1,6 +1,6 @@
+import { groupsOf } from "../../common/group-by";
+import { messageOf } from "../../common/problem";
 import type { Column } from "../../estate/definition";
-import { groupsOf } from "../../estate/group-by";
-import { messageOf } from "../../estate/problem";
 import { exactly, type InputFile, malformed, type Scan, type ScanContext } from "./scan";
 
 /** Only files with the same columns share a scan: DuckDB would cast the rest to the first one's types. */

@@ -1,8 +1,10 @@
 // The `files` and `folder` sources of a table.
+
+import { HeddleError } from "../../common/problem";
 import type { Column } from "../../estate/definition";
 import { dottedName } from "../../estate/identity";
-import { HeddleError } from "../../estate/problem";
 import type { AfterLoad, FilesSource, FolderSource } from "../../estate/source";
+import { factsOf } from "../../estate/strategy";
 import { relativeName } from "../../project/paths";
 import type { NodeResult } from "../../run/executor";
 import type { ReadContext, SourceContext, SourceReader } from "../source";
@@ -18,7 +20,7 @@ export class FilesReader implements SourceReader {
 
   async describe(context: SourceContext): Promise<Column[]> {
     const inbox = await this.inbox(context);
-    const files = inbox.files.filter(({ size }) => size > 0 || !context.definition.incremental);
+    const files = inbox.files.filter(({ size }) => size > 0 || factsOf(context.definition).readsWholeInput);
     if (files.length === 0) throw inbox.whenEmpty();
     return describeFiles(files, this.source, context);
   }
@@ -36,9 +38,10 @@ export class FilesReader implements SourceReader {
     const previous = Ledger.from(context.position);
     // Planning refuses a table that has `after load`. This one may have had it once.
     if (request.reload && previous.consumed) throw consumedAlready();
-    if (previous.consumed && !definition.incremental && !request.ignoreStabilityThreshold) throw snapshotOfConsumed();
+    const { keepsAbsentRows, readsWholeInput } = factsOf(definition);
+    if (previous.consumed && !keepsAbsentRows && !request.ignoreStabilityThreshold) throw snapshotOfConsumed();
 
-    const whole = request.reload || !definition.incremental;
+    const whole = request.reload || readsWholeInput;
     const before = whole ? new Ledger() : previous;
     const { files, entries } = await this.toRead(inbox, before, context);
     let after = before.with(entries);
@@ -61,8 +64,9 @@ export class FilesReader implements SourceReader {
 
   private async toRead({ files, afterLoad }: Inbox, ledger: Ledger, context: ReadContext): Promise<Arrivals> {
     const { definition, body, request, signal } = context;
-    if (definition.incremental) {
-      const appends = definition.primaryKey.length === 0 && !body.replaceKey && !body.cursor;
+    const { readsWholeInput, doublesRepeatedRows } = factsOf(definition);
+    if (!readsWholeInput) {
+      const appends = doublesRepeatedRows && !body.cursor;
       return arrivals(files, ledger, { format: this.source, signal, appends, consumes: afterLoad !== undefined });
     }
     // A snapshot lists its files in case the table becomes incremental. It does not trace rejects, so any may have some.
@@ -70,15 +74,15 @@ export class FilesReader implements SourceReader {
     return { files, entries: files.map(({ name, size, stamp }) => ({ name, size, stamp, hadRejects })) };
   }
 
-  private async inbox({ site, host, folderDirectory }: SourceContext): Promise<Inbox> {
-    if (this.source.kind === "files") return openInbox(site.root, this.source, host);
+  private async inbox({ deployment, host, folderDirectory }: SourceContext): Promise<Inbox> {
+    if (this.source.kind === "files") return openInbox(deployment.root, this.source, host);
     const base = folderDirectory(this.source.folder);
     const message = `The Folder ${dottedName(this.source.folder)} holds no files.`;
     const help = "Load it first. A table that is built before then needs a `Schema`.";
     const visible = folderFiles(base).filter(({ name }) => !/(^|\/)\./.test(name));
     return {
       base,
-      files: visible.map((file) => ({ ...file, name: relativeName(site.root, file.path) })),
+      files: visible.map((file) => ({ ...file, name: relativeName(deployment.root, file.path) })),
       whenEmpty: () => new HeddleError({ code: "no_files", message, help }),
     };
   }

@@ -1,11 +1,11 @@
 // Many files, of any format, as one DuckDB query.
 
 import { extname } from "node:path";
+import { groupsOf } from "../../common/group-by";
+import { messageOf, type Place, type Problem } from "../../common/problem";
+import { listed } from "../../common/wording";
 import type { Column } from "../../estate/definition";
-import { groupsOf } from "../../estate/group-by";
-import { messageOf, type Place, type Problem } from "../../estate/problem";
-import { listed } from "../../estate/wording";
-import { quoteName, quoteText } from "../duckdb-text";
+import { quoteName, quoteText } from "../../sql/duckdb";
 import { scanCsv } from "./csv";
 import { type Inference, inferTypes } from "./inference";
 import { scanJson } from "./json";
@@ -31,7 +31,7 @@ const FORMATS: ReadonlyMap<string, keyof typeof SCANNERS> = new Map([
 export async function readFiles<T>(
   files: readonly InputFile[],
   context: ScanContext,
-  use: (reading: FileReading) => Promise<T>,
+  use: (reading: DataFileReading) => Promise<T>,
 ): Promise<T> {
   try {
     return await use(await open(files, context, false));
@@ -41,13 +41,13 @@ export async function readFiles<T>(
   }
 }
 
-async function open(files: readonly InputFile[], context: ScanContext, wary: boolean): Promise<FileReading> {
+async function open(files: readonly InputFile[], context: ScanContext, wary: boolean): Promise<DataFileReading> {
   const scans: Scan[][] = [];
   for (const group of groupsOf(files, (file) => formatOf(file, context))) {
     scans.push(await SCANNERS[formatOf(group[0], context)](group, context, wary));
   }
   refuseStranger(scans.flat().filter(({ sparse }) => !sparse));
-  return new FileReading(files, scans.flat(), context);
+  return new DataFileReading(files, scans.flat(), context);
 }
 
 /** A file that shares no column with the first is not more of the same table, or has lost its header. */
@@ -74,7 +74,7 @@ function formatOf({ name }: InputFile, { format }: ScanContext): keyof typeof SC
   );
 }
 
-export class FileReading {
+export class DataFileReading {
   /** Every column of any file. A column is text unless all the files that have it give it one type. */
   readonly columns: readonly Column[];
   private readonly numbers: ReadonlyMap<InputFile, number>;

@@ -1,7 +1,7 @@
 // SQL that turns a file's own way of writing numbers and dates into the standard one. A value that is not written
 // that way stays something that no number or date accepts, so the table contract refuses it.
 import type { FileFormat } from "../../estate/source";
-import { FINE_TIMESTAMP, quoteText } from "../duckdb-text";
+import { FINE_TIMESTAMP, quoteText } from "../../sql/duckdb";
 
 export type ValueKind = "number" | "date" | "moment" | "text" | "other";
 

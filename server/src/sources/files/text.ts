@@ -1,6 +1,6 @@
 import { closeSync, createReadStream, openSync, readSync } from "node:fs";
 import { TextDecoder } from "node:util";
-import { HeddleError } from "../../estate/problem";
+import { HeddleError } from "../../common/problem";
 import type { FoundFile } from "./listing";
 
 const PIECE_BYTES = 2 ** 20;

@@ -1,11 +1,11 @@
 // One page of an API: its rows, and the way to the next. Anything unexpected is an error, as a page that was taken
 // for the last would cut a snapshot short.
 import { isLosslessNumber, parse, stringify } from "lossless-json";
-import { HeddleError, messageOf } from "../../estate/problem";
+import { HeddleError, messageOf } from "../../common/problem";
+import { listed } from "../../common/wording";
 import type { HttpSource } from "../../estate/source";
-import { listed } from "../../estate/wording";
-import type { HttpRequest } from "../../http/client";
-import { type HttpReply, textOf } from "../../http/reply";
+import type { HttpRequest } from "../../network/http/client";
+import { type HttpReply, textOf } from "../../network/http/reply";
 
 /** Keys with which APIs commonly say that there is more, or how much there is in all. */
 const MORE = /^has_?(more|next(_?page)?)$/i;

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { stringify } from "lossless-json";
-import { HeddleError } from "../../estate/problem";
+import { HeddleError } from "../../common/problem";
 import type { HttpSource, RateLimit } from "../../estate/source";
-import { HttpClient, type HttpRequest } from "../../http/client";
+import { HttpClient, type HttpRequest } from "../../network/http/client";
 import type { NodeProgress } from "../../run/executor";
 import { describeLines, type JsonLines, publishLines } from "../json-lines";
 import { Settings } from "../settings";

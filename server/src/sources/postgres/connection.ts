@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import type { Client, ClientConfig, Connection, FieldDef } from "pg";
-import { HeddleError, messageOf } from "../../estate/problem";
+import { HeddleError, messageOf } from "../../common/problem";
 import type { Settings } from "../settings";
 import type { Cell } from "../source";
 

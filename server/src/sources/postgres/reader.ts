@@ -1,7 +1,7 @@
 import { utcText } from "../../estate/cursor";
 import type { DatabaseSource } from "../../estate/source";
+import { quoteName } from "../../sql/duckdb";
 import { Batches, checkNames, type DatabaseDialect, type Extract, extractOf, queryOf } from "../database";
-import { quoteName } from "../duckdb-text";
 import { Settings } from "../settings";
 import type { Batch, ReadContext, SourceContext, SourceReader } from "../source";
 import { Postgres } from "./connection";
@@ -20,14 +20,14 @@ const DIALECT: DatabaseDialect<PostgresColumn> = {
   },
 };
 
-export function postgresReader({ connection, selection }: DatabaseSource): SourceReader {
+export function postgresReader({ connection, extract }: DatabaseSource): SourceReader {
   async function reading<Result>(
     context: SourceContext,
     holdsAsText: HoldsAsText,
     work: (postgres: Postgres, query: string, columns: PostgresColumn[]) => Promise<Result>,
   ): Promise<Result> {
     const settings = new Settings(context);
-    const query = await queryOf(selection, settings);
+    const query = await queryOf(extract, settings);
     await using postgres = await Postgres.open({ name: connection, settings, signal: context.signal });
     await postgres.begin();
     const columns = await columnsOf(postgres, await postgres.fieldsOf(query), holdsAsText);

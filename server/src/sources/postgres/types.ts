@@ -1,6 +1,6 @@
 // The DuckDB type of each PostgreSQL type, and how the server's text for a value becomes that value.
 import type { FieldDef } from "pg";
-import { quoteText } from "../duckdb-text";
+import { quoteText } from "../../sql/duckdb";
 import type { ReadContext } from "../source";
 import { type SpooledColumn, unescaped } from "../spool";
 import type { Postgres } from "./connection";

@@ -2,9 +2,9 @@
 import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { unescape as percentDecoded } from "node:querystring";
-import { HeddleError } from "../../estate/problem";
-import { SCOPES, signIn } from "../../run/sign-in";
-import { credentialsOf, type TdsLogin } from "../../tds/login";
+import { HeddleError } from "../../common/problem";
+import { SCOPES, signIn } from "../../network/sign-in";
+import { credentialsOf, type TdsLogin } from "../../network/tds/login";
 import type { Settings } from "../settings";
 import type { SourceContext } from "../source";
 
@@ -41,7 +41,11 @@ export function parseConnection(text: string): Map<string, string> {
   );
 }
 
-export async function loginOf(name: string, settings: Settings, { site, host }: SourceContext): Promise<TdsLogin> {
+export async function loginOf(
+  name: string,
+  settings: Settings,
+  { deployment, host }: SourceContext,
+): Promise<TdsLogin> {
   const written = settings.connection(name);
   // A variable that stands for one value of a `Key=value;` string is quoted, so that it may hold a semicolon.
   const quoted = written.replace(/=\s*(\$\{\w+\})\s*(?=;|$)/g, '="$1"');
@@ -76,7 +80,7 @@ export async function loginOf(name: string, settings: Settings, { site, host }: 
     server,
     database,
     credentials,
-    ca: ca && (await readFile(resolve(site.root, ca), "utf8").catch(unreadable)),
+    ca: ca && (await readFile(resolve(deployment.root, ca), "utf8").catch(unreadable)),
     trustServerCertificate: /^(true|yes)$/i.test(trustservercertificate),
   };
 }

@@ -1,10 +1,10 @@
+import { HeddleError } from "../../common/problem";
 import { utcText } from "../../estate/cursor";
-import { HeddleError } from "../../estate/problem";
 import type { DatabaseSource } from "../../estate/source";
-import { splitCommonTables } from "../../project/sql/statements";
-import { TdsConnection } from "../../tds/connection";
-import { identifier } from "../../tds/text";
-import { parseType } from "../../tds/types";
+import { TdsConnection } from "../../network/tds/connection";
+import { parseType } from "../../network/tds/types";
+import { splitCommonTables } from "../../sql/statements";
+import { identifier, TSQL_SYNTAX } from "../../sql/tsql";
 import { Batches, checkNames, type DatabaseDialect, extractOf, queryOf } from "../database";
 import { Settings } from "../settings";
 import type { Batch, SourceContext, SourceReader } from "../source";
@@ -37,12 +37,12 @@ interface Reading {
   readonly columns: readonly SqlServerColumn[];
 }
 
-export function sqlServerReader({ connection: name, selection }: DatabaseSource): SourceReader {
+export function sqlServerReader({ connection: name, extract }: DatabaseSource): SourceReader {
   async function reading<Result>(context: SourceContext, work: (reading: Reading) => Promise<Result>): Promise<Result> {
     const settings = new Settings(context);
     let connection: TdsConnection | undefined;
     try {
-      const { commonTables, query } = splitCommonTables(await queryOf(selection, settings), "tsql");
+      const { commonTables, query } = splitCommonTables(await queryOf(extract, settings), TSQL_SYNTAX);
       connection = await TdsConnection.open(await loginOf(name, settings, context), context.signal);
       const empty = await connection.last(`${commonTables} select top 0 * from (${query}) as _q`, context);
       checkNames(empty.columns);
@@ -59,10 +59,10 @@ export function sqlServerReader({ connection: name, selection }: DatabaseSource)
     describe: (context) => reading(context, async ({ columns }) => columns.map(({ name, type }) => ({ name, type }))),
     read: (context) =>
       reading(context, async ({ connection, commonTables, query, columns }) => {
-        const extract = extractOf(query, columns, DIALECT, context.window);
-        const batches = new Batches(context, columns, extract.batching);
+        const { batching, query: narrowed } = extractOf(query, columns, DIALECT, context.window);
+        const batches = new Batches(context, columns, batching);
         const inferType: Batch["inferType"] = async (column) => columns.find((each) => each.name === column)?.type;
-        for await (const { rows } of connection.stream(`${commonTables} ${extract.query}`, context)) {
+        for await (const { rows } of connection.stream(`${commonTables} ${narrowed}`, context)) {
           for (const row of rows) {
             const full = batches.take(lineOfRow(row));
             if (full) await batches.publish(full, { inferType });

@@ -1,7 +1,7 @@
 // T-SQL rows on their way to DuckDB.
 import type { Column } from "../../estate/definition";
-import type { TdsValue } from "../../tds/connection";
-import { duckDbTypeOf, parseType } from "../../tds/types";
+import type { TdsValue } from "../../network/tds/connection";
+import { duckDbTypeOf, parseType } from "../../network/tds/types";
 import { lineOf, type SpooledColumn, unescaped } from "../spool";
 
 export interface SqlServerColumn extends SpooledColumn {

@@ -1,0 +1,91 @@
+import type { CatalogueCopies } from "../catalogue/copies";
+import type { Installed } from "../catalogue/definitions";
+import { groupBy, groupsOf } from "../common/group-by";
+import { HeddleError, type Problem } from "../common/problem";
+import type { Definition } from "../estate/definition";
+import type { EngineTraits } from "../estate/engine-traits";
+import { type ItemKey, itemId, logicalId, type ObjectKey } from "../estate/identity";
+import type { Deployment } from "../estate/settings";
+import type { Session, Shape, Targets } from "../ports/session";
+import type { LinkedDeclaration, Project } from "../project/document";
+import type { Host } from "../system/host";
+import type { BuiltColumns } from "./built-columns";
+
+export interface BuildSetting {
+  readonly deployment: Deployment;
+  readonly host: Host;
+  readonly signal: AbortSignal;
+  readonly project: Project;
+  /** The documents that were read anew, as their files have been touched since the last build. */
+  readonly rereadPaths: ReadonlySet<string>;
+  readonly installed: ReadonlyMap<string, Installed>;
+  readonly builtColumns: BuiltColumns;
+  readonly targets: Targets;
+  readonly copies: CatalogueCopies;
+}
+
+/** A build's hold on the estate: a session for each item, and what stood there when it began. */
+export class BuildContext {
+  readonly notes: Problem[] = [];
+  private readonly sessions = new Map<string, Session>();
+  private readonly shapes = new Map<string, Shape | undefined>();
+
+  constructor(readonly setting: BuildSetting) {}
+
+  get engine(): EngineTraits {
+    return this.setting.deployment.settings.engine;
+  }
+
+  async open(): Promise<void> {
+    const { project, installed, targets, signal } = this.setting;
+    const keys = [...installed.values(), ...project.declarations.values()].map(({ definition }) => definition.key);
+    const byItem = groupBy(new Map(keys.map((key) => [logicalId(key), key])).values(), itemId);
+    refuseRespelledItem([...byItem.keys()]);
+    await targets.open([...byItem.values()].flat());
+    for (const [id, objects] of byItem) {
+      const [item] = objects;
+      if (!item) continue;
+      const session = await targets.session(item, signal);
+      this.sessions.set(id, session);
+      const relations = objects.filter(({ area }) => area !== "Files");
+      const shapes = await session.shapesOf(relations);
+      for (const [at, key] of relations.entries()) this.shapes.set(logicalId(key), shapes[at]);
+    }
+  }
+
+  sessionOf(item: ItemKey): Session {
+    const session = this.sessions.get(itemId(item));
+    if (!session) throw new RangeError(`No session is open for ${itemId(item)}.`);
+    return session;
+  }
+
+  /** What was under the object's name before the build. */
+  shapeOf(key: ObjectKey): Shape | undefined {
+    return this.shapes.get(logicalId(key));
+  }
+
+  async close(): Promise<void> {
+    for (const session of this.sessions.values()) await session.close();
+  }
+}
+
+/** Engines and file systems may take both spellings for one database. `ids` has the installed items first. */
+function refuseRespelledItem(ids: readonly string[]): void {
+  const [old, renamed] = groupsOf(ids, (id) => id.toLowerCase()).find(({ length }) => length > 1) ?? [];
+  if (!renamed) return;
+  throw new HeddleError({
+    code: "item_respelled",
+    message: `${renamed} differs only by case from the installed item ${old}.`,
+    help: `Call it ${old} again, which keeps its data, or give it another name.`,
+    place: { file: renamed },
+  });
+}
+
+/** A fault in a document, placed at a header key where it has one. */
+export function faultIn(declaration: LinkedDeclaration, key: string | null, problem: Problem): HeddleError {
+  return new HeddleError({ ...problem, place: declaration.headerPlaces[key ?? ""] ?? declaration.place });
+}
+
+export function prohibitsRebuild(definition: Definition): boolean {
+  return "prohibitRebuild" in definition && definition.prohibitRebuild;
+}

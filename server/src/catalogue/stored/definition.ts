@@ -1,0 +1,102 @@
+// What an object's load runs, and its columns.
+import * as z from "zod";
+import type { Column, Definition } from "../../estate/definition";
+import { isIncremental, withFolderStrategy, withTableStrategy } from "../../estate/definition";
+import type { Stored } from "./json";
+import { storedJson, unchanged } from "./json";
+import { objectKey, objectName, span, texts } from "./parts";
+import { sourceBody, sourceBodyFromStored, sourceBodyToStored } from "./source";
+
+const columns = z.array(z.object({ name: z.string(), type: z.string() }));
+
+const statement = z.object({
+  role: z.enum(["setup", "rows", "deletes"]),
+  text: z.string(),
+  line: z.number(),
+  verb: z.string(),
+  references: z.array(z.object({ ...objectName.shape, span })),
+});
+
+const sqlBody = z.object({ kind: z.literal("sql"), statements: z.array(statement) });
+
+const pythonBody = z.object({ kind: z.literal("python") });
+
+const loadable = { key: objectKey, incremental: z.boolean(), static: z.boolean(), prohibitRebuild: z.boolean() };
+
+export const definition = z.discriminatedUnion("kind", [
+  z.object({
+    kind: z.literal("table"),
+    ...loadable,
+    body: z.discriminatedUnion("kind", [sqlBody, sourceBody, pythonBody]),
+    declaredColumns: columns.nullable(),
+    primaryKey: texts,
+    uniqueKeys: z.array(texts),
+    notNull: texts,
+    identity: z.string().nullable(),
+    comparisonColumns: texts.nullable(),
+    hasLoad: z.boolean(),
+    thresholds: z.object({ deletePercentage: z.number(), updatePercentage: z.number(), rows: z.number() }),
+  }),
+  z.object({ kind: z.literal("view"), key: objectKey, query: statement }),
+  z.object({
+    kind: z.literal("folder"),
+    ...loadable,
+    body: z.discriminatedUnion("kind", [sourceBody, pythonBody]),
+    fileKey: texts,
+  }),
+  z.object({
+    kind: z.literal("shortcut"),
+    key: objectKey,
+    shortcutType: z.enum(["Table", "View", "Folder", "Schema"]),
+    targetType: z.enum(["Logical", "Physical"]),
+    target: objectKey,
+    workspace: z.string().nullable(),
+  }),
+]);
+
+export function definitionFromStored(stored: Stored<typeof definition>): Definition {
+  switch (stored.kind) {
+    case "table": {
+      const { body } = stored;
+      return withTableStrategy({ ...stored, body: body.kind === "source" ? sourceBodyFromStored(body) : body });
+    }
+    case "folder": {
+      const { body } = stored;
+      return withFolderStrategy({ ...stored, body: body.kind === "source" ? sourceBodyFromStored(body) : body });
+    }
+    case "view":
+    case "shortcut":
+      return stored;
+  }
+}
+
+export function definitionToStored(value: Definition): Stored<typeof definition> {
+  switch (value.kind) {
+    case "table": {
+      const { strategy: _, body, ...table } = value;
+      return {
+        ...table,
+        incremental: isIncremental(value),
+        body: body.kind === "source" ? sourceBodyToStored(body) : body,
+      };
+    }
+    case "folder": {
+      const { strategy: _, body, ...folder } = value;
+      return {
+        ...folder,
+        incremental: isIncremental(value),
+        body: body.kind === "source" ? sourceBodyToStored(body) : body,
+      };
+    }
+    case "view":
+    case "shortcut":
+      return value;
+  }
+}
+
+export const STORED_DEFINITION = storedJson("definition", definition, {
+  fromStored: definitionFromStored,
+  toStored: definitionToStored,
+});
+
+export const STORED_COLUMNS = storedJson("list of columns", columns, unchanged<readonly Column[]>());

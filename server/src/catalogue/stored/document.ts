@@ -1,0 +1,46 @@
+// A file as the last build read it.
+import * as z from "zod";
+import type { Document } from "../../project/document";
+import { definition, definitionFromStored, definitionToStored } from "./definition";
+import { storedJson } from "./json";
+import { objectKey, objectName, place, problem } from "./parts";
+
+const reference = z.object({
+  text: z.string(),
+  name: z.object({ kind: z.enum(["relation", "folder", "shortcut"]), ...objectName.shape }).nullable(),
+  place,
+});
+
+const mention = z.object({ role: z.enum(["prose", "parent"]), key: objectKey, column: z.string().optional(), place });
+
+const prose = z.union([z.string(), mention]);
+
+const declaration = z.object({
+  definition,
+  meaning: z.string(),
+  references: z.array(reference),
+  description: prose.nullable(),
+  columnNotes: z.record(z.string(), prose),
+  mentions: z.array(mention),
+  place,
+  headerPlaces: z.record(z.string(), place),
+});
+
+const document = z.object({
+  path: z.string(),
+  signature: z.string(),
+  key: objectKey.nullable(),
+  declarations: z.array(declaration),
+  problems: z.array(problem),
+});
+
+export const STORED_DOCUMENT = storedJson("copy", document, {
+  fromStored: (stored): Document => ({
+    ...stored,
+    declarations: stored.declarations.map((each) => ({ ...each, definition: definitionFromStored(each.definition) })),
+  }),
+  toStored: (value) => ({
+    ...value,
+    declarations: value.declarations.map((each) => ({ ...each, definition: definitionToStored(each.definition) })),
+  }),
+});

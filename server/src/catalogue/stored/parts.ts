@@ -1,0 +1,37 @@
+// The parts that several stored values share.
+import * as z from "zod";
+import type { Instant } from "../../common/instant";
+
+export const texts = z.array(z.string());
+
+export const instant = z.custom<Instant>((value) => typeof value === "string");
+
+const itemType = z.enum(["Lakehouse", "Warehouse", "SemanticModel", "Report"]);
+
+export const itemKey = z.object({ itemType, itemName: z.string() });
+
+export const objectName = z.object({ schema: z.string(), object: z.string() });
+
+export const objectKey = z.object({
+  ...itemKey.shape,
+  area: z.enum(["Tables", "Files"]).nullable(),
+  ...objectName.shape,
+});
+
+export const span = z.object({ start: z.number(), end: z.number() });
+
+export const place = z.object({
+  file: z.string(),
+  line: z.number().optional(),
+  column: z.number().optional(),
+  span: span.optional(),
+});
+
+export const problem = z.object({
+  code: z.string(),
+  message: z.string(),
+  help: z.string().optional(),
+  place: place.optional(),
+  suggestion: z.string().optional(),
+  executor: z.enum(["TDS", "REST", "OneLake", "Livy"]).optional(),
+});

@@ -1,0 +1,88 @@
+// One node of a run, and how it ended.
+import * as z from "zod";
+import type { Outcome } from "../../run/outcome";
+import type { RecordedNode } from "../recorded-node";
+import { LOAD_KINDS, primitiveKindOfLoad } from "../weaver/loads";
+import { storedJson, unchanged } from "./json";
+import { instant, itemKey, objectKey, problem } from "./parts";
+
+const anyNode = {
+  id: z.string(),
+  target: itemKey,
+  dispatchLocation: z.string().nullable(),
+  upstream: z.array(z.number()),
+};
+
+const shortcutAddress = z.object({ key: objectKey, target: itemKey });
+
+const node = z.discriminatedUnion("kind", [
+  z.object({
+    ...anyNode,
+    kind: z.enum(["warehouse_procedure", "python_table", "python_folder", "semantic_refresh"]),
+    logicalId: z.string(),
+    reason: z.enum(["selected", "ancestor", "descendant"]),
+  }),
+  z.object({
+    ...anyNode,
+    kind: z.enum(["endpoint_refresh", "onelake_publication"]),
+    logicalId: z.null(),
+    publishes: z.string().optional(),
+    crossings: z.array(z.object({ producer: z.string(), through: shortcutAddress.nullable() })),
+  }),
+]);
+
+export const STORED_NODE = storedJson("node", node, {
+  fromStored: (stored): RecordedNode =>
+    stored.logicalId === null
+      ? { ...stored, role: "barrier" }
+      : { ...stored, role: "load", kind: LOAD_KINDS[stored.kind] },
+  toStored(value) {
+    switch (value.role) {
+      case "load": {
+        const { role: _, ...load } = value;
+        return { ...load, kind: primitiveKindOfLoad(load.kind, load.target) };
+      }
+      case "barrier": {
+        const { role: _, ...barrier } = value;
+        return barrier;
+      }
+    }
+  },
+});
+
+const counts = z.object({
+  read: z.number(),
+  inserted: z.number(),
+  updated: z.number(),
+  deleted: z.number(),
+  rejected: z.number(),
+});
+
+const result = z.object({
+  outcome: z.enum(["succeeded", "succeeded_with_rejects", "refused", "failed", "skipped"]),
+  counts,
+  bookmark: instant.optional(),
+  position: z.string().optional(),
+  notes: z.array(problem).optional(),
+  details: z.record(z.string(), z.unknown()).optional(),
+});
+
+const outcome = z.object({
+  status: z.enum([
+    "succeeded",
+    "succeeded_with_rejects",
+    "skipped",
+    "failed",
+    "invalid",
+    "blocked",
+    "pending",
+    "validated",
+  ]),
+  ran: z.object({ startedAt: instant, finishedAt: instant }).optional(),
+  result: result.optional(),
+  problem: problem.optional(),
+  unexpected: z.literal(true).optional(),
+  retryable: z.boolean().optional(),
+});
+
+export const STORED_OUTCOME = storedJson("outcome", outcome, unchanged<Outcome>());

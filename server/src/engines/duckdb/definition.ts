@@ -1,0 +1,26 @@
+import { hostname } from "node:os";
+import { SQL_ONLY } from "../../estate/engine-traits";
+import { laneOfItem } from "../../estate/lanes";
+import type { EngineDefinition } from "../../ports/engine-definition";
+import { withTargetsExpanded } from "../../project/variables";
+import { DUCKDB_SYNTAX } from "../../sql/duckdb";
+import type { DuckDbSettings } from "./settings";
+import { DUCKDB_KEYS } from "./settings";
+
+export const duckdb: EngineDefinition<DuckDbSettings, typeof DUCKDB_KEYS> = {
+  name: "duckdb",
+  installedBy: "heddle",
+  isLocal: true,
+  // One process holds a DuckDB file.
+  sharesWork: false,
+  ignoresNameCase: true,
+  supports: { ...SQL_ONLY, sources: true },
+  querySyntax: DUCKDB_SYNTAX,
+  syntaxOf: () => DUCKDB_SYNTAX,
+  laneOf: laneOfItem,
+  addressOf: (_, root) => [hostname(), root],
+  keys: DUCKDB_KEYS,
+  readSettings: ({ common, keys }) => ({ ...common, memoryLimit: keys.values["memory limit"] }),
+  withNamesExpanded: withTargetsExpanded,
+  open: async (deployment) => (await import("./engine")).openDuckDb(deployment),
+};

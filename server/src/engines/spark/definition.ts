@@ -1,0 +1,25 @@
+import { SQL_ONLY } from "../../estate/engine-traits";
+import { laneOfItem } from "../../estate/lanes";
+import type { EngineDefinition } from "../../ports/engine-definition";
+import { withTargetsExpanded } from "../../project/variables";
+import { SPARK_SYNTAX } from "../../sql/spark";
+import type { SparkSettings } from "./settings";
+import { readSparkSettings, SPARK_KEYS } from "./settings";
+
+export const spark: EngineDefinition<SparkSettings, typeof SPARK_KEYS> = {
+  name: "spark",
+  installedBy: "heddle",
+  isLocal: false,
+  sharesWork: true,
+  ignoresNameCase: false,
+  supports: SQL_ONLY,
+  querySyntax: SPARK_SYNTAX,
+  syntaxOf: () => SPARK_SYNTAX,
+  laneOf: laneOfItem,
+  // The catalogue is the estate. Without a server it is in the estate's directory, whichever Livy does the work.
+  addressOf: ({ catalogueServer }) => [catalogueServer?.server, catalogueServer?.catalogue],
+  keys: SPARK_KEYS,
+  readSettings: readSparkSettings,
+  withNamesExpanded: withTargetsExpanded,
+  open: async (deployment, host) => (await import("./engine")).openSpark(deployment, host),
+};

@@ -1,0 +1,62 @@
+// A query that a user typed, run so that it can change nothing.
+import { exactNumber } from "../../common/exact-number";
+import { HeddleError } from "../../common/problem";
+import type { ResultSet, TdsConnection, TdsValue } from "../../network/tds/connection";
+import type { QueryResult } from "../../ports/session";
+import { tokenize } from "../../sql/tokens";
+import { TSQL_SYNTAX } from "../../sql/tsql";
+
+/** T-SQL has no read-only transaction. These words are reserved, so a query can hold them only in quotes. */
+const WRITES = new Set(
+  `insert update delete merge truncate into create alter drop grant revoke deny exec execute commit rollback
+  backup restore dbcc kill shutdown reconfigure openquery opendatasource use`.split(/\s+/),
+);
+
+export function refuseWrites(sql: string): void {
+  const { tokens } = tokenize(sql, TSQL_SYNTAX);
+  // The server reads `1delete` as two tokens.
+  const words = tokens.map(({ kind, text, keyword }) =>
+    kind === "word" || kind === "literal" ? text.toLowerCase().replace(/^[\d.]+(e\d+)?/, "") : keyword,
+  );
+  const write = words.find((word) => WRITES.has(word));
+  if (write === undefined) return;
+  throw new HeddleError({
+    code: "query_not_read_only",
+    message: `A query may only read, and this one holds ${write.toUpperCase()}.`,
+    help: "Tables change through `heddle build` and `heddle load`.",
+  });
+}
+
+function jsonOf(value: TdsValue, type: string): unknown {
+  if (value instanceof Uint8Array) return `0x${Buffer.from(value).toString("hex").toUpperCase()}`;
+  return typeof value === "string" && /^(bigint|decimal|money|smallmoney)/.test(type) ? exactNumber(value) : value;
+}
+
+/** Gives the first result set. It takes the connection over, and closes it, which rolls its transaction back. */
+export async function readOnlyQuery(connection: TdsConnection, sql: string, signal: AbortSignal): Promise<QueryResult> {
+  async function* piecesOf(): AsyncGenerator<ResultSet> {
+    try {
+      refuseWrites(sql);
+      yield* connection.stream(`begin transaction; ${sql}`, { signal }, 1000);
+    } finally {
+      connection.close();
+    }
+  }
+  const pieces = piecesOf();
+  const first = await pieces.next();
+  const { columns, rows }: ResultSet = first.done ? { columns: [], rows: [] } : first.value;
+  const converted = (row: TdsValue[]): unknown[] => row.map((value, at) => jsonOf(value, columns[at]?.type ?? ""));
+
+  async function* rowsOf(): AsyncGenerator<unknown[][]> {
+    try {
+      yield rows.map(converted);
+      for await (const piece of pieces) {
+        if (piece.columns !== columns) return;
+        yield piece.rows.map(converted);
+      }
+    } finally {
+      await pieces.return(undefined);
+    }
+  }
+  return { columns: columns.map(({ name, type }) => ({ name, type })), rows: rowsOf() };
+}

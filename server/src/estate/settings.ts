@@ -1,0 +1,32 @@
+// An estate as `heddle.yml` or `workspace-config.yml` describes it. `${NAME}` is kept unexpanded.
+
+import type { EngineTraits } from "./engine-traits";
+import { type ItemKey, itemId } from "./identity";
+import type { Concurrency } from "./lanes";
+
+/** What every estate has. Each engine adds settings of its own. */
+export interface EstateSettings {
+  readonly name: string;
+  readonly engine: EngineTraits;
+  readonly protected: boolean;
+  /** Item ID -> physical name. An item that is left out keeps its own name. */
+  readonly targets: Readonly<Record<string, string>>;
+  /** Name -> connection string, for Source documents. */
+  readonly connections: Readonly<Record<string, string>>;
+  readonly concurrency: Concurrency;
+}
+
+/** An item's physical name. */
+export function targetNameOf({ targets }: Pick<EstateSettings, "targets">, item: ItemKey): string {
+  return targets[itemId(item)] ?? item.itemName;
+}
+
+/** A project's folder, with the one estate that a command works on. */
+export interface Deployment<Settings extends EstateSettings = EstateSettings> {
+  readonly root: string;
+  readonly settings: Settings;
+}
+
+export function addressOf({ root, settings }: Deployment): readonly (string | undefined)[] {
+  return settings.engine.addressOf(settings, root);
+}

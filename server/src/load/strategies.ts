@@ -1,0 +1,73 @@
+// What each strategy changes in a table, and the gates that may stop it.
+
+import type { Column } from "../estate/definition";
+import type { Strategy } from "../estate/strategy";
+import type { LoadRequest } from "../plan/request";
+import type { Changes } from "./changes";
+import { addition, merge, partialReplacement, replacement } from "./changes";
+import type { Gate } from "./gates";
+import { refuseInstability, refuseTruncation, refuseUniqueConflict } from "./gates";
+import type { CheckedRows, Staging } from "./rejects";
+import type { TargetTable } from "./target-table";
+
+export interface Delivery extends Staging {
+  /** Whether the rows are all that the table should hold, even if it is incremental, as after a source's truncate. */
+  readonly replacesAll?: boolean;
+  /** What follows FROM, for the keys that a merge deletes. */
+  readonly claims?: string;
+  /** The source position to commit with the rows. Null removes it, and undefined leaves it. */
+  position?(rejectedOrigins: readonly string[]): string | null | undefined;
+  /** Fewer rows than this are refused. */
+  readonly minimumRows?: number;
+  /** Whether it starts a reload, which first empties the table. */
+  readonly reloads: boolean;
+}
+
+/** A delivery whose rejects have been set aside. */
+export interface CheckedDelivery {
+  readonly table: TargetTable;
+  readonly delivery: Delivery;
+  readonly checked: CheckedRows;
+  /** The columns whose change updates a row. */
+  readonly compared: readonly Column[];
+}
+
+interface StrategyRules {
+  /** It is not asked for a reload or for an empty table, where every strategy just inserts. */
+  changes(given: CheckedDelivery): Promise<Changes> | Changes;
+  /** In order. The first that throws a `Refusal` stops the load. */
+  readonly gates: readonly Gate[];
+}
+
+const STRATEGIES: Readonly<Record<Strategy, StrategyRules>> = {
+  snapshot: {
+    changes: ({ table, delivery, checked, compared }) =>
+      table.primaryKey.length > 0
+        ? merge(table, checked, delivery.rows.from, "absent", compared)
+        : replacement(checked),
+    gates: [refuseUniqueConflict, refuseInstability, refuseTruncation],
+  },
+  merge: {
+    changes: ({ table, delivery: { rows, claims }, checked, compared }) =>
+      merge(table, checked, rows.from, claims === undefined ? undefined : { claims }, compared),
+    gates: [refuseUniqueConflict, refuseInstability],
+  },
+  delete_insert: {
+    changes: ({ table, checked }) => partialReplacement(table, checked),
+    gates: [],
+  },
+  append: {
+    changes: ({ checked }) => addition(checked),
+    gates: [],
+  },
+};
+
+/** Works out the changes, without making them. Throws a `Refusal` if a gate stops them. */
+export async function permittedChanges(given: CheckedDelivery, request: LoadRequest): Promise<Changes> {
+  const { table, delivery, checked } = given;
+  const own = STRATEGIES[table.definition.strategy];
+  const rules = delivery.replacesAll ? STRATEGIES.snapshot : own;
+  const changes = delivery.reloads || checked.existing === 0 ? replacement(checked) : await rules.changes(given);
+  for (const gate of own.gates) await gate({ table, checked, changes, request });
+  return changes;
+}

@@ -1,0 +1,258 @@
+import { unescape as percentDecoded } from "node:querystring";
+import type { OptionsInit, RequestError, Response } from "got";
+import type { ZodType } from "zod";
+import { HeddleError } from "../../common/problem";
+import { counted, withoutSecrets } from "../../common/wording";
+import { type FailureFacts, HttpError, type HttpReply, jsonOf, retryAfterMilliseconds, textOf } from "./reply";
+import { DEFAULT_PATIENCE, failureKind, nextWaitMilliseconds, type Patience } from "./retry";
+
+/** One service, and what belongs to it. Its headers and token go to its origin and nowhere else. */
+export interface HttpService {
+  /** A user and password in it are sent as Basic authentication. */
+  readonly url: string;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly executor?: FailureFacts["executor"];
+  /** A bearer token, asked for at each attempt. `renew` says that the service has refused the last one. */
+  readonly token?: (renew: boolean) => Promise<string>;
+  /** Text to keep out of errors, besides the headers, the token and the query. */
+  readonly secrets?: readonly string[];
+  readonly patience?: Partial<Patience>;
+  /** Awaited before every attempt, so that a rate limit counts retries too. */
+  readonly beforeAttempt?: (signal: AbortSignal | undefined) => Promise<void>;
+  /** The service's own words for a failure, where it has a format for them. */
+  readonly explain?: (body: string) => string | undefined;
+}
+
+export interface HttpRequest {
+  readonly method?: "GET" | "HEAD" | "POST" | "DELETE";
+  /** Added to the service's URL. A `URL`, such as a next link, stands for itself. */
+  readonly path?: string | URL;
+  readonly query?: Readonly<Record<string, string | undefined>>;
+  /** Text is sent as it is, and anything else as JSON. */
+  readonly body?: string | object;
+  /** Whether doing it twice is the same as doing it once. That is taken to hold for all but a POST. */
+  readonly repeatable?: boolean;
+  /** It starts work that only its reply identifies. So once it has left, a stop waits a moment for that reply. */
+  readonly startsWork?: boolean;
+  readonly timeoutMilliseconds?: number;
+  readonly signal?: AbortSignal;
+}
+
+const LARGEST_REPLY_MEGABYTES = 256;
+const LAST_REPLY_WAIT_MILLISECONDS = 10_000;
+const LONGEST_EXCERPT = 500;
+const SHORTEST_SECRET = 6;
+
+export class HttpClient {
+  private readonly service: HttpService;
+  private readonly base: URL;
+  private readonly headers: Record<string, string> = {};
+  private readonly secrets: Set<string>;
+  private readonly patience: Patience;
+
+  constructor(service: HttpService) {
+    this.service = service;
+    this.base = webAddress(service.url);
+    this.patience = { ...DEFAULT_PATIENCE, ...service.patience };
+    const [user, password] = [this.base.username, this.base.password].map((part) => percentDecoded(part));
+    if (user || password) this.headers.authorization = `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}`;
+    this.base.username = this.base.password = "";
+    for (const [name, value] of Object.entries(service.headers ?? {})) this.headers[name.toLowerCase()] = value;
+    const credentials = Object.values(this.headers).map((value) => value.replace(/^(Basic|Bearer|Token) +/i, ""));
+    const guessed = [...credentials, ...this.base.searchParams.values(), password ?? ""];
+    const named = (service.secrets ?? []).filter(Boolean);
+    this.secrets = new Set([...named, ...guessed.filter((each) => each.length >= SHORTEST_SECRET)]);
+  }
+
+  /** Resolves to a 2xx reply. Otherwise it throws an `HttpError`, or the signal's reason. */
+  async send(request: HttpRequest = {}): Promise<HttpReply> {
+    try {
+      return await this.sendWithRetries(request, false);
+    } catch (error) {
+      if (!(this.service.token && error instanceof HttpError && error.status === 401)) throw error;
+      return this.sendWithRetries(request, true);
+    }
+  }
+
+  async json<Shape>(shape: ZodType<Shape>, request: HttpRequest = {}): Promise<Shape> {
+    return jsonOf(await this.send(request), shape);
+  }
+
+  /** Yields each page until `next` has no request to follow it. A request that comes round again is an error. */
+  async *pages(
+    first: HttpRequest,
+    next: (page: HttpReply) => HttpRequest | undefined | Promise<HttpRequest | undefined>,
+  ): AsyncGenerator<HttpReply> {
+    const asked = new Set<string>();
+    for (let request: HttpRequest | undefined = first; request; ) {
+      const url = this.urlOf(request);
+      const identity = JSON.stringify([url.href, request.body]);
+      if (asked.has(identity)) {
+        throw new HeddleError({
+          code: "http",
+          message: `${this.label(request, url)}: page ${asked.size} leads back to a page that was already read.`,
+          help: "Check how the service says that it has no more pages.",
+        });
+      }
+      asked.add(identity);
+      const page = await this.send({ signal: first.signal, ...request });
+      yield page;
+      request = await next(page);
+    }
+  }
+
+  private async sendWithRetries(request: HttpRequest, renewToken: boolean): Promise<HttpReply> {
+    const { got, RequestError } = await import("got");
+    const { method = "GET", repeatable = method !== "POST", body, signal } = request;
+    signal?.throwIfAborted();
+    const url = this.urlOf(request);
+    const label = this.label(request, url);
+    const stop = new AbortController();
+    let hasLeft = false;
+    let lastWait: NodeJS.Timeout | undefined;
+    const abort = (): void => stop.abort(signal?.reason);
+    const cancel = (): void => {
+      if (request.startsWork && hasLeft) lastWait = setTimeout(abort, LAST_REPLY_WAIT_MILLISECONDS);
+      else abort();
+    };
+    let attempts = 1;
+    let renew = renewToken;
+
+    const options = {
+      method,
+      body: typeof body === "object" ? JSON.stringify(body) : body,
+      headers: { "user-agent": "heddle", accept: "application/json", "content-type": body && "application/json" },
+      responseType: "buffer",
+      signal: stop.signal,
+      timeout: { request: request.timeoutMilliseconds ?? this.patience.timeoutMilliseconds },
+      // A redirect would carry a body to whoever it names.
+      followRedirect: body === undefined && repeatable,
+      retry: {
+        limit: this.patience.attempts,
+        calculateDelay: ({ attemptCount, error }) => {
+          attempts = attemptCount;
+          hasLeft = false;
+          const kind = failureKind(refusalOf(error)?.statusCode, error);
+          if (signal?.aborted || kind === "lasting" || (kind === "interrupted" && !repeatable)) return 0;
+          const wait = nextWaitMilliseconds(
+            this.patience,
+            attempts,
+            retryAfterMilliseconds(refusalOf(error)?.headers["retry-after"]),
+          );
+          return wait === undefined ? 0 : Math.max(1, wait);
+        },
+      },
+      hooks: {
+        // This runs for every retry and redirect, so each hop gets only what belongs to its own origin.
+        beforeRequest: [
+          async (hop) => {
+            try {
+              await this.service.beforeAttempt?.(signal);
+              await this.setCredentials(hop.headers, new URL(hop.url ?? url), renew);
+              renew = false;
+              hasLeft = true;
+            } catch (error) {
+              stop.abort(error);
+              throw error;
+            }
+          },
+        ],
+      },
+    } satisfies OptionsInit;
+
+    signal?.addEventListener("abort", cancel);
+    try {
+      const response = await got(url, options).on("downloadProgress", ({ transferred, total = 0 }) => {
+        if (Math.max(transferred, total) > LARGEST_REPLY_MEGABYTES * 2 ** 20) stop.abort(tooLarge(label));
+      });
+      if (response.statusCode >= 300) throw this.refusal(label, response, 1, repeatable);
+      const headers = Object.fromEntries(Object.entries(response.headers).map(([name, value]) => [name, `${value}`]));
+      return { label, url: new URL(response.url), status: response.statusCode, headers, body: response.rawBody };
+    } catch (error) {
+      signal?.throwIfAborted();
+      stop.signal.throwIfAborted();
+      // The library's error holds the whole request, secrets included, so it is not kept as a cause.
+      throw error instanceof RequestError ? this.failure(label, error, attempts, repeatable) : error;
+    } finally {
+      clearTimeout(lastWait);
+      signal?.removeEventListener("abort", cancel);
+    }
+  }
+
+  private async setCredentials(headers: Record<string, unknown>, hop: URL, renew: boolean): Promise<void> {
+    for (const name of ["authorization", ...Object.keys(this.headers)]) delete headers[name];
+    if (hop.origin !== this.base.origin) return;
+    Object.assign(headers, this.headers);
+    const token = await this.service.token?.(renew);
+    if (!token) return;
+    this.secrets.add(token);
+    headers.authorization = `Bearer ${token}`;
+  }
+
+  private urlOf({ path, query = {} }: HttpRequest): URL {
+    const url = path instanceof URL ? webAddress(path.href) : new URL(this.base);
+    if (typeof path === "string") url.pathname = `${url.pathname.replace(/\/$/, "")}/${path}`;
+    for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, value);
+    return url;
+  }
+
+  private label({ method = "GET" }: HttpRequest, url: URL): string {
+    return this.masked(`${method} ${url.origin}${url.pathname}`);
+  }
+
+  private failure(label: string, error: RequestError, attempts: number, repeatable: boolean): HttpError {
+    const refusal = refusalOf(error);
+    if (refusal) return this.refusal(label, refusal, attempts, repeatable);
+    const kind = failureKind(undefined, error);
+    const cause = error.code === "ETIMEDOUT" ? "no reply in time" : this.masked(error.message || error.code);
+    return new HttpError(`${label}: ${cause}${afterAttempts(attempts)}.`, {
+      executor: this.service.executor,
+      retryable: kind !== "lasting",
+      outcomeUnknown: kind === "interrupted" && !repeatable,
+      help: /CERT/.test(error.code) ? "Name your organisation's certificates in NODE_EXTRA_CA_CERTS." : undefined,
+    });
+  }
+
+  private refusal(label: string, response: Response, attempts: number, repeatable: boolean): HttpError {
+    const status = response.statusCode;
+    const kind = failureKind(status);
+    const text = textOf({ body: response.rawBody ?? Buffer.alloc(0) });
+    // Secrets go first, as a cut could leave half of one.
+    const said = this.masked(this.service.explain?.(text) ?? text).slice(0, LONGEST_EXCERPT);
+    const excerpt = said.replace(/[\s\p{Cc}]+/gu, " ").replace(/^ |\.? ?$/g, "");
+    const { origin } = new URL(response.url);
+    const withheld = origin !== this.base.origin && (status === 401 || status === 403);
+    return new HttpError(`${label}: HTTP ${status}${excerpt && `: ${excerpt}`}${afterAttempts(attempts)}.`, {
+      status,
+      executor: this.service.executor,
+      retryable: kind !== "lasting",
+      outcomeUnknown: kind === "interrupted" && !repeatable,
+      help: withheld ? this.masked(`Credentials for ${this.base.origin} are not sent to ${origin}.`) : undefined,
+    });
+  }
+
+  private masked(text: string): string {
+    const spellings = [...this.secrets].flatMap((secret) => [secret, encodeURIComponent(secret), encodeURI(secret)]);
+    return withoutSecrets(text, spellings);
+  }
+}
+
+/** A reply that broke off has a status too, but not one that says why it failed. */
+function refusalOf({ response }: RequestError): Response | undefined {
+  return response && response.statusCode >= 400 ? response : undefined;
+}
+
+function afterAttempts(attempts: number): string {
+  return attempts > 1 ? ` (after ${counted(attempts, "attempt")})` : "";
+}
+
+function tooLarge(label: string): HeddleError {
+  const message = `${label}: the reply is larger than ${LARGEST_REPLY_MEGABYTES} MB.`;
+  return new HeddleError({ code: "http", message, help: "Ask for smaller pages." });
+}
+
+function webAddress(text: string): URL {
+  if (URL.canParse(text) && /^https?:$/.test(new URL(text).protocol)) return new URL(text);
+  // The text is not repeated, as it may hold a secret.
+  throw new HeddleError({ code: "http", message: "The address is not a URL that starts with https:// or http://." });
+}

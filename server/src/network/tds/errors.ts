@@ -1,0 +1,139 @@
+// What a TDS failure means: whether anything was done, and whether trying again can help.
+import { codeOf, HeddleError, messageOf, type Problem } from "../../common/problem";
+
+export type TdsFailure =
+  /** The server rolled the transaction back because of another one. */
+  | "conflict"
+  /** The connection could not be made or was lost, or the server is busy or restarting. */
+  | "unavailable"
+  /** A commit was sent and no answer came. */
+  | "outcome_unknown"
+  | "cancelled"
+  /** The server understood and said no, as it would again. */
+  | "refused";
+
+/** An error as the server sent it. The line is within the batch, or within the procedure if there is one. */
+export interface ServerMessage {
+  readonly number: number;
+  /** Its severity. */
+  readonly class: number;
+  readonly message: string;
+  readonly lineNumber: number;
+  readonly procName: string;
+}
+
+export class TdsError extends HeddleError {
+  constructor(
+    readonly failure: TdsFailure,
+    problem: Problem,
+    readonly sent?: ServerMessage,
+  ) {
+    super({ ...problem, executor: "TDS" }, { retryable: failure !== "refused" && failure !== "cancelled" });
+  }
+
+  /** The same failure, told with what the caller knows of it. */
+  reworded(changes: Partial<Problem>): TdsError {
+    return new TdsError(this.failure, { ...this.problems[0], ...changes }, this.sent);
+  }
+}
+
+/** Fabric's write conflicts, then SQL Server's deadlock, lock timeout, snapshot conflict and concurrent DDL. */
+const CONFLICTS = new Set([24556, 24706, 1205, 1222, 3960, 3961]);
+
+/**
+ * Fabric's system update and shutdown, then Azure SQL's failovers and throttling.
+ * https://learn.microsoft.com/azure/azure-sql/database/troubleshoot-common-errors-issues
+ */
+const PASSING = new Set([24804, 6005, 10928, 10929, 40197, 40501, 40613, 49918, 49919, 49920]);
+
+/** SQL Server is paused, full, recovering or being upgraded, or its availability group is changing roles. */
+const STARTING = new Set([922, 976, 983, 4221, 17142, 17809, 18401]);
+
+/** The server is ending the session, as KILL or a shutdown does. Graver errors mean damage, which does not pass. */
+const SESSION_ENDED = new Set([20, 21]);
+
+/** Codes with which Node refuses a certificate. */
+const BAD_CERTIFICATE = /CERT|^UNABLE_TO_(VERIFY|GET)/;
+
+function textOf(sent: readonly Pick<ServerMessage, "message">[]): string {
+  return [...new Set(sent.map(({ message }) => message.replace(/(?<![.?!])$/, ".")))].join(" ");
+}
+
+function isPassing({ number, message }: ServerMessage): boolean {
+  // Fabric answers a login during an update with the number of a wrong password.
+  return PASSING.has(number) || STARTING.has(number) || (number === 18456 && /system update/i.test(message));
+}
+
+export function loginError(error: unknown, sent: readonly ServerMessage[], server: string): TdsError {
+  const refused = (code: string, message: string, help: string): TdsError =>
+    new TdsError("refused", { code, message, help }, sent[0]);
+  const cause = error instanceof Error ? error.cause : undefined;
+  if (BAD_CERTIFICATE.test(codeOf(cause))) {
+    return refused(
+      "certificate_untrusted",
+      `The certificate of ${server} could not be verified: ${messageOf(cause)}.`,
+      "Name its authority's PEM file in the estate's `ca`, or set `trust server certificate: true` to skip the check.",
+    );
+  }
+  if (codeOf(error) === "EENCRYPT") {
+    return refused(
+      "connection_unencrypted",
+      `${server} does not encrypt its connections, so the login was not sent.`,
+      "Turn on TLS there, or set `trust server certificate: true` if the network is yours alone.",
+    );
+  }
+  if (sent.length > 0 && !sent.some(isPassing)) {
+    return refused(
+      "login_failed",
+      `${server} refused the login: ${textOf(sent)}`,
+      "Check the account, that the database exists, and that the account may use it.",
+    );
+  }
+  // Each of a host's addresses fails by itself.
+  const causes: unknown[] = cause instanceof AggregateError ? cause.errors : [cause ?? error];
+  const reasons = sent.length > 0 ? sent : causes.map((each) => ({ message: messageOf(each) }));
+  return new TdsError("unavailable", {
+    code: "server_unavailable",
+    message: `Could not connect to ${server}: ${textOf(reasons)}`,
+    help: "Check the server's name and port, and that a firewall lets you through.",
+  });
+}
+
+export function cancellation(): TdsError {
+  return new TdsError("cancelled", { code: "interrupted", message: "The statement was cancelled." });
+}
+
+/** `answered` is false where the connection ended before the server had finished its reply. */
+export function requestError(
+  error: unknown,
+  sent: readonly ServerMessage[],
+  server: string,
+  answered: boolean,
+): TdsError {
+  const [first] = sent;
+  const message = textOf(sent);
+  if (sent.some(({ number }) => CONFLICTS.has(number))) {
+    return new TdsError("conflict", { code: "write_conflict", message }, first);
+  }
+  if (sent.some(isPassing)) return new TdsError("unavailable", { code: "server_unavailable", message }, first);
+  const ended = sent.some((each) => SESSION_ENDED.has(each.class));
+  if (!ended && (first || answered)) {
+    return new TdsError("refused", { code: "sql_error", message: message || messageOf(error) }, first);
+  }
+  return new TdsError("unavailable", {
+    code: "connection_lost",
+    message: `The connection to ${server} was lost (${ended ? message : messageOf(error)}).`,
+  });
+}
+
+export function unknownOutcome(lost: TdsError): TdsError {
+  return new TdsError("outcome_unknown", {
+    code: "outcome_unknown",
+    message: `The outcome is unknown: the commit was sent, but no answer came. ${lost.message}`,
+    help: "Either all of it was written or none was. Heddle did not repeat it.",
+  });
+}
+
+export function failedWith(error: unknown, ...failures: readonly TdsFailure[]): error is TdsError {
+  return error instanceof TdsError && failures.includes(error.failure);
+}

@@ -1,0 +1,93 @@
+import { isIP } from "node:net";
+import type { ConnectionConfiguration } from "tedious";
+import { HeddleError } from "../../common/problem";
+
+export type Credentials =
+  | { readonly kind: "sql"; readonly user: string; readonly password: string }
+  | { readonly kind: "ntlm"; readonly user: string; readonly password: string; readonly domain: string }
+  /** The token is asked for at each login, so a long run never presents an old one. */
+  | { readonly kind: "entra"; readonly token: () => Promise<string> };
+
+/** With no user the login is Microsoft Entra's, and with a domain it is NTLM. */
+export function credentialsOf(
+  { user, password, domain }: { user?: string; password: string; domain?: string },
+  token: () => Promise<string>,
+): Credentials {
+  if (user === undefined) return { kind: "entra", token };
+  return domain ? { kind: "ntlm", user, password, domain } : { kind: "sql", user, password };
+}
+
+export interface TdsLogin {
+  /** `host`, `host:port`, `host,port` or `host\instance` */
+  readonly server: string;
+  /** The login's default, when left out. */
+  readonly database?: string;
+  readonly credentials: Credentials;
+  /** Certificate authorities in PEM, trusted instead of the usual ones. */
+  readonly ca?: string;
+  readonly trustServerCertificate?: boolean;
+  /** Whether it is a Fabric Warehouse or SQL analytics endpoint. Its host's name says, when left out. */
+  readonly onFabric?: boolean;
+}
+
+export interface Address {
+  readonly host: string;
+  readonly port?: number;
+  readonly instanceName?: string;
+}
+
+const ADDRESS = /^(?:tcp:)?(?:\[([\da-f:.]+)\]|([^\s:,\\/[\]]+))(?:\\([^\s:,\\]+))?(?:\s*[:,]\s*(\d{1,5}))?$/i;
+
+export function parseAddress(server: string): Address {
+  const [, bracketed, host = bracketed, instanceName, port] = ADDRESS.exec(server.trim()) ?? [];
+  if (!host || Number(port) < 1 || Number(port) > 65_535) {
+    throw new HeddleError({
+      code: "server_invalid",
+      message: `"${server}" is not the address of a server.`,
+      help: "Write `host`, `host:port` or `host\\instance`.",
+    });
+  }
+  return instanceName && !port ? { host, instanceName } : { host, port: Number(port ?? 1433) };
+}
+
+export function isFabricWarehouse(server: string): boolean {
+  return /\.datawarehouse\.(fabric\.microsoft\.com|pbidedicated\.windows\.net)$/i.test(parseAddress(server).host);
+}
+
+async function authenticationOf(credentials: Credentials): Promise<ConnectionConfiguration["authentication"]> {
+  if (credentials.kind === "entra") {
+    // Fetched first, so that a person who is signing in is not hurried by the login's time limit.
+    return { type: "azure-active-directory-access-token", options: { token: await credentials.token() } };
+  }
+  const options = { userName: credentials.user, password: credentials.password };
+  return credentials.kind === "ntlm"
+    ? { type: "ntlm", options: { ...options, domain: credentials.domain } }
+    : { type: "default", options };
+}
+
+export async function configurationOf(login: TdsLogin): Promise<ConnectionConfiguration> {
+  const { host, ...where } = parseAddress(login.server);
+  const { database, ca, trustServerCertificate = false } = login;
+  return {
+    server: host,
+    authentication: await authenticationOf(login.credentials),
+    options: {
+      ...where,
+      database,
+      appName: "Heddle",
+      encrypt: true,
+      trustServerCertificate,
+      cryptoCredentialsDetails: ca ? { ca } : {},
+      // Node warns about an IP address as a TLS server name, and here no name is checked.
+      serverName: trustServerCertificate && isIP(host) ? "localhost" : undefined,
+      connectTimeout: 60_000,
+      // A load takes as long as it takes. TCP keep-alives notice a dead server.
+      requestTimeout: 0,
+      // The pool repeats logins, by the same rules as everything else.
+      maxRetriesOnTransientErrors: 0,
+      // Any error then ends the batch and its transaction.
+      abortTransactionOnError: true,
+      packetSize: 16_384,
+    },
+  };
+}

@@ -1,0 +1,18 @@
+import type { Plan } from "../plan/plan";
+import type { LoadRequest } from "../plan/request";
+import type { RunListener } from "../run/events";
+
+export interface LoadOrder {
+  readonly request: LoadRequest;
+  readonly dryRun: boolean;
+  /** The saved plan that the request came from. */
+  readonly plan?: string;
+  /** The folder that holds the Power BI projects, where that is not the project's own. */
+  readonly source?: string;
+  readonly resume?: { readonly run?: string };
+}
+
+export interface LoadListener extends RunListener {
+  /** Called once, before any event. A run that joins another has that one's plan and ID. */
+  began(plan: Plan, runId: string, joined: boolean): void;
+}

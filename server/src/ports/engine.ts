@@ -1,0 +1,46 @@
+import type { Store } from "../catalogue/store";
+import { estateOf, readCatalogueRows } from "../catalogue/weaver/read-estate";
+import type { LoadStatusRow, MirrorRow } from "../catalogue/weaver/rows";
+import type { Estate } from "../estate/estate";
+import type { Executor } from "../run/executor";
+import type { Targets } from "./session";
+
+interface EngineBase {
+  /** Holds schema `_`. */
+  readonly catalogue: Store;
+  /** Holds schema `_heddle`. It is the catalogue itself wherever Heddle installs. */
+  readonly records: Store;
+  /** Reads the catalogue afresh. */
+  readEstate(): Promise<Estate>;
+  /** Releases everything that was opened or started. */
+  close(): Promise<void>;
+}
+
+/** Heddle builds the estate, and runs its own table contract there. */
+export interface HeddleEngine extends EngineBase {
+  readonly installedBy: "heddle";
+  /** Loads the driver, which a dry run never needs. */
+  targets(access: "read" | "write"): Promise<Targets>;
+}
+
+/** Weaver installed the estate, and Heddle calls what Weaver installed. */
+export interface WeaverEngine extends EngineBase {
+  readonly installedBy: "weaver";
+  executor(estate: Estate): Promise<Executor>;
+  /** The LoadStatus rows of the catalogue that this one mirrors, if it mirrors any. */
+  readMirrorStatuses(mirrors: readonly MirrorRow[]): Promise<readonly LoadStatusRow[] | undefined>;
+  readonly query: Targets["query"];
+}
+
+/** Opening one connects to nothing and writes nothing until it is used. */
+export type Engine = HeddleEngine | WeaverEngine;
+
+/** What every engine that Heddle installs into has in common: one store for both schemas. */
+export function cataloguedIn(store: Store): Pick<HeddleEngine, "installedBy" | "catalogue" | "records" | "readEstate"> {
+  return {
+    installedBy: "heddle",
+    catalogue: store,
+    records: store,
+    readEstate: async () => estateOf(await readCatalogueRows(store), "heddle"),
+  };
+}

@@ -1,0 +1,32 @@
+import type { SqlSyntax } from "./syntax";
+import { keywords, limitedQuery, splitAtSemicolons } from "./syntax";
+
+/** A name as DuckDB's SQL quotes it. */
+export function quoteName(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+/** A string literal in DuckDB's SQL. */
+export function quoteText(text: string): string {
+  return `'${text.replaceAll("'", "''")}'`;
+}
+
+/**
+ * Stands for T-SQL's `datetime2(7)`, as no DuckDB type has both its years and its digits. DuckDB ignores the length.
+ * Its values are always spelled `9999-12-31 23:59:59.9999999`, so they compare and sort as the times do.
+ */
+export const FINE_TIMESTAMP = "VARCHAR(27)";
+
+export const DUCKDB_SYNTAX: SqlSyntax = {
+  nameQuotes: { '"': '"' },
+  stringQuotes: "'",
+  stringPrefixes: { "": false, e: true, x: false },
+  variableMarks: "$",
+  hasDollarQuotes: true,
+  namesMayStartWithDigit: false,
+  queryVerbs: keywords("select ( from values table pivot unpivot pivot_wider pivot_longer"),
+  endsFrom: keywords("select where by returning ;"),
+  splitStatements: splitAtSemicolons,
+  quoteName,
+  sampleQuery: limitedQuery,
+};

@@ -1,0 +1,23 @@
+import type { SqlSyntax } from "./syntax";
+import { keywords, limitedQuery, splitAtSemicolons } from "./syntax";
+
+export const quote = (name: string): string => `\`${name.replaceAll("`", "``")}\``;
+export const text = (value: string): string => `'${value.replace(/[\\']/g, "\\$&")}'`;
+
+export const SPARK_SYNTAX: SqlSyntax = {
+  nameQuotes: { "`": "`" },
+  stringQuotes: "'\"",
+  stringPrefixes: { "": true, r: false, x: false },
+  variableMarks: "",
+  hasDollarQuotes: false,
+  namesMayStartWithDigit: true,
+  queryVerbs: keywords("select ( from values table"),
+  endsFrom: keywords("select where by ;"),
+  splitStatements: splitAtSemicolons,
+  // As in `FROM a INSERT INTO b SELECT …`.
+  storesRows: (list, range) => list.find(range, "into", "overwrite") < range.to,
+  // As in parquet.`/data/a`. No object's name holds these marks.
+  isPath: (parts) => parts.length === 2 && /[/\\.:]/.test(parts[1] ?? ""),
+  quoteName: quote,
+  sampleQuery: limitedQuery,
+};

@@ -1,0 +1,37 @@
+import type { Fault, FileReading } from "../common/file-reading";
+import type { TokenList, TokenRange } from "./token-list";
+import type { Lexicon } from "./tokens";
+
+/** All that Heddle knows of a dialect's text. Each dialect has one of these, in a file of its own. */
+export interface SqlSyntax extends Lexicon {
+  /** The first words of a statement that yields rows. */
+  readonly queryVerbs: ReadonlySet<string>;
+  /** The words that end a FROM clause. List only reserved ones: any other may be an alias or a column. */
+  readonly endsFrom: ReadonlySet<string>;
+  splitStatements(list: TokenList): TokenRange[];
+  /** Whether a statement that starts like a query puts its rows somewhere, as `SELECT … INTO` does. */
+  storesRows?(list: TokenList, range: TokenRange): boolean;
+  /** Whether what looks like `Schema.Object` names a file. */
+  isPath?(parts: readonly string[]): boolean;
+  /** A mistake that is particular to the dialect. */
+  faultIn?(list: TokenList, file: FileReading): Fault | undefined;
+  quoteName(name: string): string;
+  /** A query for some rows of a table, whose name is already quoted. */
+  sampleQuery(table: string, rows: number): string;
+}
+
+export const keywords = (text: string): ReadonlySet<string> => new Set(text.split(" "));
+
+export function splitAtSemicolons(list: TokenList): TokenRange[] {
+  const ranges: TokenRange[] = [];
+  for (let from = 0; from < list.length; ) {
+    const to = list.find({ from, to: list.length }, ";");
+    if (to > from) ranges.push({ from, to });
+    from = to + 1;
+  }
+  return ranges;
+}
+
+export function limitedQuery(table: string, rows: number): string {
+  return `select * from ${table} limit ${rows}`;
+}

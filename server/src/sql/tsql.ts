@@ -1,0 +1,44 @@
+// How names and values are written in T-SQL, so that a user's text stays text.
+import type { SqlSyntax } from "./syntax";
+import { keywords } from "./syntax";
+import { assignsVariable, batchSeparator, splitTsql } from "./tsql-statements";
+
+export function identifier(name: string): string {
+  return `[${name.replaceAll("]", "]]")}]`;
+}
+
+/** `[Ops].[Flight]` */
+export function qualified(...parts: readonly string[]): string {
+  return parts.map(identifier).join(".");
+}
+
+export function textLiteral(text: string): string {
+  // T-SQL drops a backslash that ends a line, and the line break with it, so the two are put in separate literals.
+  const parts = text.split(/(?<=\\)(?=[\r\n])/).map((part) => `N'${part.replaceAll("'", "''")}'`);
+  return parts.length > 1 ? `(cast(N'' as nvarchar(max)) + ${parts.join(" + ")})` : parts.join("");
+}
+
+export function instantLiteral(instant: string): string {
+  return `cast(${textLiteral(instant)} as datetime2(6))`;
+}
+
+/** CREATE SCHEMA must be a batch of its own, which EXEC makes it. */
+export function createSchema(schema: string): string {
+  return `if schema_id(${textLiteral(schema)}) is null exec(${textLiteral(`create schema ${identifier(schema)}`)});`;
+}
+
+export const TSQL_SYNTAX: SqlSyntax = {
+  nameQuotes: { "[": "]", '"': '"' },
+  stringQuotes: "'",
+  stringPrefixes: { "": false, n: false },
+  variableMarks: "@#$",
+  hasDollarQuotes: false,
+  namesMayStartWithDigit: false,
+  queryVerbs: keywords("select ("),
+  endsFrom: keywords("select where by set output exec execute declare ;"),
+  splitStatements: splitTsql,
+  storesRows: (list, range) => list.find(range, "into", "overwrite") < range.to || assignsVariable(list, range),
+  faultIn: batchSeparator,
+  quoteName: identifier,
+  sampleQuery: (table, rows) => `select top (${rows}) * from ${table}`,
+};
