@@ -13,7 +13,10 @@ export interface Line {
   readonly problems: readonly CommandProblem[];
 }
 
-/** A usage problem about a word that is none of the candidates. `rest` is what follows it in its word. */
+/**
+ * A usage problem for a word that is not among the candidates. A suggestion keeps the text around the typo: `prefix`
+ * before it, such as `--progress=`, and `rest` after it, such as `=4`.
+ */
 export function notOneOf(
   message: string,
   typed: string,
@@ -26,7 +29,10 @@ export function notOneOf(
   return { code: "usage", message, span, help };
 }
 
-/** A negative number is a value, and so is SQL that opens with a comment. Word processors turn `--` into a dash. */
+/**
+ * Matches a flag, but not a negative number or SQL that starts with a `--` comment, which are values.
+ * Also matches en and em dashes, because word processors turn `--` into those.
+ */
 const FLAG_WORD = /^([-–—]-?[A-Za-z][\w-]*)(=.*)?$/s;
 
 export function readArguments(words: readonly Word[]): Line {
@@ -40,7 +46,7 @@ export function readArguments(words: readonly Word[]): Line {
   const takeValue = (isOptional: boolean): Word | undefined => {
     const next = words[at];
     if (!next || next.text === "--" || FLAG_WORD.test(next.text)) return undefined;
-    // An item always has a slash, and an optional value never does.
+    // An optional value never has a slash, so in `--progress Warehouse/Ops` the second word is an item.
     return isOptional && next.text.includes("/") ? undefined : words[at++];
   };
 
@@ -66,7 +72,7 @@ export function readArguments(words: readonly Word[]): Line {
     } else if (typed && !word.variable) {
       const problem = notOneOf(`${name ?? "heddle"} has no option ${typed}.`, typed, known, { span, rest: joined });
       problems.push(problem);
-      // Its value would be a second error about the same slip.
+      // Skip the misspelt flag's value, which would otherwise cause a second error for the same typo.
       if (known.some((each) => each === problem.suggestion && OPTIONS[each].value)) takeValue(false);
     } else if (text === "--" && !operandsOnly) {
       operandsOnly = true;
@@ -77,7 +83,7 @@ export function readArguments(words: readonly Word[]): Line {
       name = COMMAND_NAMES.find((each) => each === text);
       if (!name) problems.push(notOneOf(`There is no command '${text}'.`, text, COMMAND_NAMES, word));
     } else {
-      // A variable may end in a flag, whose value the next word would be.
+      // In `load $FLAGS 4`, the variable may end in a flag that takes `4` as its value, so `4` counts as unknown too.
       const last = found.at(-1);
       const variable = word.variable === true || (last?.flagSpan === null && last.variable && !text.includes("/"));
       found.push({ flag: name === "load" ? "--item" : null, flagSpan: null, value: text, span, prefix: "", variable });

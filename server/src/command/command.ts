@@ -30,7 +30,7 @@ export interface CommandProblem extends Problem {
   readonly code: "usage" | "argument";
   /** The word at fault, which `suggestion` would replace whole. */
   readonly span: Span;
-  /** A flag that would mend the command if it were added. */
+  /** A flag that would fix the command if it were added. */
   readonly missing?: Flag;
 }
 
@@ -78,14 +78,14 @@ export type Command =
         | { readonly name: "version" }
       ));
 
-/** Half-typed input gives what was understood. It may be run only if there is no problem. */
+/** Half-typed input still gives a command, with the parts that were understood. Run it only if `problems` is empty. */
 export interface Parsed<Understood extends Command = Command> {
   readonly command: Understood;
   /** Usage problems come first. */
   readonly problems: readonly CommandProblem[];
 }
 
-/** Spans are into the arguments joined by spaces. */
+/** Each span is an offset range in `argv.join(" ")`. */
 export function wordsOfArguments(argv: readonly string[]): Word[] {
   let start = 0;
   return argv.map((text) => {
@@ -95,7 +95,7 @@ export function wordsOfArguments(argv: readonly string[]): Word[] {
   });
 }
 
-/** The argument that gave a request one of its words. Its `span` is where to point. */
+/** The argument that a word of the request came from. Point at its `span` to report a problem. */
 export function argumentOf(command: LoadCommand, { field, index = 0 }: RequestWord): Argument | undefined {
   return command.arguments.filter(({ flag, variable }) => flag && OPTIONS[flag].field === field && !variable)[index];
 }

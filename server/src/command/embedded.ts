@@ -1,4 +1,4 @@
-// Finds load commands in files that are mostly something else.
+// Finds load commands embedded in other files: shell scripts, CI and workflow YAML, and Markdown.
 import { isCollection, isMap, isPair, isScalar, parseAllDocuments, type Scalar, visit } from "yaml";
 import { LIMITS } from "../common/limits";
 import type { Span } from "../common/problem";
@@ -21,7 +21,7 @@ export function hostOf(file: string, languageId: string): CommandHost | undefine
   return languageId === "markdown" || path.endsWith(".md") ? "markdown" : undefined;
 }
 
-/** A stretch of a file that one shell reads. */
+/** A part of a file that one shell reads. */
 interface Script {
   readonly text: string;
   readonly shell: Shell;
@@ -30,18 +30,18 @@ interface Script {
 }
 
 /** Words that may come before a program's name: assignments, keywords, prompts, and programs that start others. */
-const LEADS_IN =
+const BEFORE_PROGRAM =
   /^(?:\w+=|(?:if|elif|while|until|then|do|else|[!{$%]|PS|time|timeout|exec|env|sudo|nice|nohup|node|npx|npm|pnpm|yarn|uvx?|pipx|poetry|run)$|-|\d+[smhd]?$)/;
 
-/** The position of the word `load`, in a statement that is a load command. */
-function loadPosition(words: readonly Word[], shell: Shell): number | undefined {
+/** The index of the word `load`, or undefined if the statement is not a load command. */
+function indexOfLoadWord(words: readonly Word[], shell: Shell): number | undefined {
   const needsNoProgram = shell === "workflow" || shell === "load";
   if (needsNoProgram && words[0]?.text === "load") return 0;
-  const at = words.findIndex(({ text }) => !LEADS_IN.test(text));
+  const at = words.findIndex(({ text }) => !BEFORE_PROGRAM.test(text));
   return PROGRAM.test(words[at]?.text ?? "") && words[at + 1]?.text === "load" ? at + 1 : undefined;
 }
 
-function placed({ words, problems, end }: ShellStatement, { toSource }: Script): ShellStatement {
+function withSourceSpans({ words, problems, end }: ShellStatement, { toSource }: Script): ShellStatement {
   return {
     words: words.map((word) => ({ ...word, span: toSource(word.span) })),
     problems: problems.map((problem) => ({ ...problem, span: toSource(problem.span) })),
@@ -52,21 +52,23 @@ function placed({ words, problems, end }: ShellStatement, { toSource }: Script):
 function definitionsIn(script: Script, directory: string | undefined): LoadDefinition[] {
   const { text, shell, embed } = script;
   const quote = (word: string): string | undefined => embed(quoteFor(shell, word));
-  const mayContinue = (words: readonly Word[]): boolean => shell !== "load" && !loadPosition(words, shell);
+  const mayContinue = (words: readonly Word[]): boolean => shell !== "load" && !indexOfLoadWord(words, shell);
   return splitStatements(text, SHELLS[shell], mayContinue).flatMap((statement) => {
     const isLabelled = shell === "load" && statement.words[0]?.text.endsWith(":");
     const words = statement.words.slice(isLabelled ? 1 : 0);
-    const at = loadPosition(words, shell);
-    return at === undefined ? [] : [definitionIn(placed({ ...statement, words }, script), at, quote, directory)];
+    const at = indexOfLoadWord(words, shell);
+    return at === undefined
+      ? []
+      : [definitionIn(withSourceSpans({ ...statement, words }, script), at, quote, directory)];
   });
 }
 
-/** Blanks what a template or a reader fills in, keeping every offset. */
+/** Masks placeholders, such as `{{ name }}` or `<name>`, with `PLACEHOLDER` characters. Offsets do not change. */
 function masked(text: string, placeholders: RegExp): string {
   return text.replace(placeholders, (placeholder) => PLACEHOLDER.repeat(placeholder.length));
 }
 
-function stretch(text: string, shell: Shell, offset: number): Script {
+function scriptAt(text: string, shell: Shell, offset: number): Script {
   const toSource = ({ start, end }: Span): Span => ({ start: start + offset, end: end + offset });
   return { text, shell, toSource, embed: (word) => word };
 }
@@ -76,13 +78,13 @@ const CI_PLACEHOLDERS = /\$?\{\{[^\n}]{0,500}\}\}|\$\([\w.]+\)|\$\[\[[^\n\]]{0,5
 
 const POSIX_KEYS = /^(?:run|bash|commands?|cmds?|(?:before_|after_|inline)?script)$/i;
 
-/** The shell that runs a scalar of a CI file, from the key that it stands under. */
+/** The shell that runs a string in a CI file, judged by the string's key, such as `run` or `pwsh`. */
 function ciShell(key: string, step: unknown, source: string): Shell | undefined {
   if (key === "pwsh" || key === "powershell") return "powershell";
   if (!POSIX_KEYS.test(key)) return undefined;
   const named = isMap(step) ? step.get("shell") : undefined;
   if (typeof named === "string") return /^(?:pwsh|powershell)/.test(named) ? "powershell" : "posix";
-  // A job's default shell is set far from its steps, but only PowerShell ends a line with a backtick.
+  // A job's default shell is set elsewhere, so guess: only PowerShell continues a line with a backtick.
   return / `\r?\n/.test(source) ? "powershell" : "posix";
 }
 
@@ -130,7 +132,7 @@ function markdownScripts(text: string): Script[] {
     } else if (fence.startsWith(open.fence) && info.trim() === "") {
       const { language, start } = open;
       const shell = FENCE_SHELLS.find(([names]) => names.test(language.toLowerCase()))?.[1];
-      if (shell) scripts.push(stretch(masked(text.slice(start, index), MANUAL_PLACEHOLDERS), shell, start));
+      if (shell) scripts.push(scriptAt(masked(text.slice(start, index), MANUAL_PLACEHOLDERS), shell, start));
       open = undefined;
     }
   }
@@ -140,10 +142,10 @@ function markdownScripts(text: string): Script[] {
 function scriptsIn(text: string, host: Exclude<CommandHost, "load">): Script[] {
   if (host === "workflow" || host === "ci") return yamlScripts(text, host);
   if (host === "markdown") return markdownScripts(text);
-  return [stretch(text, host === "shell" ? "posix" : host, 0)];
+  return [scriptAt(text, host === "shell" ? "posix" : host, 0)];
 }
 
-/** Most files that an editor opens hold none, and are not parsed. */
+/** A quick test that avoids parsing most files, since few hold a load command. */
 const MAY_HOLD_LOAD = /(?:heddle|weaver)[.\w]{0,4}[\s"'\\`]+load|[`~] *(?:heddle-)?load/;
 
 /** Every load command in a file, with spans into its text. Given a `directory`, paths are made absolute from it. */

@@ -22,7 +22,7 @@ export class Given {
     return this.find(flag) !== undefined;
   }
 
-  /** Every value that is known. With null, the operands. */
+  /** The flag's values, except those that are variables. Pass null to get the operands. */
   values(flag: Flag | null): Valued[] {
     return this.all.filter((each): each is Valued => each.flag === flag && each.value !== null && !each.variable);
   }
@@ -32,7 +32,7 @@ export class Given {
     return undefined;
   }
 
-  /** An empty value is refused: it is what an unset variable leaves, and it must not select a default. */
+  /** The flag's one value. An empty value is refused, so that an unset shell variable cannot select a default. */
   private one(flag: Flag): Valued | undefined {
     const [first, ...others] = this.values(flag);
     const differing = others.find(({ value }) => value !== first?.value);

@@ -7,16 +7,16 @@ import { type ShellStatement, splitStatements } from "./split";
 
 /** A load command as it stands in a file. */
 export interface LoadDefinition {
-  /** A label makes it a saved plan. Its span leaves out the colon. */
+  /** A load with a label is a saved plan. The label's span leaves out the colon. */
   readonly label?: Word;
   /** From `load` on. */
   readonly words: readonly Word[];
-  /** From its first word to where typing would add another. */
+  /** From the statement's first word to where the next word would be typed. */
   readonly span: Span;
   /** Null where the words are not a load at all. */
   readonly command: LoadCommand | null;
   readonly problems: readonly CommandProblem[];
-  /** Writes a word so that it can stand among the others, if their place allows it. */
+  /** Quotes a word for insertion into this command. Undefined if the surrounding YAML cannot hold the word. */
   readonly quote: (text: string) => string | undefined;
 }
 
@@ -39,8 +39,8 @@ export function definitionIn(
     return { words, span, quote, command: null, problems: [{ ...problem, help }] };
   }
   const { command, problems } = parseCommand(words, directory);
-  // Whatever else is wrong with a word whose quoting is broken follows from that.
-  const apart = problems.filter(({ span: { start, end } }) =>
+  // Drop other problems in a word whose quoting is broken, because they only follow from the quoting.
+  const unrelated = problems.filter(({ span: { start, end } }) =>
     statement.problems.every((broken) => broken.span.end <= start || end <= broken.span.start),
   );
   return {
@@ -48,13 +48,16 @@ export function definitionIn(
     span,
     quote,
     command: command.name === "load" ? command : null,
-    problems: [...statement.problems, ...apart],
+    problems: [...statement.problems, ...unrelated],
   };
 }
 
 const LABEL = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]*$/u;
 
-/** A line that starts with a flag or an item has lost its `\`. The load above must not run without its words. */
+/**
+ * A line that starts with a flag or an item means that the line above lacks its `\`.
+ * The problem is reported on the load above, so that it cannot run without the rest of its words.
+ */
 function withStrayLines(statements: readonly ShellStatement[]): ShellStatement[] {
   const kept: ShellStatement[] = [];
   for (const statement of statements) {

@@ -32,7 +32,7 @@ export interface OptionEntry {
   readonly choices?: readonly string[];
   readonly repeats?: boolean;
   readonly short?: string;
-  /** The part of a load's request that it sets. */
+  /** The field of `LoadRequest` that the option sets. */
   readonly field?: keyof LoadRequest;
 }
 
@@ -206,7 +206,7 @@ export const ESTATE_FLAGS: readonly Flag[] = [
   "--environment",
 ];
 
-/** Those that say what runs, or with what result. */
+/** The flags that affect what runs, or its result. */
 const REQUEST_FLAGS = FLAGS.filter((flag) => OPTIONS[flag].field && flag !== "--concurrency");
 
 /** A load refuses `flag` beside any of `others`. */

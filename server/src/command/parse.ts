@@ -9,7 +9,7 @@ import { COMMANDS, CONFLICTS, OPTIONS, PREREQUISITES } from "./options";
 /** Parses the words that follow `heddle`. Given a `directory`, the paths in options are made absolute from it. */
 export function parseCommand(words: readonly Word[], directory?: string): Parsed {
   const line = readArguments(words);
-  const given = new Given(line.arguments.map((argument) => anchored(argument, directory)));
+  const given = new Given(line.arguments.map((argument) => withAbsolutePath(argument, directory)));
   if (given.has("--help") || given.has("--version")) {
     const name = given.has("--help") ? "help" : "version";
     return { command: { ...common(given), name, topic: line.name }, problems: line.name ? [] : line.problems };
@@ -18,7 +18,7 @@ export function parseCommand(words: readonly Word[], directory?: string): Parsed
   return { command, problems: usageFirst([...line.problems, ...given.problems]) };
 }
 
-function anchored(argument: Argument, directory: string | undefined): Argument {
+function withAbsolutePath(argument: Argument, directory: string | undefined): Argument {
   const { flag, value } = argument;
   const isPath = directory !== undefined && flag && OPTIONS[flag].value === "PATH" && value;
   return isPath ? { ...argument, value: resolve(directory, value) } : argument;
@@ -125,7 +125,7 @@ function checkCombinations(given: Given, awaitsPlan: boolean): void {
     const message = `${flag} cannot be combined with ${other.flagSpan ? other.flag : "an item"}.`;
     given.problems.push({ code: "argument", message, help: why, span: later.flagSpan ?? later.span });
   }
-  // A saved plan or a variable may yet supply the missing flag.
+  // A saved plan or a variable may still supply a missing prerequisite flag.
   if (awaitsPlan || given.all.some(({ flagSpan, variable }) => variable && !flagSpan)) return;
   for (const [flag, missing] of PREREQUISITES) {
     const span = given.find(flag)?.flagSpan;

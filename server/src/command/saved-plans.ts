@@ -29,7 +29,7 @@ export type LoadFiles = ReadonlyMap<string, string | HeddleError>;
 
 export interface SavedPlans {
   readonly byLabel: ReadonlyMap<string, readonly SavedPlan[]>;
-  /** They matter only when a label is not found. */
+  /** The problems of `.load` files that could not be read. They are reported only when a label is not found. */
   readonly unreadable: readonly Problem[];
 }
 
@@ -42,14 +42,14 @@ function textOrError(root: string, file: string): string | HeddleError {
   }
 }
 
-/** A project within this one keeps its files to itself. */
+/** Reads the project's `.load` files, except those that belong to a nested project. */
 export function readLoadFiles(root: string): LoadFiles {
   const files = globSync("**/*.load", { cwd: root, ignore: ["**/node_modules"], followSymbolicLinks: false });
   const own = files.filter((file) => findProjectRoot(join(root, dirname(file))) === findProjectRoot(root));
   return new Map(own.sort().map((file) => [file, textOrError(root, file)]));
 }
 
-/** The paths in a saved plan start at the project's root. */
+/** Paths in a saved plan are relative to the project's root. */
 export function savedPlansOf(root: string, files: LoadFiles): SavedPlans {
   const plans = [...files].flatMap(([file, text]) =>
     typeof text === "string"
@@ -71,7 +71,7 @@ export function duplicateLabel(label: string, plans: readonly SavedPlan[]): Prob
   return { code: "duplicate_label", message: `The label ${label} is used at ${places}.`, help: "Rename all but one." };
 }
 
-/** The one sound plan with a label, or else a `HeddleError`. */
+/** The saved plan with this label. Throws a `HeddleError` if it is missing, duplicated or invalid. */
 export function savedPlan(label: string, { byLabel, unreadable }: SavedPlans): LoadCommand {
   const labelled = byLabel.get(label) ?? [];
   const [plan] = labelled;
@@ -94,8 +94,8 @@ export function savedPlan(label: string, { byLabel, unreadable }: SavedPlans): L
 }
 
 /**
- * A saved plan with the flags given beside `--plan`. Items and patterns add to the saved ones. A value, a failure
- * policy or an estate takes the place of the saved one. What was saved takes the span of the `--plan` word.
+ * Merges a saved plan with the flags given beside `--plan`. Given items and patterns add to the saved ones, while a
+ * given value, failure policy or estate replaces the saved one. Saved arguments take the span of the `--plan` value.
  */
 export function overlay(saved: LoadCommand, given: LoadCommand): Parsed<LoadCommand> {
   const span = given.arguments.find(({ flag }) => flag === "--plan")?.span ?? { start: 0, end: 0 };

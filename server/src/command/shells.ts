@@ -8,7 +8,7 @@ export interface ShellRules {
   readonly escape: string | null;
   /** The characters that `escape` acts on between double quotes. */
   readonly escapable: RegExp;
-  /** Whether a quote is written twice to stand inside its own kind. */
+  /** Whether a quote is escaped by doubling it, as in `'it''s'`. */
   readonly doublesQuotes: boolean;
   readonly hasComments: boolean;
   /** What `$`, `|`, `;` and their like do outside quotes. */

@@ -6,11 +6,11 @@ import type { ShellRules } from "./shells";
 export interface ShellStatement {
   readonly words: Word[];
   readonly problems: CommandProblem[];
-  /** Where it stops, after any space that follows its last word. */
+  /** The offset at which the statement ends, after any space that follows its last word. */
   end: number;
 }
 
-/** Stands for each character of a placeholder that something fills in before a shell sees the text. */
+/** Replaces each character of a placeholder, such as `{{ name }}`, that is filled in before a shell sees the text. */
 export const PLACEHOLDER = "\0";
 
 const DEEPEST_SUBSTITUTION = 20;
@@ -26,7 +26,7 @@ class Splitter {
     private readonly quotesMaySpanLines: (words: readonly Word[]) => boolean,
   ) {}
 
-  /** Reads statements up to the end of the text, or at a depth above 0 up to the `)` of a substitution. */
+  /** Reads statements to the end of the text or, inside a `$(…)` substitution (`depth` above 0), to its `)`. */
   readStatements(depth: number): void {
     let statement: ShellStatement = { words: [], problems: [], end: 0 };
     const finish = (end: number): void => {
@@ -62,7 +62,7 @@ class Splitter {
     return taken;
   }
 
-  /** Space after the escape is forgiven, as it cannot be seen, except where a real shell would not forgive it. */
+  /** Skips a line continuation. Space after the `\` is invisible, so it is allowed, except for a real shell. */
   private takeContinuation(): boolean {
     if (this.text[this.at] !== this.rules.escape) return false;
     return !!this.take(this.rules.operators === "act" ? /.(?:\r?\n|$)/y : /.[ \t]*(?:\r\n?|\n|$)/y);
@@ -136,8 +136,8 @@ class Splitter {
 }
 
 /**
- * A quote that is left open ends with its line unless `quotesMaySpanLines`, which is given the words before it.
- * That way a half-typed command does not swallow those below it.
+ * An unclosed quote ends at the end of its line, so that a half-typed command does not swallow the commands below.
+ * `quotesMaySpanLines` can override that, given the statement's words before the quote.
  */
 export function splitStatements(
   text: string,

@@ -1,4 +1,4 @@
-// The way back: from a request to the words that ask for it.
+// The inverse of parsing: turns a request into the words of a command line.
 import { isoText, MICROSECONDS } from "../common/instant";
 import type { Cutoff, FailurePolicy, LoadRequest } from "../plan/request";
 import type { Argument } from "./command";
@@ -27,7 +27,7 @@ function cutoffWord(cutoff: Cutoff): string {
   return "instant" in cutoff ? isoText(cutoff.instant) : durationWord(cutoff.ageMicroseconds);
 }
 
-/** A value that starts with a dash is joined to its flag, lest it be taken for another. */
+/** A value that starts with a dash is joined to its flag, as in `--name=-x`, so that it is not read as a flag. */
 function optionWords(flag: Flag, value: string): string[] {
   if (/^[-–—]/.test(value)) return [`${flag}=${value}`];
   return flag === "--item" ? [value] : [flag, value];

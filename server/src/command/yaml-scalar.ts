@@ -2,7 +2,7 @@
 import type { Scalar } from "yaml";
 import type { Span } from "../common/problem";
 
-/** What stands for one character of the value, by the scalar's style. */
+/** By the scalar's style, matches the source text of one character of the value, such as `''` or `\u00e9`. */
 const UNITS: Partial<Record<Scalar.Type, RegExp>> = {
   QUOTE_SINGLE: /''|\S/gu,
   QUOTE_DOUBLE: /\\(?:x..|u....|U........|.)|\S/gsu,
@@ -10,8 +10,8 @@ const UNITS: Partial<Record<Scalar.Type, RegExp>> = {
 const ESCAPED_SPACE = /^\\(?:[\stnvfr_LP]|(?:x|u00)(?:0[9a-d]|[2a]0)$)/;
 
 /**
- * Maps a span of a scalar's value to the source. YAML folds and strips only white space,
- * so the other characters of the two stand in the same order.
+ * Maps a span in a scalar's value to a span in the YAML source.
+ * YAML folds and strips only white space, so the other characters come in the same order in both.
  */
 export function spansInSource(scalar: Scalar<string>, source: string): (span: Span) => Span {
   const [from, to] = scalar.range ?? [0, 0];

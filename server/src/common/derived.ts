@@ -1,9 +1,9 @@
-/** Caches what is worked out from an object, such as a graph, for as long as that object lives. */
+/** Memoises `derive` by its argument, such as a graph. Each cached value lives as long as that object does. */
 export function derived<From extends object, Value>(derive: (from: From) => Value): (from: From) => Value {
-  const kept = new WeakMap<From, Value>();
+  const cache = new WeakMap<From, Value>();
   return (from) => {
-    const value = kept.get(from) ?? derive(from);
-    kept.set(from, value);
+    const value = cache.get(from) ?? derive(from);
+    cache.set(from, value);
     return value;
   };
 }

@@ -1,4 +1,4 @@
-// Walks over a graph whose vertices are indexes in an array. None recurses, so depth is no limit.
+// Walks over a graph whose vertices are array indexes. No walk recurses, so a deep graph cannot overflow the stack.
 import TinyQueue from "tinyqueue";
 
 /** For each vertex, the vertices that it has an edge to. */
@@ -7,8 +7,8 @@ export type Adjacency = readonly (readonly number[])[];
 const NONE = -1;
 
 /**
- * The strongly connected components, by Tarjan's method. Each comes after every component that it reads,
- * so an acyclic graph comes back as single vertices in dependency order.
+ * The strongly connected components, by Tarjan's algorithm. Each component comes after those upstream of it, so an
+ * acyclic graph comes back as single vertices in dependency order.
  */
 export function stronglyConnected(upstream: Adjacency): number[][] {
   const finished = upstream.length;
@@ -47,8 +47,8 @@ export function stronglyConnected(upstream: Adjacency): number[][] {
 }
 
 /**
- * The members of a shortest cycle through the component's first vertex: each reads the next, and the last
- * reads the first. It is empty for a single vertex that does not read itself.
+ * A shortest cycle through the component's first vertex.
+ * `[a, b, c]` means that a reads b, b reads c and c reads a. Empty for a single vertex that does not read itself.
  */
 export function cycleThrough(component: readonly number[], upstream: Adjacency): number[] {
   const [first] = component;
@@ -65,8 +65,8 @@ export function cycleThrough(component: readonly number[], upstream: Adjacency):
 }
 
 /**
- * Every vertex that one or more steps lead to from a start, nearest first, with the vertex that first led to it.
- * Only admitted vertices are entered. Here a vertex may be any value.
+ * Breadth-first search. Maps each vertex that is one or more steps from a start to the vertex it was first reached
+ * from, nearest first. Skips vertices that `admits` rejects. Here a vertex may be any value, not only an index.
  */
 export function reachable<Vertex>(
   starts: Iterable<Vertex>,
@@ -78,15 +78,15 @@ export function reachable<Vertex>(
     for (const next of stepsFrom(vertex)) if (!reachedFrom.has(next) && admits(next)) reachedFrom.set(next, vertex);
   };
   for (const start of starts) leave(start);
-  // A Map's iterator also visits what is added on the way.
+  // A Map's iterator also visits entries added during the loop, so the Map serves as the queue.
   for (const vertex of reachedFrom.keys()) leave(vertex);
   return reachedFrom;
 }
 
-/** The order that always takes the smallest ready vertex. It leaves out a cycle and all that follows it. */
+/** A topological order that always takes the smallest ready vertex. Omits cycles and everything downstream of them. */
 export function smallestFirstOrder(upstream: Adjacency): number[] {
   const waiting = Int32Array.from(upstream, (producers) => producers.length);
-  // Each vertex's readers are a linked list in typed arrays, which a large plan need not garbage-collect.
+  // Each vertex's readers are a linked list in typed arrays, which spares the garbage collector on a large plan.
   const edges = waiting.reduce((sum, count) => sum + count, 0);
   const firstEdge = new Int32Array(upstream.length).fill(NONE);
   const nextEdge = new Int32Array(edges);

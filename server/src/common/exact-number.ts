@@ -1,4 +1,4 @@
-/** A whole or decimal number for JSON: a number where printing a double gives it back, and otherwise its text. */
+/** An integer or decimal for JSON: a number if a double prints back the same digits, or else the original text. */
 export function exactNumber(text: string): number | string {
   const number = Number(text);
   const withoutPadding = text.includes(".") ? text.replace(/\.?0*$/, "") : text;

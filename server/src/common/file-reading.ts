@@ -1,7 +1,7 @@
 import { LIMITS } from "./limits";
 import type { Place, Problem, Remedy, Span } from "./problem";
 
-/** A problem that knows its span but not yet its file. A reader throws one to give up on a value. */
+/** A problem with a span but no file yet. A reader throws a Fault to abandon a value, and `attempt` reports it. */
 export class Fault {
   constructor(
     readonly span: Span,
@@ -43,7 +43,7 @@ export class FileReading {
     return { start: 0, end: this.text.search(/[\r\n]|$/) };
   }
 
-  /** Whether further problems would go untold. */
+  /** Whether the limit on problems is reached, so that `report` drops any more. */
   get isFull(): boolean {
     return this.problems.length >= LIMITS.problemsInFile;
   }
@@ -52,7 +52,7 @@ export class FileReading {
     if (!this.isFull) this.problems.push({ code, message, ...remedy, place: this.place(span) });
   }
 
-  /** The result of `read`, or undefined once its fault has been reported. */
+  /** Returns the result of `read`. If `read` throws a Fault, reports the Fault and returns undefined. */
   attempt<T>(read: () => T): T | undefined {
     try {
       return read();

@@ -20,7 +20,7 @@ export function groupsOf<Member>(members: Iterable<Member>, keyOf: (member: Memb
   return [...groupBy(members, keyOf).values()];
 }
 
-/** Runs of at most `size` members, none of them empty. */
+/** Splits a list into chunks of at most `size` members. No chunk is empty. */
 export function slicesOf<Member>(members: readonly Member[], size: number): Member[][] {
   return Array.from({ length: Math.ceil(members.length / size) }, (_, at) => members.slice(at * size, (at + 1) * size));
 }

@@ -7,7 +7,7 @@ export type Instant = string & { readonly brand: "Instant" };
 /** The bookmark of an object that has had no clean load. */
 export const NEVER_LOADED = "1900-01-01 00:00:00.000000" as Instant;
 
-/** The deletion time of a row that is still there. */
+/** The deletion time of a row that has not been deleted. */
 export const NOT_DELETED = "9999-12-31 23:59:59.999999" as Instant;
 
 export const MICROSECONDS = { second: 1e6, minute: 6e7, hour: 36e8, day: 864e8, week: 6048e8 } as const;
@@ -19,7 +19,7 @@ export function instantFromMicroseconds(sinceEpoch: number): Instant {
   return `${iso.slice(0, 10)} ${iso.slice(11, 23)}${rest}` as Instant;
 }
 
-/** Exact for the years 1700 to 2250, which hold every instant that a clock gives. */
+/** Microseconds since 1970. Exact for the years 1700 to 2250, which covers any reading of a clock. */
 export function microsecondsOf(instant: Instant): number {
   return Date.parse(`${instant.slice(0, 10)}T${instant.slice(11, 19)}Z`) * 1000 + Number(instant.slice(20));
 }
@@ -39,7 +39,7 @@ export function isoText(instant: Instant): string {
 
 const ISO_8601 = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:[.,](\d+))?)?)?(Z|([+-])(\d\d)(?::?(\d\d))?)?$/i;
 
-/** Reads ISO 8601. Text with no zone is read as UTC, and says so in `zoned`. */
+/** Reads ISO 8601. Text with no zone is read as UTC, and `zoned` is then false. */
 export function parseInstant(text: string): { instant: Instant; zoned: boolean } | undefined {
   const match = ISO_8601.exec(text);
   if (!match) return undefined;

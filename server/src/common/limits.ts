@@ -1,11 +1,14 @@
-/** Far above real use. Past one of these a file is refused at once, so that no file can stall the editor. */
+/**
+ * Limits that stop any file from stalling the editor, set far above real use.
+ * A file that is too large or too deep is refused at once.
+ */
 export const LIMITS = {
   /** In characters. */
   documentSize: 4_000_000,
   yamlSize: 1_000_000,
-  /** Lists and mappings within one another. */
+  /** Nesting depth of lists and mappings. */
   yamlDepth: 32,
-  /** Brackets, or T-SQL blocks, within one another. */
+  /** Nesting depth of brackets, or of T-SQL blocks. */
   sqlDepth: 1_000,
   problemsInFile: 100,
 } as const;

@@ -12,17 +12,17 @@ export interface Place {
   readonly span?: Span;
 }
 
-/** Something that is wrong, told so that a user can put it right. */
+/** Something that is wrong, described so that a user can fix it. */
 export interface Problem {
   /** Stable, for scripts and quick fixes. */
   readonly code: string;
   readonly message: string;
-  /** The remedy. */
+  /** How to fix the problem. */
   readonly help?: string;
   readonly place?: Place;
-  /** Text that would probably be right in place of the text at fault. */
+  /** A likely replacement for the faulty text. */
   readonly suggestion?: string;
-  /** The channel on which it arose, in Weaver's words. */
+  /** The protocol or service that the problem came from, in Weaver's words. */
   readonly executor?: "TDS" | "REST" | "OneLake" | "Livy";
 }
 
@@ -31,7 +31,7 @@ export type Remedy = Pick<Problem, "help" | "suggestion">;
 /** A failure that Heddle understands. Anything else that is thrown is a defect or a surprise. */
 export class HeddleError extends Error {
   readonly problems: readonly [Problem, ...Problem[]];
-  /** Whether the same command may pass on a rerun. */
+  /** Whether the same command may succeed if it is run again. */
   readonly retryable: boolean;
 
   constructor(problems: Problem | readonly Problem[], options: { retryable?: boolean; cause?: unknown } = {}) {
@@ -46,7 +46,7 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Such as `ENOSPC`. It is empty for an error that has none. */
+/** An error's code, such as `ENOSPC`. Empty if the error has no code. */
 export function codeOf(error: unknown): string {
   return error instanceof Error && "code" in error ? String(error.code) : "";
 }
@@ -56,7 +56,7 @@ export function placeText({ file, line, column }: Place): string {
   return [file, line, column].filter((part) => part !== undefined).join(":");
 }
 
-/** The place, the fault and the remedy on one line. */
+/** The place, the message and the help on one line. */
 export function problemText({ place, message, help }: Problem): string {
   return `${place ? `${placeText(place)}: ` : ""}${message}${help ? ` ${help}` : ""}`;
 }

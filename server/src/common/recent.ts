@@ -1,23 +1,23 @@
-/** Remembers the values of the keys that were asked for most recently. */
+/** A cache of limited size that evicts the least recently used key. */
 export class Recent<Value> {
-  private readonly kept = new Map<string, Value>();
+  private readonly cache = new Map<string, Value>();
 
-  constructor(private readonly most: number) {}
+  constructor(private readonly capacity: number) {}
 
   get(key: string, make: () => Value): Value {
-    const value = this.kept.get(key) ?? make();
-    this.kept.delete(key);
-    this.kept.set(key, value);
-    const [oldest = ""] = this.kept.keys();
-    if (this.kept.size > this.most) this.kept.delete(oldest);
+    const value = this.cache.get(key) ?? make();
+    this.cache.delete(key);
+    this.cache.set(key, value);
+    const [oldest = ""] = this.cache.keys();
+    if (this.cache.size > this.capacity) this.cache.delete(oldest);
     return value;
   }
 
   values(): Value[] {
-    return [...this.kept.values()];
+    return [...this.cache.values()];
   }
 
   clear(): void {
-    this.kept.clear();
+    this.cache.clear();
   }
 }

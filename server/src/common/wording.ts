@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import type { Remedy } from "./problem";
 
-/** `1,234`. Written out because the first use of `Intl` costs a cold command 20 ms. */
+/** `1,234`. Avoids `Intl`, whose first use adds 20 ms to a command's start. */
 export function grouped(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 }
@@ -43,7 +43,7 @@ export function nearest(typed: string, candidates: Iterable<string>): string | u
   return best;
 }
 
-/** Offers what was probably meant, or else the `otherwise` help. */
+/** "Did you mean …?" if there is a suggestion, or else the help text `otherwise`. */
 export function suggesting(suggestion: string | undefined, otherwise?: string): Remedy {
   if (suggestion !== undefined) return { help: `Did you mean ${suggestion}?`, suggestion };
   return otherwise === undefined ? {} : { help: otherwise };
@@ -55,7 +55,7 @@ export function didYouMean(typed: string, candidates: Iterable<string>, otherwis
 
 export const HEALTH_WORDS = { green: "Green", amber: "Amber", red: "Red" } as const;
 
-/** The longest secret goes first, as a shorter one inside it would leave the rest showing. */
+/** Masks the longest secret first. Masking `abc` before `abcdef` would leave `def` showing. */
 export function withoutSecrets(text: string, secrets: Iterable<string>): string {
   const longestFirst = [...secrets].sort((left, right) => right.length - left.length);
   return longestFirst.reduce((masked, secret) => masked.replaceAll(secret, "***"), text);

@@ -1,10 +1,10 @@
-// Cursor values. Each stays the text that the source or the user wrote, and is compared as a whole number of units.
+// Cursor values stay as the text that the source or the user wrote. Numbers and times are compared exactly, as BigInts.
 
 import { parseInstant } from "../common/instant";
 import { compareText } from "../common/text";
 import type { Cursor } from "./source";
 
-/** A `code` is text of one width, such as a ULID, which alphabetical order suits. */
+/** A `code` is fixed-width text, such as a ULID, and is compared alphabetically. */
 export type CursorKind = "number" | "time" | "code";
 
 /** As many decimal places as a DECIMAL can have. */
@@ -29,7 +29,7 @@ function numberText(units: bigint): string {
   return `${units < 0n ? "-" : ""}${digits.slice(0, -PLACES)}${`.${digits.slice(-PLACES)}`.replace(/\.?0*$/, "")}`;
 }
 
-/** Since 1970. A time with no zone is in UTC. */
+/** Nanoseconds since 1970. A time with no zone is read as UTC. */
 export function nanosecondsOf(time: string): bigint {
   const seconds = Date.parse(`${parseInstant(time)?.instant.slice(0, 19).replace(" ", "T")}Z`) / 1000;
   const fraction = /[.,](\d{1,9})/.exec(time)?.[1] ?? "";
@@ -38,7 +38,7 @@ export function nanosecondsOf(time: string): bigint {
 
 const EARLIEST = nanosecondsOf("0001-01-01");
 
-/** `2026-03-01T08:00:00.5`, in UTC, with no more than `places` of a second. */
+/** `2026-03-01T08:00:00.5`, in UTC, with at most `places` decimal places. */
 function timeText(nanoseconds: bigint, places = 9): string {
   const sinceYear1 = nanoseconds < EARLIEST ? 0n : nanoseconds - EARLIEST;
   const whole = new Date(Number((sinceYear1 / NANOSECONDS + EARLIEST / NANOSECONDS) * 1000n)).toISOString();
@@ -46,7 +46,7 @@ function timeText(nanoseconds: bigint, places = 9): string {
   return whole.slice(0, 19) + `.${fraction.slice(0, places)}`.replace(/\.?0*$/, "");
 }
 
-/** A time in UTC and with no zone, rounded down to `places` of a second. */
+/** Converts a time to UTC, written with no zone and rounded down to `places` decimal places. */
 export function utcText(time: string, places: number): string {
   return timeText(nanosecondsOf(time), places);
 }
@@ -57,7 +57,10 @@ export function compareCursors(kind: CursorKind, left: string, right: string): n
   return Math.sign(Number(measure(left) - measure(right)));
 }
 
-/** The value less a lookback of its own kind, spelled as much like it as can be, since a source will read it. */
+/**
+ * Subtracts a lookback from a cursor value. A source will read the result, so it keeps the value's format as far as
+ * possible: `2026-03-02` less one day is `2026-03-01`.
+ */
 export function lookBack(value: string, lookback: NonNullable<Cursor["lookback"]>): string {
   if ("amount" in lookback) return numberText(unitsOf(value) - unitsOf(lookback.amount));
   const earlier = timeText(nanosecondsOf(value) - BigInt(lookback.microseconds) * 1000n);

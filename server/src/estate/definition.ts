@@ -21,7 +21,7 @@ export interface SourceBody extends SourceOptions {
   readonly source: Source;
 }
 
-/** Read for its header and imports only. It runs where Weaver installed it. */
+/** Heddle reads only a Python document's header and imports. The code runs where Weaver installed it. */
 export interface PythonBody {
   readonly kind: "python";
 }
@@ -29,7 +29,7 @@ export interface PythonBody {
 export interface StabilityThresholds {
   readonly deletePercentage: number;
   readonly updatePercentage: number;
-  /** A table with fewer rows has no thresholds. */
+  /** The thresholds do not apply to a table with fewer rows than this. */
   readonly rows: number;
 }
 
@@ -73,42 +73,48 @@ export interface ShortcutDefinition {
   /** A schema shortcut has the schema's name as both its schema and its object. */
   readonly key: ObjectKey;
   readonly shortcutType: "Table" | "View" | "Folder" | "Schema";
-  /** A logical target is in this project. A physical one names a Fabric item, and gives no edge. */
+  /** A logical target is in this project. A physical target names a Fabric item, and adds no edge to the graph. */
   readonly targetType: "Logical" | "Physical";
   /** A schema shortcut's target has an empty object. */
   readonly target: ObjectKey;
   readonly workspace: string | null;
 }
 
-/** What has a document to itself. */
+/** The definitions that each have a document of their own. */
 export type DocumentDefinition = TableDefinition | ViewDefinition | FolderDefinition;
 
 export type Definition = DocumentDefinition | ShortcutDefinition;
 
 /** A definition as its header and the catalogue give it: with an `Incremental` flag, and no strategy yet. */
-type Flagged<Loadable> = Omit<Loadable, "strategy"> & { readonly incremental: boolean };
+type WithIncrementalFlag<Loadable> = Omit<Loadable, "strategy"> & { readonly incremental: boolean };
 
-export function withTableStrategy({ incremental, ...table }: Flagged<TableDefinition>): TableDefinition {
+export function withTableStrategy({ incremental, ...table }: WithIncrementalFlag<TableDefinition>): TableDefinition {
   const { body, primaryKey } = table;
   const keyless = body.kind === "source" && body.replaceKey ? "delete_insert" : "append";
   return { ...table, strategy: !incremental ? "snapshot" : primaryKey.length > 0 ? "merge" : keyless };
 }
 
-export function withFolderStrategy({ incremental, ...folder }: Flagged<FolderDefinition>): FolderDefinition {
+export function withFolderStrategy({
+  incremental,
+  ...folder
+}: WithIncrementalFlag<FolderDefinition>): FolderDefinition {
   return { ...folder, strategy: incremental ? "merge" : "snapshot" };
 }
 
-/** The way back to the flag, for whatever shows or stores it. */
+/** Recovers the `Incremental` flag from the strategy, for code that shows or stores the flag. */
 export function isIncremental({ strategy }: LoadableDefinition): boolean {
   return strategy !== "snapshot";
 }
 
-/** A `Schema` fixes a table's columns, unless the author had no choice but to write one, as for a `command`. */
+/**
+ * Whether the table may gain new columns from its input.
+ * A `Schema` header forbids that, except with a `command` source, where the author has to write a `Schema`.
+ */
 export function gainsColumns({ declaredColumns, body }: TableDefinition): boolean {
   return !declaredColumns || (body.kind === "source" && body.source.kind === "command");
 }
 
-/** Whether the table's `Schema` names the column, whose type then never changes by itself. */
+/** Whether the table's `Schema` declares the column. A declared column's type never changes automatically. */
 export function declares({ declaredColumns }: TableDefinition, column: string): boolean {
   return declaredColumns?.some(({ name }) => name.toLowerCase() === column.toLowerCase()) ?? false;
 }
@@ -119,10 +125,13 @@ export function statementsOf(definition: Definition): readonly Statement[] {
   return definition.kind === "table" && definition.body.kind === "sql" ? definition.body.statements : [];
 }
 
-/** In either spelling, and with the suffix that an engine gives a name which `select *` over a join repeats. */
+/**
+ * Matches `Row insert datetime` and `row_insert_datetime` alike.
+ * Also matches a suffix such as `_1` or `:1`, which an engine adds when `select *` over a join repeats a name.
+ */
 const MANAGED_NAME = /^row[ _](?:(?:insert|update|delete)[ _]datetime(?:[_:]\d+)?|signature)$/i;
 
-/** Whether a column is one that every load fills. */
+/** Whether Heddle fills the column itself: a row's insert, update or delete time, or its signature. */
 export function isManagedName(name: string): boolean {
   return MANAGED_NAME.test(name);
 }

@@ -3,17 +3,17 @@ import type { ItemKey } from "./identity";
 import type { Concurrency, Lane, Work } from "./lanes";
 
 /**
- * What is true of an engine before anything connects to it. Code outside `engines/` asks these, and never asks for
- * the engine's name. `Settings` are those of an estate on this engine.
+ * Facts about an engine that need no connection. Code outside `engines/` checks these traits, never the engine's name.
+ * `Settings` is the type of an estate's settings on this engine.
  */
 export interface EngineTraits<Settings = unknown> {
-  /** As `heddle.yml` spells it. It is for messages. */
+  /** The name as `heddle.yml` spells it. Use it only in messages. */
   readonly name: string;
-  /** Heddle builds the estate and runs its loads, or else calls the loads that Weaver installed. */
+  /** `heddle`: Heddle builds the estate and runs its loads. `weaver`: Heddle calls loads that Weaver installed. */
   readonly installedBy: "heddle" | "weaver";
   /** Whether the estate is on this machine. The editor reads a local catalogue in place, and copies a remote one. */
   readonly isLocal: boolean;
-  /** Whether several processes can work on the estate at once. Otherwise a second one can only follow a run. */
+  /** Whether several processes can work on the estate at once. If not, a second process can only watch a run. */
   readonly sharesWork: boolean;
   /** Whether `raw.orders` finds `Raw.Orders`, whatever the database's settings. */
   readonly ignoresNameCase: boolean;
@@ -24,8 +24,8 @@ export interface EngineTraits<Settings = unknown> {
   syntaxOf(item: ItemKey): SqlSyntax;
   laneOf(work: Work, concurrency: Concurrency): Lane;
   /**
-   * What tells the estate from any other of its name. Replication slots and the editor's snapshots are named after
-   * it, so changing it for an engine that takes sources would orphan its slots.
+   * The values that distinguish this estate from others with the same name. Replication slots and the editor's
+   * snapshots are named after them, so changing them for an engine that supports sources would orphan its slots.
    */
   addressOf(settings: Settings, root: string): readonly (string | undefined)[];
   /** The Fabric workspace, for the JSON report. */
@@ -38,9 +38,9 @@ export interface Features {
   /** Documents in Python. */
   readonly python: boolean;
   readonly semanticModels: boolean;
-  /** Incremental SQL tables with no primary key, whose rows a rerun adds again. */
+  /** Incremental SQL tables with no primary key. Rerunning such a load appends the same rows again. */
   readonly appendingSql: boolean;
 }
 
-/** What an engine has with no more work than running SQL. */
+/** The features of an engine that only runs SQL. */
 export const SQL_ONLY: Features = { sources: false, python: false, semanticModels: false, appendingSql: false };

@@ -5,7 +5,7 @@ import type { LoadStatus } from "./load-status";
 /** What a load fills. A model is a Power BI semantic model, whose load is a refresh. */
 export type LoadKind = "table" | "folder" | "model";
 
-/** What must catch up before one engine sees what another wrote. */
+/** A step that must finish before one engine can see what another engine wrote. */
 export type BarrierKind = "endpoint_refresh" | "onelake_publication";
 
 /** An item, and where it is installed. Only an item in Fabric has a workspace or GUIDs. */
@@ -20,22 +20,22 @@ export function targetOf({ itemType, targetName }: InstalledItem): ItemKey {
   return { itemType, itemName: targetName };
 }
 
-/** Where a shortcut stands. The Registry need not list it. */
+/** A shortcut's location. The shortcut may be absent from the Registry. */
 export type ShortcutAddress = Pick<EstateObject, "key" | "target">;
 
-/** One way in which an object reads another. */
+/** One dependency of an object on another. The same two objects can have several, by different routes. */
 export interface Read {
-  /** The index of what is read: through a logical shortcut, the shortcut's source. */
+  /** The index of the object that is read. Through a logical shortcut, this is the shortcut's source. */
   readonly producer: number;
   readonly through: ShortcutAddress | null;
   readonly barrier: BarrierKind | null;
-  /** How a semantic model's table holds what it reads, such as `directLake`. */
+  /** The storage mode of the semantic model's table that does the reading, such as `directLake`. */
   readonly sourceMode?: string | null;
 }
 
 /** A Table, View, Folder, shortcut or semantic model. */
 export interface EstateObject {
-  /** Its position in `InstalledGraph.objects`. */
+  /** The object's index in `InstalledGraph.objects`. */
   readonly index: number;
   /** The logical ID. */
   readonly id: string;
@@ -50,25 +50,25 @@ export interface EstateObject {
   readonly static: boolean;
   /** Its rows and its load state belong to another estate. */
   readonly mirrored: boolean;
-  /** In the order of their references. A logical shortcut reads its source. */
+  /** Sorted by the reference that gave each read. A logical shortcut reads its source. */
   readonly reads: readonly Read[];
-  /** References to things outside the estate, which order nothing. */
+  /** References to things outside the estate. They do not affect load order. */
   readonly external: readonly string[];
-  /** References that name nothing installed. They refuse only a plan that reaches this object. */
+  /** References that match no installed object. A plan is refused for them only if it reaches this object. */
   readonly unresolved: readonly Problem[];
-  /** The indexes of the objects that it reads directly, and of those that read it. */
+  /** The indexes of the objects that this object reads directly (upstream), and that read it directly (downstream). */
   readonly upstream: readonly number[];
   readonly downstream: readonly number[];
 }
 
-/** It changes only at a build, so whatever is derived from it may be kept beside it. */
+/** The graph changes only at a build, so values derived from it can be cached for as long as it lives. */
 export interface InstalledGraph {
   /** By item ID. */
   readonly items: ReadonlyMap<string, InstalledItem>;
   /** By target, then by ID: the order in which a plan breaks ties. */
   readonly objects: readonly EstateObject[];
   readonly byId: ReadonlyMap<string, EstateObject>;
-  /** Pairs of objects that have one physical address. */
+  /** Pairs of objects that are installed at the same physical address. */
   readonly collisions: readonly (readonly [EstateObject, EstateObject])[];
 }
 
@@ -76,11 +76,11 @@ export interface Estate {
   readonly graph: InstalledGraph;
   /** By each object's index. */
   readonly statuses: readonly (LoadStatus | undefined)[];
-  /** Only an estate that Weaver installed has barriers, and it keeps Weaver's rule for staleness. */
+  /** Only an estate that Weaver installed has barriers. Such an estate also follows Weaver's rule for staleness. */
   readonly installedBy: "heddle" | "weaver";
   /** Whether `statuses` holds what the mirrored catalogue recorded for the mirrored objects. */
   readonly hasMirrorStatuses: boolean;
-  /** Made from a project's files, before any build or sign-in, so it has no load state. */
+  /** True if the estate was made from a project's files, before any build or sign-in. It then has no load state. */
   readonly preview?: boolean;
   /** A Fabric workspace with no catalogue. It holds only semantic models, and a run records nothing. */
   readonly uncatalogued?: boolean;
@@ -92,7 +92,7 @@ export function isLoadable(object: EstateObject): object is Loadable {
   return object.loadKind !== null;
 }
 
-/** The object at an index that the same graph gave. */
+/** The object at an index, which must come from the same graph. */
 export function objectAt({ objects }: Pick<InstalledGraph, "objects">, index: number): EstateObject {
   const object = objects[index];
   if (!object) throw new RangeError(`The graph has no object ${index}.`);

@@ -1,4 +1,4 @@
-// The Load assessment: whether an object's rows are current, and why not. `health` and `--stale` both ask it.
+// Assesses whether an object's rows are current and, if not, why. Both `health` and `--stale` use this.
 
 import { derived } from "../common/derived";
 import { stronglyConnected } from "../common/digraph";
@@ -33,18 +33,18 @@ export interface Assessment {
 const isView = (object: EstateObject): boolean => object.role === "Data" && object.type === "View";
 
 /** A View has a status too, which its build sets, so a changed View makes its readers stale. */
-const bearsState = (object: EstateObject): boolean => isLoadable(object) || object.mirrored || isView(object);
+const hasLoadStatus = (object: EstateObject): boolean => isLoadable(object) || object.mirrored || isView(object);
 
-/** Whether Health assesses it: it holds rows, its own or a mirror's. */
+/** Whether the object gets a health assessment: true for a loadable, and for a mirrored object other than a View. */
 export function isHealthSubject(object: EstateObject): boolean {
-  return bearsState(object) && !isView(object);
+  return hasLoadStatus(object) && !isView(object);
 }
 
 function establishedAt(status: LoadStatus | undefined): Instant | null {
   return isEstablished(status?.result) ? (status?.completedAt ?? null) : null;
 }
 
-/** The two ancestors that decide an object's freshness. */
+/** The two ancestors that decide an object's freshness: one with no current load, and the most recently loaded. */
 interface Ancestry {
   readonly unestablished?: EstateObject;
   readonly newest?: { readonly object: EstateObject; readonly at: Instant };
@@ -58,7 +58,10 @@ function merged(left: Ancestry, right: Ancestry): Ancestry {
 
 const componentsOf = derived((graph: InstalledGraph) => stronglyConnected(graph.objects.map((each) => each.upstream)));
 
-/** One pass in dependency order, in which each object hands its readers what it inherited and its own state. */
+/**
+ * Each object's `Ancestry`, by index. In one pass in dependency order, each object merges its own status into its
+ * ancestry and passes the result to its readers.
+ */
 const ancestryOf = derived(({ graph, statuses }: Estate): Ancestry[] => {
   const none: Ancestry = {};
   const inherited = graph.objects.map(() => none);
@@ -69,11 +72,11 @@ const ancestryOf = derived(({ graph, statuses }: Estate): Ancestry[] => {
     for (const member of members) {
       const object = objectAt(graph, member);
       for (const producer of object.upstream) above = merged(above, handedDown[producer] ?? none);
-      if (!bearsState(object)) continue;
+      if (!hasLoadStatus(object)) continue;
       const at = establishedAt(statuses[member]);
       own = merged(own, at ? { newest: { object, at } } : { unestablished: object });
     }
-    // One member of a cycle must load last, which does not make the others stale.
+    // Some member of a cycle has to load last, so load times within the cycle do not make its members stale.
     const ancestry = members.length > 1 ? merged(above, { unestablished: own.unestablished }) : above;
     for (const member of members) {
       inherited[member] = ancestry;
@@ -105,7 +108,8 @@ function freshnessFindings(estate: Estate, subject: EstateObject, status: LoadSt
     const message = `It depends on ${unestablished.id}, which has no current load.`;
     findings.push(amber("load_ancestor_unestablished", message, unestablished));
   }
-  // Rows that an ancestor committed while this object was loading may not be in it. Weaver overlooks them.
+  // This object may lack rows that an ancestor committed during its load, so Heddle compares with the load's start.
+  // Weaver compares with its end, and overlooks those rows.
   const readAt = estate.installedBy === "heddle" ? (startedAt ?? completedAt) : completedAt;
   if (newest && readAt && newest.at > readAt) {
     const change = `${isView(newest.object) ? "was built" : "loaded"} later, at ${timeText(newest.at)}`;
@@ -127,13 +131,13 @@ function findingsOf(estate: Estate, subject: EstateObject, asOf: Instant): Findi
   return findings;
 }
 
-/** A load that completed before `asOf` is too old. After an estate's first assessment, each takes constant time. */
+/** A load that completed before `asOf` is too old. After the first call for an estate, calls take constant time. */
 export function assessLoad(estate: Estate, subject: EstateObject, asOf: Instant): Assessment {
   const findings = findingsOf(estate, subject, asOf);
   return { subject, status: estate.statuses[subject.index], severity: findings[0]?.severity ?? "green", findings };
 }
 
-/** Every subject, in the graph's order. */
+/** Assesses every health subject, in the graph's order. */
 export function assessLoads(estate: Estate, asOf: Instant): Assessment[] {
   return estate.graph.objects.filter(isHealthSubject).map((subject) => assessLoad(estate, subject, asOf));
 }

@@ -8,7 +8,7 @@ export interface ItemKey {
   readonly itemName: string;
 }
 
-/** A Lakehouse keeps Tables and Folders apart, so both may have one name. Other items have no areas. */
+/** A Lakehouse has two areas, so a Table and a Folder can share a name. Other items have no areas. */
 export type Area = "Tables" | "Files";
 
 export interface ObjectName {
@@ -16,7 +16,7 @@ export interface ObjectName {
   readonly object: string;
 }
 
-/** A semantic model is its whole item: its schema and object are empty. */
+/** A semantic model is identified by its item alone, so its schema and object are empty. */
 export interface ObjectKey extends ItemKey, ObjectName {
   readonly area: Area | null;
 }
@@ -61,7 +61,7 @@ export function parseItemId(text: string): ItemKey | undefined {
   return itemType && itemName && rest.length === 0 ? { itemType, itemName } : undefined;
 }
 
-/** Names match ignoring case, as files and most engines spell them freely. */
+/** Names match ignoring case, because their case can vary in files and in most engines. */
 export function sameName(left: string, right: string): boolean {
   return left === right || left.toLowerCase() === right.toLowerCase();
 }
@@ -70,7 +70,7 @@ export function sameObject(left: ObjectName, right: ObjectName): boolean {
   return sameName(left.schema, right.schema) && sameName(left.object, right.object);
 }
 
-/** A map's key that is one for all the spellings of an object. */
+/** A case-insensitive map key for an object's name: `raw.airport`. */
 export function foldedName(name: ObjectName): string {
   return dottedName(name).toLowerCase();
 }

@@ -3,12 +3,12 @@ import type { Instant } from "../common/instant";
 
 export type LoadResult = "Pending" | "Skipped" | "Succeeded" | "Rejected" | "Failed" | "Error" | "Blocked";
 
-/** Whether the load left the object's rows current as of its end. */
+/** Whether the object's rows were current when the load ended. */
 export function isEstablished(result: LoadResult | undefined): boolean {
   return result === "Succeeded" || result === "Rejected" || result === "Skipped";
 }
 
-/** Whether the load itself failed, which a blocked one did not. */
+/** Whether the load itself failed. A blocked load never ran, so it does not count. */
 export function hasFailed(result: LoadResult | undefined): boolean {
   return result === "Failed" || result === "Error";
 }

@@ -1,12 +1,12 @@
 // Where outside data comes from. Any text here may hold `${NAME}`, which is expanded only when it is needed.
 import type { ObjectName } from "./identity";
 
-/** How to read a text file. What is left out is worked out from the file, unless that would be a guess. */
+/** How to read a text file. An omitted field is detected from the file, unless the file leaves it ambiguous. */
 export interface FileFormat {
   readonly delimiter?: string;
   readonly encoding?: string;
   readonly skip?: number;
-  /** Rows at the end to leave out, or `totals` for the last row where it adds up the others. */
+  /** How many rows to drop from the end. `totals` drops the last row only if it adds up the rows above. */
   readonly skipLast?: number | "totals";
   readonly nulls?: readonly string[];
   readonly dateFormat?: string;
@@ -23,7 +23,7 @@ export interface FilesSource extends FileFormat {
 
 export interface FolderSource extends FileFormat {
   readonly kind: "folder";
-  /** A Folder, or a shortcut to one, in the reader's item. */
+  /** A Folder, or a shortcut to a Folder, in the same item as the table that reads it. */
   readonly folder: ObjectName;
 }
 
@@ -45,7 +45,7 @@ export interface ChangeSource {
   readonly batchIntervalMicroseconds: number;
 }
 
-/** How an API leads from one page to the next. A path is the keys from the top of a response down to a value. */
+/** How an API links one page to the next. A `path` lists the JSON keys that lead to a value: `["meta", "next"]`. */
 export type Paging =
   | { readonly style: "none" | "link header" }
   | { readonly style: "next url"; readonly path: readonly string[] }
@@ -63,9 +63,9 @@ export interface HttpSource {
   readonly kind: "http";
   readonly url: string;
   readonly headers: Readonly<Record<string, string>>;
-  /** The path to a response's list of rows. It is empty where the response is that list. */
+  /** The path to the list of rows in a response. Empty if the response itself is the list. */
   readonly rows: readonly string[];
-  /** Left out, a `Link` header is followed, and any other sign of a next page is an error. */
+  /** If omitted, a `Link` header is followed, and any other sign of a next page is an error. */
   readonly paging?: Paging;
   /** The query parameter that tells the API where to start. */
   readonly cursorParameter?: string;
@@ -81,7 +81,7 @@ export interface CommandSource {
 
 export type Source = FilesSource | FolderSource | DatabaseSource | ChangeSource | HttpSource | CommandSource;
 
-/** A column that never goes down as rows are added or changed, so that a load can carry on where the last stopped. */
+/** A column whose value never decreases as rows are added or changed, so a load can start where the last one ended. */
 export interface Cursor {
   readonly column: string;
   /** Where the first load starts. */
@@ -92,7 +92,7 @@ export interface Cursor {
   readonly lookback?: { readonly microseconds: number } | { readonly amount: string };
 }
 
-/** The header keys that stand beside `Source`. */
+/** The header keys that accompany `Source`. */
 export interface SourceOptions {
   readonly cursor?: Cursor;
   /** Rows that share these columns' values are replaced together. */

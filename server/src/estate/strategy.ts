@@ -1,14 +1,15 @@
-// How a load changes what its table or Folder already holds. `load/strategies.ts` has each one's changes and gates.
+// How a load changes the contents of its table or Folder.
+// Each strategy's changes and gates are in `load/strategies.ts`.
 
-/** In the words of `--events jsonl`. A Folder is a `snapshot` or a `merge`, and its key is a file's path. */
+/** Named as in `--events jsonl`. A Folder's strategy is `snapshot` or `merge`, with a file's path as the key. */
 export type Strategy = "snapshot" | "merge" | "delete_insert" | "append";
 
 export interface StrategyFacts {
-  /** Whether each load is given the whole input. Otherwise it is given what is new since a bookmark or a position. */
+  /** Whether each load reads the whole input, rather than only what is new since a bookmark or a position. */
   readonly readsWholeInput: boolean;
-  /** Whether a row stays when the input no longer has it. The table may then be its only home. */
+  /** Whether a row stays in the table after it leaves the input. The table may then hold the only copy. */
   readonly keepsAbsentRows: boolean;
-  /** Whether a later version of a row takes the place of the one with the same key. */
+  /** Whether a later row replaces an earlier row with the same key. */
   readonly laterRowWins: boolean;
   /** Whether a row that is read twice would be in the table twice. */
   readonly doublesRepeatedRows: boolean;

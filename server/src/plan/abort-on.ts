@@ -9,7 +9,7 @@ import type { LoadRequest } from "./request";
 const namesOfObject = (object: EstateObject): string[] => [object.id, selectionName(object), bareName(object)];
 const namesOfNode = (node: PlanNode): string[] => [node.id, ...subjectsOf([node]).flatMap(namesOfObject)];
 
-/** A runaway pattern counts as a match, as stopping is the safer mistake. */
+/** A pattern that times out counts as a match, because stopping the run is the safer mistake. */
 function matchesAny(text: string, names: readonly string[]): boolean {
   const { pattern } = compilePattern(text);
   const found = pattern ? matchNames(pattern, names) : [];
@@ -21,7 +21,10 @@ export function failureStopsRun({ request }: Plan, node: PlanNode): boolean {
   return request.abortOn.some((text) => matchesAny(text, namesOfNode(node)));
 }
 
-/** A misspelt pattern would otherwise show only on the night when it was needed. Tonight's plan may rightly lack it. */
+/**
+ * Warns of `--abort-on` patterns that match nothing, as a typo would otherwise go unnoticed until a load fails.
+ * A pattern that matches a loadable outside this plan is fine: a later run may select that loadable.
+ */
 export function idleAbortPatterns(
   { abortOn }: LoadRequest,
   nodes: readonly PlanNode[],

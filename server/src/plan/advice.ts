@@ -1,4 +1,4 @@
-// What a user should hear about a plan that can run.
+// Warnings and information about a valid plan.
 
 import type { Instant } from "../common/instant";
 import { counted, listed } from "../common/wording";
@@ -50,7 +50,7 @@ export function emptiedTables(nodes: readonly PlanNode[], request: LoadRequest):
   ];
 }
 
-/** The stale loadables that `--ancestors` would add. Only a name can leave one out. */
+/** Reports the stale loadables that `--ancestors` would add. Only `--name` can leave a stale ancestor unselected. */
 export function stalePrerequisites(
   seeds: readonly number[],
   selection: Selection,

@@ -1,4 +1,5 @@
-// The items that a request names. They bound it: nothing outside them runs, and nothing is ordered through it.
+// The items that a request names are its boundary.
+// Nothing outside them runs, and a dependency path that leaves them does not affect the order.
 
 import { derived } from "../common/derived";
 import { compareText } from "../common/text";
@@ -17,7 +18,7 @@ export interface Boundary {
   holds(index: number): boolean;
 }
 
-/** A Report has nothing to load. */
+/** Every item's ID, except for Reports, which have nothing to load. */
 const everyItem = derived(({ items }: InstalledGraph) =>
   [...items].flatMap(([id, { itemType }]) => (itemType === "Report" ? [] : [id])).sort(compareText),
 );
@@ -29,7 +30,7 @@ export function boundaryOf(named: readonly string[], graph: InstalledGraph): Bou
   return { items, holds: (index) => installations.has(graph.objects[index]?.item) };
 }
 
-/** The item that was meant by its bare name, its target, another case or a slip of the finger. */
+/** The item that the user probably meant, having typed its bare name, its target, the wrong case or a typo. */
 function itemMeant(typed: string, { items }: InstalledGraph): string | undefined {
   const wanted = typed.replace(/=.*|\/$/, "").toLowerCase();
   for (const [id, row] of items) {
@@ -69,7 +70,7 @@ export function itemWord(named: readonly string[], item: string): RequestWord | 
   return named.includes(item) ? { field: "items", index: named.indexOf(item) } : undefined;
 }
 
-/** What is wrong with a requested item, whatever is selected from it. */
+/** Problems that make a requested item unusable, whichever of its objects are selected. */
 export function unusableItems(named: readonly string[], { items }: Boundary, graph: InstalledGraph): PlanMessage[] {
   return items.flatMap((id) => {
     const row = graph.items.get(id);

@@ -1,11 +1,15 @@
-// Which selected loadables feed which, through whatever lies between them and does not run.
+// Finds the dependencies among selected loadables, including those that pass through omitted objects.
+// An object is "omitted" if it is within the requested items but not selected, such as a View.
 import { reachable } from "../common/digraph";
 import { type EstateObject, type InstalledGraph, objectAt, type Read } from "../estate/estate";
 import { itemId, logicalId } from "../estate/identity";
 import type { Boundary } from "./items";
 import type { Selection } from "./selection";
 
-/** An object upstream of a consumer, with the read nearest to the consumer that leaves its engine on the way. */
+/**
+ * An object upstream of a consumer. `crossing` is the read on the path between them that needs a barrier, if any.
+ * Where several reads do, it is the one nearest to the consumer.
+ */
 export interface Link {
   readonly producer: number;
   readonly crossing: Read | null;
@@ -14,15 +18,15 @@ export interface Link {
 export interface Lineage {
   /** Every omitted object that the selection reads, directly or through other omitted objects. */
   readonly omitted: readonly number[];
-  /** Those of them that something selected feeds. */
+  /** The omitted objects that are also downstream of a selected loadable, and so lie between selected loadables. */
   readonly crossed: ReadonlySet<number>;
-  /** Whether the consumer reads only selected loadables, and each within its own engine. It then needs no walk. */
+  /** Whether the consumer reads only selected loadables, with no barriers. If so, there is no need for `linksOf`. */
   readsDirectly(consumer: EstateObject): boolean;
   /** One link to each selected loadable that the consumer reads with nothing selected in between. */
   linksOf(consumer: number): Link[];
 }
 
-/** Omitted objects that the selection feeds, each after one that feeds it. */
+/** The omitted objects downstream of the selection. Each reads the selection directly, or reads an earlier member. */
 function fedBySelection(omitted: readonly number[], selection: Selection, graph: InstalledGraph): Set<number> {
   const fedDirectly: number[] = [];
   const readers = new Map<number, number[]>();
@@ -35,7 +39,10 @@ function fedBySelection(omitted: readonly number[], selection: Selection, graph:
   return new Set([...fedDirectly, ...reachable(fedDirectly, (index) => readers.get(index) ?? []).keys()]);
 }
 
-/** Reads with one name wait for the same thing, so a walk beyond one of them serves for all. */
+/**
+ * Names what a read's barrier waits for.
+ * Reads with the same name are equivalent, so a walk visits an object only once for each name.
+ */
 function crossingName({ barrier, producer, through }: Read, graph: InstalledGraph): string {
   if (barrier === "endpoint_refresh") return itemId(objectAt(graph, producer).target);
   return through ? logicalId({ ...through.key, ...through.target }) : "model";
@@ -55,7 +62,7 @@ export function traceLineage(selection: Selection, boundary: Boundary, graph: In
     readsBeyond.set(index, only ?? reads);
   }
 
-  // The walk is Weaver's, as its order decides between two barriers that lie between one pair of loads.
+  // Walks in the same order as Weaver. Where two barriers lie between a pair of loads, the order decides which is used.
   const linksOf = (consumer: number): Link[] => {
     const links = new Map<number, Link>();
     const seen = new Set<number | string>();

@@ -35,7 +35,7 @@ function whyItNeverLoads({ id, type, role, mirrored }: EstateObject): string {
   return mirrored ? `${id} is mirrored, and loads in the estate that it mirrors.` : `${id} has no load installed.`;
 }
 
-/** The pattern does match something, which cannot be selected. */
+/** Explains a pattern that matches only objects that cannot be selected: those in other items, or that never load. */
 function explainMatches(matches: readonly Match[], boundary: Boundary): Remedy | undefined {
   const elsewhere = matches.find(({ object }) => isLoadable(object))?.object;
   if (elsewhere) {
@@ -46,8 +46,11 @@ function explainMatches(matches: readonly Match[], boundary: Boundary): Remedy |
   return idle && { help: whyItNeverLoads(idle.object) };
 }
 
-/** The pattern as a glob, as a name without its schema, as the start of a name, or as any part of one. */
-function rewrite(text: string, boundary: Boundary, graph: InstalledGraph): Remedy | undefined {
+/**
+ * Suggests a pattern that does match, by trying the text as a glob, as the start of a name, then as any part of a name
+ * (which covers a missing schema).
+ */
+function suggestPattern(text: string, boundary: Boundary, graph: InstalledGraph): Remedy | undefined {
   const body = text.includes("|") ? `(?:${text})` : text;
   const whole = "A pattern must match a whole name.";
   const readings = [
@@ -69,8 +72,8 @@ const spellingsOf = derived(({ objects }: InstalledGraph) => {
   return { loadables, bareNames: loadables.map(bareName) };
 });
 
-/** The loadable with the nearest name, or the one whose whole logical ID was typed. */
-function correct(text: string, boundary: Boundary, graph: InstalledGraph): Remedy | undefined {
+/** Suggests the loadable with the nearest name. Any path is dropped first, so a whole logical ID finds its object. */
+function suggestName(text: string, boundary: Boundary, graph: InstalledGraph): Remedy | undefined {
   const typed = text.replace(/\[(.)\]|\\(\W)/g, "$1$2");
   const { loadables, bareNames } = spellingsOf(graph);
   const candidates = bareNames.filter((_, at) => boundary.holds(loadables[at]?.index ?? 0));
@@ -89,8 +92,8 @@ export function unmatchedName(
   word: RequestWord,
 ): PlanMessage {
   const remedy = explainMatches(matches, boundary) ??
-    rewrite(text.trim(), boundary, graph) ??
-    correct(text.trim(), boundary, graph) ?? { help: "A pattern matches a whole name, such as 'Raw[.]Airport'." };
+    suggestPattern(text.trim(), boundary, graph) ??
+    suggestName(text.trim(), boundary, graph) ?? { help: "A pattern matches a whole name, such as 'Raw[.]Airport'." };
   return refusal("name_unmatched", `'${text}' matches no loadable in ${listed(boundary.items, 3)}.`, {
     ...remedy,
     word,

@@ -12,14 +12,14 @@ export function selectionName({ id, key, type }: EstateObject): string {
   return type === "Semantic model" ? id : nameInItem(key);
 }
 
-/** Without the area, or a model's item type. */
+/** `Raw.Airport` or `Sales`: the selection name without its area, or without a model's item type. */
 export function bareName({ key, type }: EstateObject): string {
   return type === "Semantic model" ? key.itemName : dottedName(key);
 }
 
 export interface Match {
   readonly object: EstateObject;
-  /** Only its bare name matched. */
+  /** Whether only the object's bare name matched. */
   readonly bare: boolean;
 }
 
@@ -41,7 +41,7 @@ const namesOf = derived(({ objects }: InstalledGraph) => {
 
 const PATTERNS_KEPT = 64;
 
-/** A keystroke changes one pattern of a file, and the others should not be matched again. */
+/** Caches matches by pattern. A keystroke changes one pattern in a file, and the others need not be matched again. */
 const recentMatchings = derived((_: InstalledGraph) => new Recent<Matching>(PATTERNS_KEPT));
 
 /** Every object that matches, in any item and whether it loads or not, in the graph's order. */
@@ -65,7 +65,10 @@ export function selectable(matches: readonly Match[], boundary: Boundary): Match
   return matches.filter(({ object }) => isLoadable(object) && boundary.holds(object.index));
 }
 
-/** A Folder and a Table of one item that the same bare name reached. Only the area tells them apart. */
+/**
+ * Finds a Folder and a Table in the same item that matched by the same bare name, such as `Files/Raw.Airport` and
+ * `Tables/Raw.Airport`.
+ */
 export function twinsAmong(matches: readonly Match[]): [folder: EstateObject, table: EstateObject] | undefined {
   const address = ({ key }: EstateObject): string => `${itemId(key)}/${dottedName(key).toLowerCase()}`;
   // In the graph's order, an item's Files come before its Tables.
@@ -79,7 +82,7 @@ export function twinsAmong(matches: readonly Match[]): [folder: EstateObject, ta
   return undefined;
 }
 
-/** The loadables that one pattern selects within some items, or within all of them. A faulty pattern selects none. */
+/** The loadables that a pattern selects within `items`, or anywhere if that is empty. A bad pattern selects none. */
 export function patternMatches(text: string, items: readonly string[], graph: InstalledGraph): EstateObject[] {
   const { pattern } = compilePattern(text);
   const matching = pattern ? matchObjects(pattern, graph) : [];
@@ -87,14 +90,15 @@ export function patternMatches(text: string, items: readonly string[], graph: In
 }
 
 /**
- * The items to name so that patterns select only in `own`. Items also bound expansion and order, so this leaves out
- * as little as it can: it names none, or else every item but those that hold a namesake.
+ * The widest list of items in which the patterns still match only objects of the items `own`. Wider is better, as items
+ * also limit expansion and ordering. Returns [] (every item) if no other item has a match, and otherwise all items
+ * except those others.
  */
 export function widestItems(own: readonly string[], patterns: readonly string[], graph: InstalledGraph): string[] {
-  const withNamesake = new Set(
+  const withOtherMatches = new Set(
     patterns.flatMap((text) => patternMatches(text, [], graph).map(({ key }) => itemId(key))),
   );
-  for (const item of own) withNamesake.delete(item);
-  if (withNamesake.size === 0) return [];
-  return [...new Set([...own, ...boundaryOf([], graph).items])].filter((item) => !withNamesake.has(item));
+  for (const item of own) withOtherMatches.delete(item);
+  if (withOtherMatches.size === 0) return [];
+  return [...new Set([...own, ...boundaryOf([], graph).items])].filter((item) => !withOtherMatches.has(item));
 }

@@ -16,19 +16,19 @@ import type { Selection } from "./selection";
 type DraftLoad = LoadNode & { upstream: number[] };
 type DraftBarrier = BarrierNode & { upstream: number[]; readonly crossings: Crossing[] };
 
-/** Its `upstream` holds indexes among the drafts, which may come after its own. */
+/** A node before the plan is put in order. `upstream` holds indexes of other drafts, which may come later. */
 export type DraftNode = DraftLoad | DraftBarrier;
 
 function loadNodeId({ target, key, loadKind }: EstateObject): string {
   return loadKind === "model" ? `load:${itemId(target)}` : `load:${itemId(target)}/${nameInItem(key)}`;
 }
 
-/** By each object's index. They are filled in as objects are first selected, and kept for the next keystroke. */
+/** A cache of node IDs by object index. An ID is made when its object is first selected, and reused by later plans. */
 const loadNodeIds = derived(({ objects }: InstalledGraph) =>
   new Array<string | undefined>(objects.length).fill(undefined),
 );
 
-/** One refresh serves a whole Lakehouse, and one publication serves one upstream load. */
+/** There is one refresh barrier for each Lakehouse, and one publication barrier for each upstream load. */
 function barrierNode(kind: BarrierKind, read: EstateObject, load: EstateObject): DraftBarrier {
   const isRefresh = kind === "endpoint_refresh";
   const { target } = isRefresh ? read : load;
@@ -62,7 +62,7 @@ function compareNodes(left: DraftNode, right: DraftNode): number {
   );
 }
 
-/** The selected loads alone, in the order in which ties break. */
+/** The selected loads with no edges or barriers, in tie-break order. */
 export function unlinkedNodes(selection: Selection, graph: InstalledGraph): DraftLoad[] {
   const ids = loadNodeIds(graph);
   return selection.indexes.map((index) => {
@@ -74,7 +74,7 @@ export function unlinkedNodes(selection: Selection, graph: InstalledGraph): Draf
   });
 }
 
-/** The loads with their edges and barriers, in the order in which ties break. */
+/** The selected loads with their edges and barriers, in tie-break order. */
 export function linkedNodes(selection: Selection, lineage: Lineage, { graph, installedBy }: Estate): DraftNode[] {
   const loads = unlinkedNodes(selection, graph);
   const nodes: DraftNode[] = [...loads];
@@ -118,7 +118,7 @@ export function linkedNodes(selection: Selection, lineage: Lineage, { graph, ins
   );
 }
 
-/** Puts nodes in a new order, given as their old indexes, and renumbers what each waits for. */
+/** Reorders the nodes, where `order` lists their old indexes. Renumbers each node's `upstream` in place. */
 export function rearranged(nodes: readonly DraftNode[], order: readonly number[]): DraftNode[] {
   const movedTo = new Int32Array(nodes.length);
   order.forEach((from, nodeIndex) => {

@@ -55,7 +55,10 @@ class Translator {
   private at = 0;
   private groups = 0;
   private readonly groupNames = new Map<string, number>();
-  /** The widths of the groups that are sure to have matched by now. The languages disagree about any other. */
+  /**
+   * Group number -> width, for the groups that are sure to have matched by this point.
+   * Python and JavaScript disagree about a back-reference to any other group.
+   */
   private readonly matchedGroups = new Map<number, number>();
 
   constructor(private readonly text: string) {}
@@ -171,7 +174,7 @@ class Translator {
     const negated = this.take(/\^/y) !== null;
     let members = "";
     let complements = "";
-    // A ] that comes first is a member.
+    // A ] that comes first is a literal member of the set, as in `[]a]`.
     do {
       if (this.at >= this.text.length) this.refuse("this [ is never closed", start);
       const memberAt = this.at;

@@ -6,7 +6,7 @@ import { PatternSyntaxError, translatePattern } from "./pattern-syntax";
 
 export interface Pattern {
   readonly text: string;
-  /** Only `matchNames` may run it, as nothing else stops a runaway match. */
+  /** Run this only through `matchNames`, which has the timeout that stops catastrophic backtracking. */
   readonly expression: RegExp;
 }
 
@@ -45,13 +45,13 @@ export function compilePattern(text: string): Compilation {
   }
 }
 
-/** Processor time, not time on the clock, so that a busy machine never refuses a sound pattern. */
+/** CPU time rather than elapsed time, so that a busy machine never causes a good pattern to be refused. */
 const BUDGET_MICROSECONDS = 400_000;
 const SLICE_MILLISECONDS = 100;
 
 let guard: { script: Script; context: Context } | undefined;
 
-/** Whether the work ended within a slice. A script's timeout is the only way to interrupt a `RegExp`. */
+/** Whether `work` finished within one time slice. A `vm` script's timeout is the only way to interrupt a `RegExp`. */
 function finishesInTime(work: () => void): boolean {
   guard ??= { script: new Script("work()"), context: createContext() };
   guard.context.work = work;
@@ -66,10 +66,13 @@ function finishesInTime(work: () => void): boolean {
   }
 }
 
-/** With at most one place to backtrack to, the time is bounded. Most patterns are so, and need no guard's thread. */
+/**
+ * A short pattern with no `{` and at most one `*`, `+`, `?` or `|` matches in bounded time.
+ * Most patterns are like this, and can skip the timeout, which costs a thread.
+ */
 const CANNOT_RUN_AWAY = /^[^*+?|{]{0,100}(?:[*+?|][^*+?|{]{0,100})?$/;
 
-/** The positions of the names that match, in order, or "timeout" for a pattern that backtracks without end. */
+/** The indexes of the names that match, in order, or "timeout" if the pattern uses up its CPU budget. */
 export function matchNames({ text, expression }: Pattern, names: readonly string[]): number[] | "timeout" {
   const matches: number[] = [];
   let next = 0;

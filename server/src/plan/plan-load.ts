@@ -25,7 +25,7 @@ import { uncataloguedProblems } from "./uncatalogued";
 const planned = (plan: Plan): Planning => ({ outcome: "planned", plan });
 const refused = (problems: readonly PlanMessage[]): Planning => ({ outcome: "refused", problems });
 
-/** Which options combine is the command's grammar, so `command/parse.ts` has checked that already. */
+/** Assumes that the request's options can be combined, which `command/parse.ts` has already checked. */
 export function planLoad(request: LoadRequest, estate: Estate, now: Instant, selectors = NO_SELECTORS): Planning {
   return withSelectorsExpanded(request, selectors, (expanded) => planItems(expanded, estate, now));
 }
@@ -63,7 +63,7 @@ function planSeeds(
   const selection = expand(seeds, request, boundary, graph);
   const lineage = traceLineage(selection, boundary, graph);
   const isNamed = request.names.length > 0;
-  // Names alone are the operator's override: exactly those run, in no order and with no barrier.
+  // `--name` alone is a manual override: exactly the named loadables run, in no order and with no barriers.
   const isOrdered = !isNamed || request.ordered || request.ancestors || request.descendants;
   const drafts = isOrdered ? linkedNodes(selection, lineage, estate) : unlinkedNodes(selection, graph);
   const order = smallestFirstOrder(drafts.map(({ upstream }) => upstream));
@@ -93,24 +93,27 @@ function planSeeds(
   });
 }
 
-/** A barrier drops out of a `--stale` plan once the loads before it have run, which is just when it is needed. */
-const RUNS_WHEN_FRESH: Record<PlanNode["role"], boolean> = { load: false, barrier: true };
+/**
+ * Whether `--step` still runs a node that has dropped out of a `--stale` plan.
+ * A barrier must run: it drops out once the loads before it have run, which is exactly when it is needed.
+ */
+const RUNS_WHEN_NOT_STALE: Record<PlanNode["role"], boolean> = { load: false, barrier: true };
 
 /**
- * One node of a plan, for an outside scheduler that has already run what it waits for.
- * A `--stale` plan shrinks as that scheduler works, so a step that is no longer in it has nothing to do.
+ * Narrows a plan to one node, for an outside scheduler that has already run the node's upstream. A `--stale` plan
+ * shrinks as that scheduler works, so a load that has dropped out gives an empty plan rather than an error.
  */
-function planStep(step: string, plan: Plan, wereAllStale: () => Planning): Planning {
+function planStep(step: string, plan: Plan, planAsIfAllStale: () => Planning): Planning {
   const isStep = (node: PlanNode): boolean => node.id === step || nameOfNode(node) === step;
   const only = (nodes: readonly PlanNode[]): Planning =>
     planned({ ...plan, nodes, crossed: [], messages: emptiedTables(nodes, plan.request) });
   const node = plan.nodes.find(isStep);
   if (node) return only([{ ...node, upstream: [] }]);
 
-  const widest = wereAllStale();
+  const widest = planAsIfAllStale();
   const { nodes } = widest.outcome === "planned" ? widest.plan : plan;
   const dropped = nodes.find(isStep);
-  if (dropped) return only(RUNS_WHEN_FRESH[dropped.role] ? [{ ...dropped, upstream: [] }] : []);
+  if (dropped) return only(RUNS_WHEN_NOT_STALE[dropped.role] ? [{ ...dropped, upstream: [] }] : []);
   const ids = nodes.flatMap((each) => [nameOfNode(each), each.id]);
   const suggestion = ids.find((id) => id.endsWith(`/${step}`)) ?? nearest(step, ids);
   const remedy = suggesting(suggestion, "A dry run without --step lists its nodes.");

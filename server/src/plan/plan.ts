@@ -7,11 +7,11 @@ interface NodeBase {
   /** Such as `load:Warehouse/Ops/Flight.Delay`. */
   readonly id: string;
   readonly target: ItemKey;
-  /** The indexes in `Plan.nodes` of the nodes that it waits for. Each is before its own. */
+  /** The indexes in `Plan.nodes` of the nodes that this node waits for. They all come before it. */
   readonly upstream: readonly number[];
 }
 
-/** Fills one object. */
+/** Loads one object. */
 export interface LoadNode extends NodeBase {
   readonly role: "load";
   readonly kind: LoadKind;
@@ -23,18 +23,18 @@ export interface LoadNode extends NodeBase {
 export interface BarrierNode extends NodeBase {
   readonly role: "barrier";
   readonly kind: BarrierKind;
-  /** The table whose commit a publication waits for. A refresh has none. */
+  /** For a publication, the table whose commit it waits for. Null for a refresh. */
   readonly publishes: EstateObject | null;
   readonly crossings: readonly Crossing[];
 }
 
-/** What is read across a barrier, and the shortcut that it is read through, if any. */
+/** An object that is read across a barrier, and the shortcut that it is read through, if any. */
 export interface Crossing {
   readonly producer: EstateObject;
   readonly through: ShortcutAddress | null;
 }
 
-/** Code that treats the roles differently switches on `role`, so that the compiler finds it when one is added. */
+/** Switch on `role` to treat nodes differently, so that the compiler finds the code when a role is added. */
 export type PlanNode = LoadNode | BarrierNode;
 
 export function isLoad(node: PlanNode): node is LoadNode {
@@ -46,7 +46,7 @@ export function subjectsOf(nodes: readonly PlanNode[]): EstateObject[] {
   return nodes.filter(isLoad).map(({ subject }) => subject);
 }
 
-/** What a user calls the node: a load goes by its object's logical ID. */
+/** The name that users see: the object's logical ID for a load, and the node ID for a barrier. */
 export function nameOfNode(node: PlanNode): string {
   switch (node.role) {
     case "load":
@@ -56,11 +56,11 @@ export function nameOfNode(node: PlanNode): string {
   }
 }
 
-/** Something to say about a request, at the word that it concerns. */
+/** An error, warning or note about a request. `word` is the part of the request that it concerns. */
 export interface PlanMessage extends Problem {
   readonly severity: "error" | "warning" | "info";
   readonly word?: RequestWord;
-  /** Words that would put it right if the command had them too, such as `--ancestors` or an item's ID. */
+  /** Words to add to the command to fix the problem, such as `--ancestors` or an item's ID. */
   readonly addition?: string;
 }
 
@@ -78,7 +78,7 @@ export interface Plan {
   readonly items: readonly string[];
   /** In the order in which one worker would run them. */
   readonly nodes: readonly PlanNode[];
-  /** What lies between two of the nodes and orders them, but does not run: views, shortcuts, omitted loadables. */
+  /** The views, shortcuts and unselected loadables that lie between two nodes. They order the nodes, but do not run. */
   readonly crossed: readonly EstateObject[];
   /** Warnings and information. */
   readonly messages: readonly PlanMessage[];

@@ -1,4 +1,4 @@
-// Why a request, or what it selects, cannot run. Items and names have their own files.
+// Why a request or its selection cannot run. See `items.ts` and `name-problems.ts` for items and names.
 import { type Adjacency, cycleThrough, stronglyConnected } from "../common/digraph";
 import { listed } from "../common/wording";
 import { type Estate, type InstalledGraph, objectAt } from "../estate/estate";
@@ -10,7 +10,7 @@ import { nameOfNode, type PlanMessage, type PlanNode, refusal } from "./plan";
 import type { LoadRequest } from "./request";
 import type { Selection } from "./selection";
 
-/** More of one kind would bury the first. */
+/** The most problems, or members of a cycle, to report. Any more would bury the first. */
 const MOST_REPORTED = 20;
 
 export function unknownMirrorState({ stale }: LoadRequest, { hasMirrorStatuses, graph }: Estate): PlanMessage[] {
@@ -59,7 +59,7 @@ export function reloadedFolders(nodes: readonly PlanNode[], { reload }: LoadRequ
   ];
 }
 
-/** The order cannot be trusted while anything that it passes through reads something unknown. */
+/** Refuses a plan if a selected or omitted object has an unresolved reference, as the order could then be wrong. */
 export function unresolvedReads(
   selection: Selection,
   { omitted }: Lineage,
@@ -86,7 +86,7 @@ function cycleFrom(isStart: (vertex: number) => boolean, upstream: Adjacency): n
   return [];
 }
 
-function ring([first, ...rest]: readonly string[], verb: string): string {
+function cycleText([first, ...rest]: readonly string[], verb: string): string {
   const shown = rest.length > MOST_REPORTED ? [...rest.slice(0, MOST_REPORTED), "others"] : rest;
   return `${first} ${verb} ${[...shown, first].join(`, which ${verb} `)}.`;
 }
@@ -104,10 +104,10 @@ export function cycleAmong(
   const objects = cycleFrom((index) => selection.has(index), reads).map((index) => objectAt(graph, index).id);
   if (objects.length > 0) {
     const help = "Remove one of these dependencies and build again.";
-    return refusal("dependency_cycle", `The selection holds a cycle: ${ring(objects, "reads")}`, { help });
+    return refusal("dependency_cycle", `The selection holds a cycle: ${cycleText(objects, "reads")}`, { help });
   }
   const waits = nodes.map(({ upstream }) => upstream);
   const ids = cycleFrom(() => true, waits).map((nodeIndex) => nodes[nodeIndex]?.id ?? "");
   const help = "One refresh serves a whole Lakehouse, so load these in two runs.";
-  return refusal("dependency_cycle", `The barriers make a cycle: ${ring(ids, "waits for")}`, { help });
+  return refusal("dependency_cycle", `The barriers make a cycle: ${cycleText(ids, "waits for")}`, { help });
 }

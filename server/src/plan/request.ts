@@ -19,7 +19,7 @@ export interface LoadRequest {
   readonly names: readonly string[];
   readonly ancestors: boolean;
   readonly descendants: boolean;
-  /** What the names select keeps its dependency order, though nothing is added to it. */
+  /** Keeps dependency order among the loadables that `names` selects, without adding any. */
   readonly ordered: boolean;
   readonly stale: boolean;
   readonly asOf?: Cutoff;

@@ -3,21 +3,21 @@ import type { PlanNode } from "./plan";
 
 type Linked = Pick<PlanNode, "id" | "upstream">;
 
-/** For each kept node's ID, the kept nodes that it follows, directly or through nodes that are left out. */
+/** Kept node's ID -> the IDs of the kept nodes that it waits for, directly or through nodes that are not kept. */
 function edgesAmong(nodes: readonly Linked[], isKept: (id: string) => boolean): Map<string, Set<string>> {
   const edges = new Map<string, Set<string>>();
-  const standsFor: Set<string>[] = [];
+  const nearestKept: Set<string>[] = [];
   for (const { id, upstream } of nodes) {
-    const follows = new Set(upstream.flatMap((nodeIndex) => [...(standsFor[nodeIndex] ?? [])]));
+    const follows = new Set(upstream.flatMap((nodeIndex) => [...(nearestKept[nodeIndex] ?? [])]));
     if (isKept(id)) edges.set(id, follows);
-    standsFor.push(isKept(id) ? new Set([id]) : follows);
+    nearestKept.push(isKept(id) ? new Set([id]) : follows);
   }
   return edges;
 }
 
 /**
- * The remaining nodes of a run, in the order that the run gave them. A repair may have added a dependency between
- * two of them, so today's order counts too, and counts alone if the two disagree.
+ * Orders the remaining nodes of a resumed run. Uses the edges of both the original plan and today's, since a fix may
+ * have added a dependency. If together they form a cycle, only today's edges are used.
  */
 export function reordered(
   remaining: readonly PlanNode[],

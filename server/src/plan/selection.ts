@@ -1,4 +1,4 @@
-// Which loadables run: items, then names, then staleness, then expansion.
+// Decides which loadables run: filters by item, then name, then staleness, and then adds ancestors and descendants.
 import { reachable } from "../common/digraph";
 import type { Instant } from "../common/instant";
 import { type Estate, type InstalledGraph, isLoadable, objectAt } from "../estate/estate";
@@ -18,7 +18,7 @@ export class Selection {
   readonly indexes: readonly number[];
   private readonly reasons: Uint8Array;
 
-  /** A loadable that is in several of the lists runs for the first one's reason. */
+  /** A loadable that is in several lists takes the reason that comes first in `REASONS`. */
   constructor(graph: InstalledGraph, lists: Readonly<Record<LoadNode["reason"], readonly number[]>>) {
     const reasons = new Uint8Array(graph.objects.length);
     REASONS.forEach((reason, at) => {
@@ -87,7 +87,7 @@ export function relatives(
   return [...reached.keys()].filter((index) => isLoadable(objectAt(graph, index)));
 }
 
-/** Both closures start from the seeds alone, so a descendant brings none of its other ancestors. */
+/** Adds the seeds' ancestors and descendants, as requested. A descendant's other ancestors are not added. */
 export function expand(
   seeds: readonly number[],
   request: LoadRequest,

@@ -1,4 +1,5 @@
-// `PowerBI` and `PowerBI/Name` stand for the semantic models in a project's PowerBI folder, or in one folder of it.
+// The selector `PowerBI` stands for every semantic model in a project's PowerBI folder, and `PowerBI/Name` for the
+// models in one subfolder.
 
 import { compareText } from "../common/text";
 import { nearest, suggesting } from "../common/wording";
@@ -17,7 +18,7 @@ export const NO_SELECTORS: Selectors = { source: "the project", models: new Map(
 
 export const isSelector = (item: string): boolean => /^PowerBI(\/|$)/.test(item);
 
-/** Has `plan` plan the request with its selectors replaced by their models. */
+/** Calls `plan` with a copy of the request in which each selector is replaced by its models. */
 export function withSelectorsExpanded(
   request: LoadRequest,
   { source, models }: Selectors,

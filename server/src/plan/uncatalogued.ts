@@ -1,4 +1,4 @@
-// With no catalogue there is no graph and no load state, so all that can run is a refresh of models named one by one.
+// Without a catalogue there is no graph or load state, so a run can only refresh explicitly named semantic models.
 
 import { didYouMean } from "../common/wording";
 import type { InstalledGraph } from "../estate/estate";

@@ -7,11 +7,11 @@ import type { TreeFilter, TreePage, TreePlace } from "./tree";
 
 /** Sent by the client with `initialize`. The client starts the server afresh when trust is granted. */
 export interface InitializationOptions {
-  /** False forbids every connection. Left out, the folder is trusted. */
+  /** False forbids every connection. Defaults to true. */
   readonly trusted?: boolean;
   /** Root -> the estate that the user chose. A project that is left out uses its default. */
   readonly estates?: Readonly<Record<string, string>>;
-  /** Whether the client has the commands below and answers `ServerRequests`. Other editors do not. */
+  /** Whether the client has the `ClientCommands` and answers `ServerRequests`. Only Heddle's own extension does. */
   readonly heddleClient?: boolean;
 }
 
@@ -33,9 +33,9 @@ interface Filtered extends InProject {
   readonly filter: TreeFilter;
 }
 
-/** The client's commands that a CodeLens, a quick fix or a hover may name, each with its one argument. */
+/** The client's commands that a CodeLens, a quick fix or a hover may invoke, each with the type of its argument. */
 export interface ClientCommands {
-  /** Runs any command line. The client adds the project and the estate, and asks first where it must. */
+  /** Runs any command line. The client adds the project and the estate, and asks for confirmation where needed. */
   "heddle.run": Invocation;
   /** Draws the plan of a `load` command line. */
   "heddle.showPlan": Invocation;
@@ -55,9 +55,9 @@ export interface Destination {
   readonly protected: boolean;
   /** Whether the command line can change the estate. A dry run or a query cannot. */
   readonly writes: boolean;
-  /** Whether it needs data files that one process at a time may hold. */
+  /** Whether the command needs data files that only one process at a time can open. */
   readonly exclusive: boolean;
-  /** For a resume that builds nothing: the warning that a document of what has yet to load has been edited. */
+  /** For `--resume` without `--build`: a warning that an object still to load has edits that are not built. */
   readonly unbuiltEdits?: string;
   /** `Building`, `Loading` and so on. */
   readonly verb: string;
@@ -65,7 +65,7 @@ export interface Destination {
   readonly text: string;
   /** The options that send another command line to the same estate. */
   readonly choice: readonly string[];
-  /** The command line with its estate spelled out, so that the one named here is the one that runs. */
+  /** The command line with the estate made explicit, so that it is sure to run on `estate`. */
   readonly arguments: readonly string[];
 }
 
@@ -74,16 +74,16 @@ export interface LoadPreview {
   readonly valid: boolean;
   /** What would run, or why nothing can. */
   readonly summary: string;
-  /** What the planner warns of. */
+  /** The planner's warnings. */
   readonly warnings: readonly string[];
   /** The command line as a `.load` file would hold it. */
   readonly text: string;
   readonly steps: readonly { readonly name: string; readonly item: string; readonly why: string }[];
-  /** How many steps follow those given. */
+  /** How many more steps the plan has than `steps` lists. */
   readonly more: number;
 }
 
-/** The `query` command line that reads the first of a table's rows, or of its rejects. */
+/** The `query` command line that reads a table's first rows, or its first rejects. */
 export interface RowsQuery {
   readonly title: string;
   /** Where the rows are, in words. */
@@ -97,7 +97,7 @@ export interface ClientRequests {
   "heddle/projects": (nothing: Record<string, never>) => ProjectSummary[];
   /** When a row of the load tree opens. */
   "heddle/tree": (at: Filtered & { readonly parent: TreePlace; readonly limit: number }) => TreePage;
-  /** When rows of the tree or nodes of the graph are run: the `load` command lines that select exactly those. */
+  /** When the user runs tree rows or graph nodes. Returns the `load` command lines that select exactly those. */
   "heddle/select": (
     rows: Filtered & { readonly places: readonly TreePlace[]; readonly flags: readonly string[] },
   ) => string[][];
@@ -115,7 +115,7 @@ export interface ClientRequests {
   "heddle/runs": (project: InProject) => RunSummary[];
   /** When a run opens, in the Runs view or as a timeline. */
   "heddle/run": (run: InProject & { readonly runId: string }) => RunDetail;
-  /** When tasks are listed, and before a definition is saved: the labels in the project's `.load` files. */
+  /** When tasks are listed, and before a plan is saved. Returns the labels in the project's `.load` files. */
   "heddle/savedPlans": (project: InProject) => string[];
   /** When a preview opens. */
   "heddle/previewQuery": (of: ObjectInProject & { readonly rejects: boolean; readonly rows: number }) => RowsQuery;
@@ -129,7 +129,7 @@ export interface ClientNotifications {
   "heddle/chooseEstate": InProject & { readonly estate: string };
 }
 
-/** Server to client. Neither prompts: null means that the user has not given one. */
+/** Server to client. Neither request prompts the user. Null means that the user has not supplied a value. */
 export interface ServerRequests {
   /** When a connection needs `${NAME}`. */
   "heddle/variable": (variable: InProject & { readonly name: string }) => string | null;

@@ -1,6 +1,6 @@
 import type { Health } from "./tree";
 
-/** A `crossed` node does not run: the plan only keeps the order that passes through it. */
+/** A `crossed` node does not run. It lies between nodes that do run, and the plan keeps their order through it. */
 export type NodeRole = "seed" | "ancestor" | "descendant" | "crossed" | "barrier";
 
 export interface GraphNode {
@@ -14,7 +14,7 @@ export interface GraphNode {
   readonly role: NodeRole;
   /** Why it is in the plan, as a sentence. */
   readonly why: string;
-  /** Positions in `PlanGraph.nodes`. */
+  /** Indexes in `PlanGraph.nodes`. */
   readonly upstream: readonly number[];
   /** Null in a preview, and for a node that never loads. */
   readonly health: Health | null;

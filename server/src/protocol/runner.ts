@@ -8,16 +8,16 @@ export type { StampedEvent };
 export type RunnerMessage =
   /** During a load. */
   | { readonly type: "event"; readonly event: StampedEvent }
-  /** When it needs an Entra token for a scope, or a `${NAME}` that its environment lacks. */
+  /** When the command needs an Entra token for a scope, or a `${NAME}` that its environment lacks. */
   | { readonly type: "need"; readonly id: number; readonly what: "token" | "variable"; readonly name: string }
-  /** Before a reload, or a build that would destroy data, unless it was given `--yes`. Any `value` means yes. */
+  /** Before a reload, or a build that would destroy data, unless `--yes` was given. Any `value` in reply means yes. */
   | { readonly type: "confirm"; readonly id: number; readonly question: string; readonly lines: readonly string[] }
   /** When the command failed before it could run anything. */
   | { readonly type: "failure"; readonly problems: readonly Problem[] };
 
 /** From the editor to the command line. */
 export type EditorMessage =
-  /** In reply to `need` or `confirm`. No `value` means that there is none, or that the user declined. */
+  /** In reply to `need` or `confirm`. `value` is omitted if the editor has no such value, or the user declined. */
   | { readonly type: "answer"; readonly id: number; readonly value?: string }
   /** Acts as Ctrl-C does. So does closing the channel. */
   | { readonly type: "cancel" };

@@ -1,4 +1,4 @@
-// Times here only place things on a screen, so they are milliseconds since 1970.
+// Times here are only for display, so they are milliseconds since 1970 rather than exact `Instant`s.
 
 export type StepStatus =
   "pending" | "running" | "succeeded" | "succeeded_with_rejects" | "skipped" | "failed" | "blocked" | "interrupted";
@@ -30,7 +30,7 @@ export interface RunStep {
   readonly message: string | null;
   /** For a blocked step, the node ID of the failure that blocked it. */
   readonly blockedBy: string | null;
-  /** Whether it is on the chain of steps that decided when the run ended. */
+  /** Whether the step is on the critical path: the chain of steps that decided when the run ended. */
   readonly critical: boolean;
 }
 

@@ -7,7 +7,10 @@ export interface TreeFilter {
   readonly text?: string;
 }
 
-/** An object holds its `upstream` and `downstream`, which hold objects again, so the tree can walk the graph. */
+/**
+ * A row of the tree. An object's children are its `upstream` and `downstream` groups, whose children are objects again,
+ * so expanding rows walks the graph.
+ */
 export type TreePlace =
   | { readonly kind: "estate" }
   | { readonly kind: "item"; readonly item: string }
@@ -19,7 +22,7 @@ export interface GroupEntry {
   readonly place: TreePlace;
   readonly label: string;
   readonly size: number;
-  /** How many of the loadables in it are in each state. */
+  /** How many of the group's loadables are in each state. */
   readonly counts: Readonly<Record<Health, number>>;
 }
 
@@ -27,7 +30,7 @@ export interface LastLoad {
   readonly health: Health;
   /** Why it is not Green, in sentences. */
   readonly reasons: readonly string[];
-  /** The first reason in a few words, unless the last load's result and age say it. */
+  /** The first reason in a few words. Null if there is no reason, or if the last load's result and age show it. */
   readonly brief: string | null;
   readonly result: string | null;
   /** In milliseconds since 1970. */
@@ -41,10 +44,10 @@ export interface ObjectEntry {
   readonly label: string;
   readonly type: string;
   readonly hasRows: boolean;
-  /** What to ask for when it opens. Null where a walk ends. */
+  /** The `parent` to send in `heddle/tree` when this row is expanded. Null if the row has no children. */
   readonly opensTo: TreePlace | null;
   readonly loads: boolean;
-  /** Null in a preview, and for an object with no rows of its own, such as a View met on a walk. */
+  /** Null in a preview, and for an object with no rows of its own, such as a View listed under `upstream`. */
   readonly load: LastLoad | null;
 }
 

@@ -50,7 +50,7 @@ export type StampedEvent = RunEvent & { readonly schema_version: 0; readonly run
 
 export interface RunListener {
   event(event: RunEvent): void;
-  /** Called just before the event that says the same. */
+  /** Called when a node ends, just before `event` reports the same outcome. */
   ended(node: PlanNode, outcome: Outcome): void;
 }
 

@@ -1,4 +1,4 @@
-// What the runner asks of an engine, and what it gives one.
+// The interface between the runner and an engine.
 import type { Instant } from "../common/instant";
 import type { Problem } from "../common/problem";
 import type { Plan, PlanNode } from "../plan/plan";
@@ -13,18 +13,18 @@ export interface RowCounts {
 
 export const NO_ROWS: RowCounts = { read: 0, inserted: 0, updated: 0, deleted: 0, rejected: 0 };
 
-/** What a node that ran has to say. A node that could not finish throws instead. */
+/** The result of a node that ran. If the node cannot finish, `execute` throws instead. */
 export interface NodeResult {
-  /** `refused` is a gate that stopped the load before it wrote. `skipped` is a static table that is loaded. */
+  /** `refused`: a gate stopped the load before it wrote. `skipped`: the table is static and already loaded. */
   readonly outcome: "succeeded" | "succeeded_with_rejects" | "refused" | "failed" | "skipped";
   readonly counts: RowCounts;
   /** Why it was refused or failed, or what was rejected. */
   readonly problem?: Problem;
-  /** The boundary that a clean load reached. */
+  /** The object's new bookmark, after a clean load. */
   readonly bookmark?: Instant;
-  /** The source position that it reached, as a user would write it. */
+  /** The source position that the load reached, as a user would write it. */
   readonly position?: string;
-  /** Changes to the table's shape, and whatever else a user should hear. */
+  /** Changes to the table's columns, and any other notes for the user. */
   readonly notes?: readonly Problem[];
   /** Fields for the node in the JSON report, such as `after_load`. A model's `rows` replaces the counts. */
   readonly details?: Readonly<Record<string, unknown>>;
@@ -39,7 +39,7 @@ export interface NodeContext {
   readonly plan: Plan;
   /** The workflow ID. */
   readonly runId: string;
-  /** When the run started, or the run that it resumes. */
+  /** When the run started. For a resumed run, when the original run started. */
   readonly effectiveAt: Instant;
   /** Aborted when the user stops the run. The work under way must stop too. */
   readonly signal: AbortSignal;
@@ -49,7 +49,7 @@ export interface NodeContext {
 }
 
 export interface Executor {
-  /** Reasons, by node ID, why nodes cannot run. A dry run asks too, and must not be made to connect. */
+  /** Node ID -> why that node cannot run. Dry runs call this too, and it must not connect for them. */
   invalidNodes?(plan: Plan, dryRun: boolean): Promise<ReadonlyMap<string, Problem>>;
   /** How the node writes, such as `merge`, where the executor knows. */
   strategyOf?(node: PlanNode): string | undefined;

@@ -6,7 +6,7 @@ import type { Capacity } from "./frontier";
 import { Frontier } from "./frontier";
 import { expectedDurations } from "./priority";
 
-/** How long a run should take: the real scheduler, played through on recorded durations. Undefined with none. */
+/** Estimates a run's duration by simulating the real scheduler on recorded durations. Undefined if there are none. */
 export function expectedMilliseconds(plan: Plan, estate: Estate, capacity: Capacity): number | undefined {
   const hasHistory = plan.nodes.some(
     (node) => isLoad(node) && estate.statuses[node.subject.index]?.durationMilliseconds != null,
@@ -14,7 +14,7 @@ export function expectedMilliseconds(plan: Plan, estate: Estate, capacity: Capac
   return hasHistory ? finishTime(plan, capacity, expectedDurations(plan, estate)) : undefined;
 }
 
-/** When the last node would end, if the scheduler expects some durations and the nodes take the actual ones. */
+/** Simulates a run and returns when it ends. Priorities come from `expected`, while nodes take the `actual` times. */
 export function finishTime(plan: Plan, capacity: Capacity, expected: readonly number[], actual = expected): number {
   const frontier = new Frontier(plan, capacity, expected);
   const running = new TinyQueue<{ nodeIndex: number; endsAt: number }>([], (left, right) => left.endsAt - right.endsAt);

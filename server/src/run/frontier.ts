@@ -7,6 +7,7 @@ import { remainingPaths } from "./priority";
 export type Capacity = Pick<EstateSettings, "engine" | "concurrency">;
 
 interface LaneQueue {
+  /** The number of free slots. Each running node takes one. */
   room: number;
   readonly ready: TinyQueue<number>;
 }
@@ -24,7 +25,7 @@ export class Frontier {
     const { nodes, request } = plan;
     const remaining = remainingPaths(plan, durations);
     this.before = (left, right) => (remaining[right] ?? 0) - (remaining[left] ?? 0) || left - right;
-    // A followed table never gives up its room, so one that waited for room would never start.
+    // With `--follow` a running table never frees its slot, so a table that had to wait for one would never start.
     const unlimited = Number.POSITIVE_INFINITY;
     this.room = request.follow ? unlimited : (request.concurrency ?? unlimited);
     this.laneOf = nodes.map((node) => {
@@ -39,7 +40,7 @@ export class Frontier {
     });
   }
 
-  /** The ready node with the longest path ahead of it, among the lanes that have room. It takes up that room. */
+  /** Takes a slot for the ready node with the longest remaining path, among the lanes that have a free slot. */
   take(): number | undefined {
     let best: { lane: LaneQueue; nodeIndex: number } | undefined;
     for (const lane of this.room > 0 ? this.lanes.values() : []) {
@@ -52,14 +53,14 @@ export class Frontier {
     return best.lane.ready.pop();
   }
 
-  /** Frees the room of a node that was taken. */
+  /** Frees the slot of a node that `take` returned. */
   release(nodeIndex: number): void {
     const lane = this.laneOf[nodeIndex];
     if (lane) lane.room++;
     this.room++;
   }
 
-  /** Lets what waits for the node go ahead. */
+  /** Marks the node as finished for its downstream nodes, and queues those that become ready. */
   pass(nodeIndex: number): void {
     for (const next of this.downstream[nodeIndex] ?? []) {
       this.unmet[next] = (this.unmet[next] ?? 0) - 1;

@@ -45,16 +45,16 @@ export function elapsedOf({ ran }: Outcome): number {
   return ran ? millisecondsBetween(ran.startedAt, ran.finishedAt) : 0;
 }
 
-/** Whether fault tolerance lets the run go on past a failed node. Past a failed barrier it would read old rows. */
-const IS_FORGIVEN: Record<PlanNode["role"], boolean> = { load: true, barrier: false };
+/** Whether `--fault-tolerant` runs a failed node's descendants. After a failed barrier they would read old rows. */
+const FAILURE_IS_TOLERATED: Record<PlanNode["role"], boolean> = { load: true, barrier: false };
 
-/** Whether what waits for the node may start. */
+/** Whether this outcome lets the node's downstream nodes start. */
 export function letsThrough({ request }: Plan, node: PlanNode, { status }: Outcome): boolean {
   if (isDone(status) || status === "validated") return true;
-  return status === "failed" && request.policy === "fault_tolerant" && IS_FORGIVEN[node.role];
+  return status === "failed" && request.policy === "fault_tolerant" && FAILURE_IS_TOLERATED[node.role];
 }
 
-/** Gives each node that never started its outcome: `blocked` behind an upstream node, or else `otherwise`. */
+/** Gives each unstarted node an outcome: `blocked` if an upstream node holds it back, or else `otherwise`. */
 export function completeOutcomes(plan: Plan, known: readonly (Outcome | undefined)[], otherwise: Outcome): Outcome[] {
   const outcomes: Outcome[] = [];
   const passes: boolean[] = [];
@@ -97,7 +97,7 @@ export function exitCodeOf(report: RunReport): number {
   return failures.length > 0 && failures.every(({ retryable }) => retryable) ? EXIT.retryable : EXIT.failed;
 }
 
-/** How many have each status. */
+/** Counts the nodes or steps with each status. */
 export function tally(ended: readonly { readonly status: string }[]): Record<string, number> {
   const totals: Record<string, number> = {};
   for (const { status } of ended) totals[status] = (totals[status] ?? 0) + 1;

@@ -3,7 +3,7 @@ import { hasFailed } from "../estate/load-status";
 import type { Plan } from "../plan/plan";
 import { isLoad } from "../plan/plan";
 
-/** How long each node should take, in milliseconds. One that has never loaded is taken to be like the median. */
+/** Each node's expected duration, in milliseconds. A node with no recorded duration is given the median. */
 export function expectedDurations(plan: Plan, { statuses }: Estate): number[] {
   const recorded = plan.nodes.map((node) => {
     const status = isLoad(node) && statuses[node.subject.index];
@@ -15,7 +15,7 @@ export function expectedDurations(plan: Plan, { statuses }: Estate): number[] {
   return recorded.map((duration) => Math.max(duration ?? median, 1));
 }
 
-/** For each node, the longest time from its start to the end of the run, were there no limit on concurrency. */
+/** Each node's critical path: the longest time from its start to the end of the run, with unlimited concurrency. */
 export function remainingPaths({ nodes }: Pick<Plan, "nodes">, durations: readonly number[]): number[] {
   const remaining = nodes.map(() => 0);
   for (let nodeIndex = nodes.length - 1; nodeIndex >= 0; nodeIndex--) {

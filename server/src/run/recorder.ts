@@ -1,14 +1,14 @@
 import type { Outcome } from "./outcome";
 
-/** One worker's share in an execution's record. Other workers may be taking steps of it too. */
+/** Records one worker's part in a run. Other workers may be running nodes of the same run. */
 export interface RunRecorder {
   /**
-   * Takes a node for this worker, once no other run is loading its object, and durably records that it started.
-   * It is false if another worker has the node.
+   * Claims a node for this worker, waits until no other run is loading the node's object, and durably records the
+   * start. Returns false if another worker has claimed the node.
    */
   claim(nodeIndex: number, signal: AbortSignal): Promise<boolean>;
-  /** Records the outcome of a node that this worker claimed. A failure to write shows at the next call. */
+  /** Queues a write of the outcome of a node that this worker claimed. If the write fails, a later call throws. */
   settle(nodeIndex: number, outcome: Outcome): void;
-  /** Outcomes that other workers have recorded since the last call. It frees the nodes of any that have died. */
+  /** The outcomes that other workers have recorded since the last call. Also frees the nodes of dead workers. */
   news(waiting: boolean): Promise<ReadonlyMap<number, Outcome>>;
 }

@@ -9,7 +9,7 @@ import type { Frontier } from "./frontier";
 import { isFailure, letsThrough, type Outcome } from "./outcome";
 import type { RunRecorder } from "./recorder";
 
-const NEWS_EVERY_MILLISECONDS = 250;
+const POLL_MILLISECONDS = 250;
 
 export interface Run extends Pick<NodeContext, "plan" | "runId" | "effectiveAt" | "signal"> {
   readonly frontier: Frontier;
@@ -20,7 +20,7 @@ export interface Run extends Pick<NodeContext, "plan" | "runId" | "effectiveAt" 
   readonly invalid: ReadonlyMap<string, Problem>;
 }
 
-/** Runs nodes until none can start and none of its own is running. A node that never started has no outcome. */
+/** Runs nodes until no more can start and this worker has none running. A node that never started has no outcome. */
 export function runNodes(run: Run): Promise<(Outcome | undefined)[]> {
   return new Runner(run).finished;
 }
@@ -28,11 +28,11 @@ export function runNodes(run: Run): Promise<(Outcome | undefined)[]> {
 class Runner {
   readonly finished: Promise<(Outcome | undefined)[]>;
   private readonly outcomes: (Outcome | undefined)[] = [];
-  /** Nodes that another worker had when this one tried them. */
-  private readonly elsewhere = new Set<number>();
-  /** Aborted when the user stops the run, or when the run can no longer be recorded. */
+  /** Nodes that this worker failed to claim because another worker had them. */
+  private readonly claimedElsewhere = new Set<number>();
+  /** Aborted, with the error as its reason, when the run cannot go on, as when it cannot be recorded. */
   private readonly halt = new AbortController();
-  /** Aborted when a followed table fails. The rest would otherwise go on for ever, and hide it. */
+  /** Aborted when a failure stops a `--follow` run. The other tables would otherwise stream for ever, hiding it. */
   private readonly stopFollowing = new AbortController();
   private readonly signal: AbortSignal;
   private running = 0;
@@ -41,22 +41,22 @@ class Runner {
 
   constructor(private readonly run: Run) {
     this.signal = AbortSignal.any([run.signal, this.halt.signal, this.stopFollowing.signal]);
-    // Every running node listens.
+    // Every running node listens to this signal, so lift Node's limit on listeners.
     setMaxListeners(0, this.signal);
     this.finished = this.loop();
   }
 
   private async loop(): Promise<(Outcome | undefined)[]> {
-    let newsAt = 0;
+    let nextPollAt = 0;
     for (;;) {
-      if (Date.now() >= newsAt) {
-        await this.hearNews().catch((error) => this.halt.abort(error));
-        newsAt = Date.now() + NEWS_EVERY_MILLISECONDS;
+      if (Date.now() >= nextPollAt) {
+        await this.pollOtherWorkers().catch((error) => this.halt.abort(error));
+        nextPollAt = Date.now() + POLL_MILLISECONDS;
       }
       this.startReadyNodes();
-      if (this.running === 0 && (this.elsewhere.size === 0 || !this.mayStart)) break;
+      if (this.running === 0 && (this.claimedElsewhere.size === 0 || !this.mayStart)) break;
       await new Promise<void>((resolve) => {
-        const timer = setTimeout(resolve, NEWS_EVERY_MILLISECONDS);
+        const timer = setTimeout(resolve, POLL_MILLISECONDS);
         this.wake = () => {
           clearTimeout(timer);
           resolve();
@@ -71,12 +71,13 @@ class Runner {
     return !this.stopped && !this.signal.aborted;
   }
 
-  private async hearNews(): Promise<void> {
+  private async pollOtherWorkers(): Promise<void> {
     const { recorder, frontier } = this.run;
-    for (const [nodeIndex, outcome] of await recorder.news(this.elsewhere.size > 0)) this.accept(nodeIndex, outcome);
-    // Trying them again is how the nodes of a dead worker are taken over.
-    for (const nodeIndex of this.elsewhere) frontier.offer(nodeIndex);
-    this.elsewhere.clear();
+    for (const [nodeIndex, outcome] of await recorder.news(this.claimedElsewhere.size > 0))
+      this.accept(nodeIndex, outcome);
+    // Retry the nodes that other workers claimed. This is how a dead worker's nodes are taken over.
+    for (const nodeIndex of this.claimedElsewhere) frontier.offer(nodeIndex);
+    this.claimedElsewhere.clear();
   }
 
   private startReadyNodes(): void {
@@ -100,7 +101,7 @@ class Runner {
     const node = plan.nodes[nodeIndex];
     if (!node || this.outcomes[nodeIndex]) return;
     if (!(await recorder.claim(nodeIndex, this.signal))) {
-      if (!this.outcomes[nodeIndex]) this.elsewhere.add(nodeIndex);
+      if (!this.outcomes[nodeIndex]) this.claimedElsewhere.add(nodeIndex);
       return;
     }
     const problem = invalid.get(node.id);
@@ -135,7 +136,7 @@ class Runner {
     const node = plan.nodes[nodeIndex];
     if (!node || this.outcomes[nodeIndex]) return;
     this.outcomes[nodeIndex] = outcome;
-    this.elsewhere.delete(nodeIndex);
+    this.claimedElsewhere.delete(nodeIndex);
     if (isFailure(outcome.status) && failureStopsRun(plan, node)) this.stopped = true;
     if (this.stopped && plan.request.follow) this.stopFollowing.abort();
     if (letsThrough(plan, node, outcome)) frontier.pass(nodeIndex);

@@ -12,8 +12,8 @@ export function quoteText(text: string): string {
 }
 
 /**
- * Stands for T-SQL's `datetime2(7)`, as no DuckDB type has both its years and its digits. DuckDB ignores the length.
- * Its values are always spelled `9999-12-31 23:59:59.9999999`, so they compare and sort as the times do.
+ * Holds T-SQL's `datetime2(7)` as text, because no DuckDB type has both its range and its precision. DuckDB ignores the
+ * length. Values always have the form `9999-12-31 23:59:59.9999999`, so they compare and sort in time order.
  */
 export const FINE_TIMESTAMP = "VARCHAR(27)";
 

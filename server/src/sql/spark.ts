@@ -16,7 +16,7 @@ export const SPARK_SYNTAX: SqlSyntax = {
   splitStatements: splitAtSemicolons,
   // As in `FROM a INSERT INTO b SELECT …`.
   storesRows: (list, range) => list.find(range, "into", "overwrite") < range.to,
-  // As in parquet.`/data/a`. No object's name holds these marks.
+  // As in parquet.`/data/a`. An object's name never contains these characters.
   isPath: (parts) => parts.length === 2 && /[/\\.:]/.test(parts[1] ?? ""),
   quoteName: quote,
   sampleQuery: limitedQuery,

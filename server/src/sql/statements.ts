@@ -31,11 +31,11 @@ export interface LocatedStatement extends Span {
   readonly statement: Statement;
   /** Every name of two or more parts, with spans in the file. */
   readonly tableNames: readonly TableName[];
-  /** Its tokens alone: the same whatever the comments and layout. */
+  /** The statement's tokens joined by spaces, so that editing comments or layout does not change it. */
   readonly essence: string;
 }
 
-/** The statements of a file from `start` on. Whatever is wrong with them is reported to the file. */
+/** The statements of a file from offset `start` on. Problems are reported to `file`. */
 export function readBody(file: FileReading, start: number, syntax: SqlSyntax): LocatedStatement[] {
   return (
     file.attempt(() => {
@@ -58,8 +58,8 @@ export function readStatements(text: string, syntax: SqlSyntax): Statement[] {
 }
 
 /**
- * A query's leading `WITH …` list, which is empty if it has none, and the query that follows. T-SQL allows no WITH
- * inside brackets, so an INSERT must go between the two.
+ * Splits a query into its leading `WITH …` list, which may be empty, and the rest.
+ * T-SQL allows no WITH inside brackets, so an INSERT must go between the two parts.
  */
 export function splitCommonTables(text: string, syntax: SqlSyntax): { commonTables: string; query: string } {
   const list = new TokenList(tokenize(text, syntax).tokens);
@@ -71,7 +71,7 @@ export function splitCommonTables(text: string, syntax: SqlSyntax): { commonTabl
 const WRITING_VERBS = keywords("insert update delete merge truncate drop alter create copy");
 const BEFORE_WRITTEN_NAME = keywords("or replace ignore overwrite into from table if exists");
 
-/** The `Schema.Object` that a statement changes, if it names one straight after its verb. */
+/** The `Schema.Object` that a statement changes, if the name directly follows the verb: `DELETE FROM Raw.Airport`. */
 export function tableWrittenBy(text: string, syntax: SqlSyntax): Omit<TableReference, "span"> | undefined {
   const list = new TokenList(tokenize(text, syntax).tokens);
   const verb = list.pastCommonTables({ from: 0, to: list.length });
@@ -101,7 +101,8 @@ function locate(
   const [start, end] = [tokens[0]?.start ?? 0, tokens.at(-1)?.end ?? 0];
   const tableNames = findTableNames(list, range, syntax);
 
-  // A statement has LF line ends, so that a string which spans lines has one value in every checkout.
+  // A statement's text has LF line ends, so that a multi-line string has the same value in a CRLF checkout.
+  // Offsets in the file must be converted to match.
   let [read, length] = [start, 0];
   const inStatement = (offset: number): number => {
     length += withLineFeeds(file.text.slice(read, offset)).length;

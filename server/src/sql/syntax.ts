@@ -2,18 +2,18 @@ import type { Fault, FileReading } from "../common/file-reading";
 import type { TokenList, TokenRange } from "./token-list";
 import type { Lexicon } from "./tokens";
 
-/** All that Heddle knows of a dialect's text. Each dialect has one of these, in a file of its own. */
+/** Everything that Heddle knows about a dialect's syntax. Each dialect defines its own in a separate file. */
 export interface SqlSyntax extends Lexicon {
   /** The first words of a statement that yields rows. */
   readonly queryVerbs: ReadonlySet<string>;
-  /** The words that end a FROM clause. List only reserved ones: any other may be an alias or a column. */
+  /** The words that end a FROM clause. List only reserved words: any other word may be an alias or a column. */
   readonly endsFrom: ReadonlySet<string>;
   splitStatements(list: TokenList): TokenRange[];
-  /** Whether a statement that starts like a query puts its rows somewhere, as `SELECT … INTO` does. */
+  /** Whether a statement that starts like a query stores its rows instead, as `SELECT … INTO` does. */
   storesRows?(list: TokenList, range: TokenRange): boolean;
   /** Whether what looks like `Schema.Object` names a file. */
   isPath?(parts: readonly string[]): boolean;
-  /** A mistake that is particular to the dialect. */
+  /** Finds a mistake specific to the dialect, such as `GO` in T-SQL. */
   faultIn?(list: TokenList, file: FileReading): Fault | undefined;
   quoteName(name: string): string;
   /** A query for some rows of a table, whose name is already quoted. */

@@ -10,21 +10,24 @@ export interface TableName extends Span {
   readonly parts: readonly string[];
 }
 
-/** What is known inside one pair of brackets. */
+/** The scanner's state inside one pair of brackets. */
 interface Scope {
   /** In a FROM clause, a comma leads to another table. */
   inFrom: boolean;
-  /** In the arguments of a function whose FROM leads to a value. */
+  /** In the arguments of a function such as `EXTRACT(year FROM t.day)`, where FROM is followed by a value. */
   readonly inFunction: boolean;
 }
 
-/** A `target` may be followed by a list of columns. After a `source`, brackets make it a function. */
+/**
+ * The kind of table name that may come next. Brackets after a `target` list its columns: `INSERT INTO a.b (x)`.
+ * Brackets after a `source` make it a function call: `FROM a.b(x)`.
+ */
 type Expected = "source" | "target" | undefined;
 
 const FUNCTIONS_WITH_FROM = keywords("extract trim substring substr overlay position");
 const BEFORE_QUERY = keywords("( ; as union all except intersect distinct truncate overwrite into insert");
 const RESHAPES = keywords("pivot unpivot pivot_wider pivot_longer summarize describe");
-const LEADS_RELATION = keywords("lateral only table into from overwrite");
+const BEFORE_TABLE_NAME = keywords("lateral only table into from overwrite");
 
 export function findTableNames(list: TokenList, { from, to }: TokenRange, syntax: SqlSyntax): TableName[] {
   const tableNames: TableName[] = [];
@@ -55,7 +58,7 @@ export function findTableNames(list: TokenList, { from, to }: TokenRange, syntax
       expected = scope.inFrom ? "source" : undefined;
     } else if (token?.kind === "word" || word === ";") {
       if (syntax.endsFrom.has(word)) scope.inFrom = false;
-      expected = expectedAfter(list, at, at === from, scope) ?? (LEADS_RELATION.has(word) ? expected : undefined);
+      expected = expectedAfter(list, at, at === from, scope) ?? (BEFORE_TABLE_NAME.has(word) ? expected : undefined);
     } else {
       expected = undefined;
     }
@@ -63,7 +66,7 @@ export function findTableNames(list: TokenList, { from, to }: TokenRange, syntax
   return tableNames;
 }
 
-/** What the word at `at` leads to. It may also open or close the scope's FROM clause. */
+/** The kind of table name that may follow the word at `at`. Also updates `scope.inFrom`. */
 function expectedAfter(list: TokenList, at: number, isFirst: boolean, scope: Scope): Expected {
   const word = list.keyword(at);
   const before = isFirst ? ";" : list.keyword(at - 1);
@@ -81,10 +84,10 @@ function expectedAfter(list: TokenList, at: number, isFirst: boolean, scope: Sco
     case "apply":
       return before === "cross" || before === "outer" ? "source" : undefined;
     case "using":
-      // A join's columns, or the source of a MERGE or a DELETE.
+      // `USING (…)` lists a join's columns. Otherwise USING names the source of a MERGE or a DELETE.
       return after === "(" ? undefined : "source";
     case "into":
-      // The table of a SELECT … INTO is new, so nothing can declare it.
+      // SELECT … INTO creates its table, so no document can declare that table. In INSERT INTO, INSERT sets `target`.
       return before === "replace" || before === "ignore" ? "target" : undefined;
     case "insert":
     case "update":

@@ -3,7 +3,7 @@ import { LIMITS } from "../common/limits";
 import { grouped } from "../common/wording";
 import type { Token } from "./tokens";
 
-/** Positions in a `TokenList`. The end is exclusive. */
+/** Indexes in a `TokenList`. The end is exclusive. */
 export interface TokenRange {
   readonly from: number;
   readonly to: number;
@@ -46,19 +46,19 @@ export class TokenList {
     return this.tokens[at]?.keyword ?? "";
   }
 
-  /** The position after this token, or after the whole group that it opens. */
+  /** The index after this token or, for an opening bracket, after its closing bracket. */
   after(at: number): number {
     return (this.closers.get(at) ?? at) + 1;
   }
 
-  /** The first of these keywords outside any brackets, or the range's end. */
+  /** The index of the first of these keywords outside any brackets, or else the range's end. */
   find({ from, to }: TokenRange, ...keywords: readonly string[]): number {
     let at = from;
     while (at < to && !keywords.includes(this.keyword(at))) at = this.after(at);
     return Math.min(at, to);
   }
 
-  /** Where a statement's own verb stands: past its common table expressions, if it starts with any. */
+  /** The index of a statement's main verb, after any leading `WITH …` list. */
   pastCommonTables({ from, to }: TokenRange): number {
     if (this.keyword(from) !== "with") return from;
     for (let at = from; at < to; at = this.after(at)) {

@@ -8,16 +8,16 @@ export interface Token extends Span {
   readonly kind: "word" | "name" | "variable" | "literal" | "symbol";
   /** As written. */
   readonly text: string;
-  /** A symbol, or a word in lower case unless a dot makes it part of a name. Otherwise empty. */
+  /** The symbol, or the word in lower case. Empty for other kinds, and for a word beside a dot, as in `a.from`. */
   keyword: string;
 }
 
-/** How a dialect's text falls into tokens. */
+/** A dialect's rules for splitting text into tokens. */
 export interface Lexicon {
   /** Opening mark -> closing mark. Doubling the closing mark escapes it. */
   readonly nameQuotes: Readonly<Record<string, string>>;
   readonly stringQuotes: string;
-  /** Letter before a string -> whether a backslash escapes in it. The empty prefix is a bare string's. */
+  /** Prefix letter, as in `e'…'` -> whether a backslash escapes in such a string. The key "" is for no prefix. */
   readonly stringPrefixes: Readonly<Record<string, boolean>>;
   readonly variableMarks: string;
   /** As in `$tag$text$tag$`. */
@@ -37,7 +37,7 @@ const LINE_END = /[\r\n]|$/g;
 const isDigit = (code: number): boolean => code >= 48 && code <= 57;
 const startsWord = (code: number): boolean => ((code | 32) >= 97 && (code | 32) <= 122) || code === 95 || code > 127;
 
-/** The end of a match at `at`, or `at` itself. */
+/** The end of the pattern's match at `at`, or `at` itself if there is no match. */
 function endOf(pattern: RegExp, text: string, at: number): number {
   pattern.lastIndex = at;
   return pattern.test(text) ? pattern.lastIndex : at;
@@ -45,7 +45,7 @@ function endOf(pattern: RegExp, text: string, at: number): number {
 
 export interface Tokenized {
   readonly tokens: readonly Token[];
-  /** A string, name or comment that never closes. The tokens are those before it. */
+  /** A string, quoted name or comment that is never closed. `tokens` then stops before it. */
   readonly unclosed?: Fault;
 }
 
@@ -120,7 +120,7 @@ function touchesName(previous: Token | undefined, at: number): boolean {
   return previous?.end === at && isName(previous);
 }
 
-/** Just past the closing mark, or -1. */
+/** The offset after the closing mark, or -1 if there is none. */
 function endOfQuoted(text: string, from: number, closing: string, backslashes: boolean): number {
   for (let at = from; at < text.length; at++) {
     const mark = text[at];
@@ -136,7 +136,7 @@ function endOfDollarQuoted(text: string, start: number): number {
   return closing === -1 ? -1 : closing + tag.length;
 }
 
-/** Comments nest. */
+/** The offset after a block comment, or -1 if it is never closed. Block comments nest. */
 function endOfComment(text: string, start: number): number {
   let depth = 0;
   COMMENT_MARK.lastIndex = start;

@@ -1,4 +1,4 @@
-// T-SQL needs no semicolons, so a statement ends where a reserved word can only be the start of the next.
+// T-SQL needs no semicolons, so a statement also ends at a reserved word that can only start another statement.
 
 import type { FileReading } from "../common/file-reading";
 import { Fault } from "../common/file-reading";
@@ -51,11 +51,11 @@ function endOfSimpleStatement(list: TokenList, from: number): number {
   /** Whether an INSERT still lacks its rows, or an UPDATE its SET. */
   let incomplete = false;
   let cases = 0;
-  const own = list.pastCommonTables({ from, to: list.length });
-  for (let at = own; at < list.length; at = list.after(at)) {
+  const verbAt = list.pastCommonTables({ from, to: list.length });
+  for (let at = verbAt; at < list.length; at = list.after(at)) {
     const word = list.keyword(at);
     if (word === ";") return at;
-    if (at === own) {
+    if (at === verbAt) {
       verb = word;
       incomplete = verb === "insert" || verb === "update";
     } else if (word === "case") {
@@ -65,7 +65,7 @@ function endOfSimpleStatement(list: TokenList, from: number): number {
     } else if (incomplete && completes(verb, word, list.keyword(at + 1))) {
       incomplete = false;
     } else if (word === "with" && ["as", "for"].includes(list.keyword(at - 1))) {
-      // The query of a `CREATE TABLE … AS` or of a cursor: carry on from its verb.
+      // This WITH starts the query of a `CREATE TABLE … AS` or of a cursor, so skip to that query's verb.
       at = list.pastCommonTables({ from: at, to: list.length });
       if (list.keyword(at) === ";") return at;
     } else if (BOUNDARIES.has(word) && !continues(list, at, verb)) {
@@ -80,7 +80,7 @@ function completes(verb: string, word: string, next: string): boolean {
   return ["select", "values", "exec", "execute"].includes(word) || (word === "(" && next === "select");
 }
 
-/** Whether a word that can start a statement is here a part of the current one. */
+/** Whether a word that can start a statement continues the current one instead, as SELECT does after UNION. */
 function continues(list: TokenList, at: number, verb: string): boolean {
   const [before, after] = [list.keyword(at - 1), list.keyword(at + 1)];
   switch (list.keyword(at)) {
@@ -108,7 +108,10 @@ function continues(list: TokenList, at: number, verb: string): boolean {
   }
 }
 
-/** In a MERGE's `THEN UPDATE`, or a foreign key's `ON DELETE`. `SET NOCOUNT ON` ends with the same word. */
+/**
+ * Whether the verb at `at` belongs to a MERGE's `THEN UPDATE` or a foreign key's `ON DELETE CASCADE`.
+ * A preceding ON is not enough: in `SET NOCOUNT ON DELETE FROM …`, DELETE starts a statement.
+ */
 function isRowAction(list: TokenList, at: number): boolean {
   if (!["insert", "update", "delete"].includes(list.keyword(at))) return false;
   if (list.keyword(at - 1) === "then") return true;

@@ -1,4 +1,4 @@
-// How names and values are written in T-SQL, so that a user's text stays text.
+// Quotes names and values for T-SQL, so that a user's text is never run as SQL.
 import type { SqlSyntax } from "./syntax";
 import { keywords } from "./syntax";
 import { assignsVariable, batchSeparator, splitTsql } from "./tsql-statements";
@@ -22,7 +22,7 @@ export function instantLiteral(instant: string): string {
   return `cast(${textLiteral(instant)} as datetime2(6))`;
 }
 
-/** CREATE SCHEMA must be a batch of its own, which EXEC makes it. */
+/** CREATE SCHEMA must be alone in its batch, so it is wrapped in EXEC. */
 export function createSchema(schema: string): string {
   return `if schema_id(${textLiteral(schema)}) is null exec(${textLiteral(`create schema ${identifier(schema)}`)});`;
 }

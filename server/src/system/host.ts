@@ -1,8 +1,8 @@
-/** Whoever started Heddle, as a giver of secrets: a terminal's environment, or the editor. */
+/** The terminal or editor that started Heddle, and that supplies its secrets. */
 export interface Host {
   /** Whether a person is there to answer a sign-in. */
   readonly interactive: boolean;
-  /** Aborts when they ask Heddle to stop. */
+  /** Aborts when the user asks Heddle to stop. */
   readonly interrupted?: AbortSignal;
   /** The value of `${NAME}`. */
   variable(name: string): Promise<string | undefined>;

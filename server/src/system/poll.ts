@@ -2,12 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { HeddleError, type Problem } from "../common/problem";
 
 export interface Polling {
-  /** Waits grow to this, so that short work is seen soon and long work cheaply. */
+  /** The wait between checks grows up to this, so short work is noticed quickly and long work needs few checks. */
   readonly longestMilliseconds: number;
-  /** A tenth of the longest, when left out. */
+  /** The first wait. Defaults to a tenth of `longestMilliseconds`. */
   readonly firstMilliseconds?: number;
   readonly deadline?: { readonly afterMilliseconds: number; readonly problem: () => Problem };
-  /** Whether to look again after an error, given how long looks have been failing. */
+  /** Whether to keep polling after an error, given how long the checks have been failing. */
   readonly tolerates?: (error: unknown, forMilliseconds: number) => boolean;
   readonly signal?: AbortSignal;
 }
@@ -18,8 +18,8 @@ export interface Look<Result> {
   readonly waitMilliseconds?: number;
 }
 
-/** Looks at a long-running operation until it is done. A look may name the next wait, as `Retry-After` does. */
-export async function poll<Result>(polling: Polling, look: () => Promise<Look<Result>>): Promise<Result> {
+/** Checks a long-running operation until it is done. A check may set the next wait, as `Retry-After` does. */
+export async function poll<Result>(polling: Polling, check: () => Promise<Look<Result>>): Promise<Result> {
   const { longestMilliseconds, firstMilliseconds = longestMilliseconds / 10, deadline, tolerates, signal } = polling;
   const endsAt = performance.now() + (deadline?.afterMilliseconds ?? Number.POSITIVE_INFINITY);
   let failingSince: number | undefined;
@@ -30,7 +30,7 @@ export async function poll<Result>(polling: Polling, look: () => Promise<Look<Re
   ) {
     let seen: Look<Result> = {};
     try {
-      seen = await look();
+      seen = await check();
       failingSince = undefined;
     } catch (error) {
       failingSince ??= performance.now();

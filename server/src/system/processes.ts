@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { codeOf } from "../common/problem";
 
-/** A killed process keeps its ID until its parent collects it, which a container's first process may never do. */
+/** A killed process keeps its ID until its parent reaps it, which a container's PID 1 may never do. */
 function isZombie(processId: number): boolean {
   try {
     return /\) Z [^)]*$/.test(readFileSync(`/proc/${processId}/stat`, "latin1"));
