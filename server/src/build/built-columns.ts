@@ -1,4 +1,4 @@
-// The columns that each object had at its last build, which are the ones that its readers were built against.
+// The columns that each object had at its last build. The objects that read it were built against these columns.
 
 import type { Installed } from "../catalogue/definitions";
 import type { ColumnsRow } from "../catalogue/heddle-tables";
@@ -9,7 +9,7 @@ import { hashOf } from "../system/hash";
 
 export type BuiltColumns = ReadonlyMap<string, readonly Column[]>;
 
-/** By logical ID. A row is out of date where a release that keeps only a hash has built the object since. */
+/** By logical ID. Skips an object with a `columnsHash`: an older release built it last, so its row is out of date. */
 export function builtColumnsFrom(rows: readonly ColumnsRow[], installed: ReadonlyMap<string, Installed>): BuiltColumns {
   const current = rows.filter(({ id }) => installed.get(id)?.columnsHash === "");
   return new Map(current.map(({ id, columns }) => [id, STORED_COLUMNS.read(columns, id)]));

@@ -1,4 +1,4 @@
-// A build writes the catalogue twice: before it touches an object, and once it has finished with them all.
+// A build writes the catalogue twice: before it changes any object, and after it has changed them all.
 import { catalogueTablesIn } from "../catalogue/definitions";
 import { COLUMNS, DEFINITION, type DefinitionRow, UNDER_CONSTRUCTION } from "../catalogue/heddle-tables";
 import { type AnyChange, change } from "../catalogue/store";
@@ -21,8 +21,8 @@ function definitionRow(id: string, path: string, definition: Definition, meaning
 }
 
 /**
- * Marks every object that the build will touch as its own and unfinished, so that no load runs it and the next
- * build finishes it. The old definition stays, as it says what the rows are worth.
+ * Marks each object that the build will touch as Heddle's and unfinished, so that loads refuse it and the next build
+ * can finish it. The old definition is kept, as that build needs it to tell whether the rows can be derived again.
  */
 export function changesBefore({ installed, project }: BuildSetting, plan: BuildPlan, at: Instant): AnyChange[] {
   const unfinished = new Map<string, DefinitionRow>();
@@ -34,7 +34,7 @@ export function changesBefore({ installed, project }: BuildSetting, plan: BuildP
     else if (declaration)
       unfinished.set(id, definitionRow(id, declaration.document.path, declaration.definition, UNDER_CONSTRUCTION));
     if (!renews) continue;
-    // A view is established by its build, and so is newer than the last load of whatever reads it.
+    // A view never loads, so its build counts as its load. That makes the tables that read it stale.
     const isView = declaration?.definition.kind === "view";
     const times = { startedAt: isView ? at : null, completedAt: isView ? at : null, durationMilliseconds: null };
     statuses.push({ ...objectRow(key), workflowId: null, result: isView ? "Succeeded" : "Pending", ...times });
@@ -68,7 +68,7 @@ export function changesAfter(
   const declared = [...touched]
     .flatMap((id) => project.declarations.get(id) ?? [])
     .map((each) => rowsOfDeclaration(each, at));
-  // A comment changes no state, but it moves the lines that an error names.
+  // Also store reread documents: editing a comment changes no meaning, but moves the line numbers in errors.
   const definitions = [...project.declarations.values()]
     .filter(
       ({ id, document }) =>

@@ -1,4 +1,4 @@
-// What a document must get right that shows only once its engine, or its columns, are known.
+// The checks on a document that need its engine or its columns, and so wait until a build.
 
 import { HeddleError } from "../common/problem";
 import { didYouMean, listed } from "../common/wording";
@@ -90,7 +90,7 @@ export function checkDeleteKeys(
   });
 }
 
-/** The columns that the header names, by its keys. */
+/** The columns that the header names, by header key. */
 export function namedColumns(definition: TableDefinition): Record<string, readonly string[]> {
   const source = definition.body.kind === "source" ? definition.body : undefined;
   return {

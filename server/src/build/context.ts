@@ -16,7 +16,7 @@ export interface BuildSetting {
   readonly host: Host;
   readonly signal: AbortSignal;
   readonly project: Project;
-  /** The documents that were read anew, as their files have been touched since the last build. */
+  /** The documents that were read again, because their files may have changed since the last build. */
   readonly rereadPaths: ReadonlySet<string>;
   readonly installed: ReadonlyMap<string, Installed>;
   readonly builtColumns: BuiltColumns;
@@ -24,7 +24,7 @@ export interface BuildSetting {
   readonly copies: CatalogueCopies;
 }
 
-/** A build's hold on the estate: a session for each item, and what stood there when it began. */
+/** A build's open sessions, one per item, and the tables and views that existed when it began. */
 export class BuildContext {
   readonly notes: Problem[] = [];
   private readonly sessions = new Map<string, Session>();
@@ -47,9 +47,9 @@ export class BuildContext {
       if (!item) continue;
       const session = await targets.session(item, signal);
       this.sessions.set(id, session);
-      const relations = objects.filter(({ area }) => area !== "Files");
-      const shapes = await session.shapesOf(relations);
-      for (const [at, key] of relations.entries()) this.shapes.set(logicalId(key), shapes[at]);
+      const tablesAndViews = objects.filter(({ area }) => area !== "Files");
+      const shapes = await session.shapesOf(tablesAndViews);
+      for (const [at, key] of tablesAndViews.entries()) this.shapes.set(logicalId(key), shapes[at]);
     }
   }
 
@@ -59,7 +59,7 @@ export class BuildContext {
     return session;
   }
 
-  /** What was under the object's name before the build. */
+  /** The table or view that had the object's name before the build. */
   shapeOf(key: ObjectKey): Shape | undefined {
     return this.shapes.get(logicalId(key));
   }
@@ -69,7 +69,10 @@ export class BuildContext {
   }
 }
 
-/** Engines and file systems may take both spellings for one database. `ids` has the installed items first. */
+/**
+ * Refuses items whose names differ only by case, as an engine or file system may treat them as one database. `ids`
+ * lists the installed items first.
+ */
 function refuseRespelledItem(ids: readonly string[]): void {
   const [old, renamed] = groupsOf(ids, (id) => id.toLowerCase()).find(({ length }) => length > 1) ?? [];
   if (!renamed) return;
@@ -81,7 +84,7 @@ function refuseRespelledItem(ids: readonly string[]): void {
   });
 }
 
-/** A fault in a document, placed at a header key where it has one. */
+/** An error in a document. It points at the header key `key` if the document has it, or else at the declaration. */
 export function faultIn(declaration: LinkedDeclaration, key: string | null, problem: Problem): HeddleError {
   return new HeddleError({ ...problem, place: declaration.headerPlaces[key ?? ""] ?? declaration.place });
 }

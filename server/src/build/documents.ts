@@ -1,4 +1,4 @@
-// The project's files beside what the last build read, so that only changed ones are read again.
+// Reads the project, using the documents that the last build stored as a cache for unchanged files.
 import { DOCUMENT, type DocumentRow } from "../catalogue/heddle-tables";
 import { type AnyChange, change, from, read, type Store } from "../catalogue/store";
 import { STORED_DOCUMENT } from "../catalogue/stored/document";
@@ -13,7 +13,7 @@ export interface ProjectReading {
   readonly rereadPaths: ReadonlySet<string>;
   /** Whether any document has been added, removed or changed. */
   readonly isEdited: boolean;
-  /** What makes the stored documents these ones. */
+  /** The changes that bring the stored documents up to date. */
   readonly changes: readonly AnyChange[];
 }
 

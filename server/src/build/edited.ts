@@ -1,4 +1,4 @@
-// A load runs what is installed, so it says when the files have moved on.
+// Finds documents edited since the last build. A load runs what was built, so it warns about them.
 import { DEFINITION, DOCUMENT } from "../catalogue/heddle-tables";
 import { from, read, type Store } from "../catalogue/store";
 import { reachable } from "../common/digraph";
@@ -32,7 +32,7 @@ export function editedWarning(paths: readonly string[]): PlanMessage[] {
   ];
 }
 
-/** Whether a document gives an object the meaning that was built. Comments and descriptions are no part of that. */
+/** Whether a document still gives an object the meaning that was built. Comments and descriptions do not count. */
 export function meansAsBuilt(document: Document | undefined, id: string, built: string): boolean {
   return (
     document?.declarations.some(({ definition, meaning }) => meaning === built && logicalId(definition.key) === id) ??
@@ -40,7 +40,7 @@ export function meansAsBuilt(document: Document | undefined, id: string, built: 
   );
 }
 
-/** The files that now say something other than what was built for the objects. */
+/** The files whose meaning for any of these objects has changed since the last build. */
 export async function editedPaths(
   { root, settings }: Deployment,
   records: Store,

@@ -18,7 +18,7 @@ export async function installSteps(context: BuildContext, steps: readonly BuildS
     await resetMarks(context, inItem);
     await alter(context, inItem);
   }
-  // An engine checks a view as it makes it, so views come last and in order, a run of one item at a time.
+  // An engine checks a view on creation, so views go last and upstream first. Consecutive views of an item are batched.
   let run: BuildStep[] = [];
   for (const step of steps.filter(makesView)) {
     if (run[0] && itemId(run[0].key) !== itemId(step.key)) {
@@ -47,7 +47,7 @@ const asTable = (definition?: Definition): TableDefinition | undefined =>
 const keepsMarks = (table?: TableDefinition): boolean =>
   table !== undefined && (table.identity !== null || table.body.kind === "source" || Boolean(table.comparisonColumns));
 
-/** Marks go first, as a position that outlived its rows would skip them. */
+/** Runs before the tables change. If a table were emptied but kept its position, the next load would skip rows. */
 async function resetMarks(context: BuildContext, steps: readonly BuildStep[]): Promise<void> {
   const { project, installed } = context.setting;
   const marked = steps
@@ -64,7 +64,7 @@ async function resetMarks(context: BuildContext, steps: readonly BuildStep[]): P
   const [first, ...alongside] = marked.flatMap(({ key, action, schemaChanges, before, after }) => {
     const set = (kind: MarkKind, value: string | null): Publication => setMark(session.dialect, key, kind, value);
     const startsEmpty = schemaChanges.some((change) => change.action !== "reshape");
-    // The build numbers the rows of a new identity from 1, whatever an earlier one had reached.
+    // A new identity column is numbered from 1, so the previous column's mark must go.
     const renumbers = action === "change" && !sameName(before?.identity ?? "", after?.identity ?? "");
     return [
       ...(marks && startsEmpty ? [set("position", null)] : []),

@@ -20,9 +20,9 @@ import type { BuildStep } from "./step";
 import { changeTable } from "./table-change";
 
 export interface BuildPlan {
-  /** Removals, then the rest with upstream first. An object that changes its kind has a step of each sort. */
+  /** Removals first, then the rest, upstream first. An object that changes kind has both a removal and a creation. */
   readonly steps: readonly BuildStep[];
-  /** The columns of each table, view and shortcut to one, by its ID. */
+  /** The columns of each table, view, and shortcut to a table or view, by logical ID. */
   readonly columns: BuiltColumns;
 }
 
@@ -30,7 +30,7 @@ type Work = Pick<BuildStep, "action"> & Partial<BuildStep>;
 
 const storedAs = ({ kind }: Definition): Shape["kind"] | "folder" => (kind === "shortcut" ? "view" : kind);
 
-/** Throws with every document's fault. */
+/** Throws one error that lists the problems of every document. */
 export function planBuild(context: BuildContext): Promise<BuildPlan> {
   return new BuildPlanner(context).plan();
 }
@@ -52,11 +52,11 @@ class BuildPlanner {
   private readonly problems: Problem[] = [];
   private readonly failed = new Set<string>();
   private retryable = true;
-  /** Objects whose columns are not those that their readers were built against. */
+  /** Objects whose columns have changed since their readers were built. */
   private readonly reshaped = new Set<string>();
-  /** Views and shortcuts whose rows may change with no change to any row's audit time. */
+  /** Views and shortcuts that were edited, or read one that was. Their rows may differ with no newer audit time. */
   private readonly redefined = new Map<string, "view" | "shortcut">();
-  /** What the removals free, in lower case, as an engine may not tell names apart by case. */
+  /** The IDs of the objects that this build drops, in lower case because an engine may ignore case in names. */
   private readonly freed = new Set<string>();
 
   constructor(private readonly context: BuildContext) {
@@ -103,7 +103,7 @@ class BuildPlanner {
     });
   }
 
-  /** One fault is told once, and not again by everything downstream. */
+  /** Objects downstream of a failure are skipped, so that each problem is reported once. */
   private isBlocked({ id, upstream }: LinkedDeclaration): boolean {
     return this.failed.has(id) || upstream.some((each) => this.failed.has(each));
   }
@@ -183,7 +183,7 @@ class BuildPlanner {
       this.context.setting.installed.has(id) && (found || definition.key.area === "Files") ? "change" : "create";
     if (definition.key.area === "Files") return edited ? { action } : undefined;
 
-    // SQL Server fixes the columns of `select *` when a view is made, so a view follows the shape of what it reads.
+    // SQL Server expands `select *` when a view is created, so a view is recreated when its inputs' columns change.
     const remake = !found || this.needsRehearsal(declaration);
     this.settle(
       declaration,
@@ -227,7 +227,8 @@ class BuildPlanner {
       };
     }
 
-    // Health notices a changed view, but not a changed shortcut, and a bookmark would hide the rows of either.
+    // A bookmark would hide the rows of a changed view or shortcut, so readers must start again. A table that reads its
+    // whole input can ignore a changed view, which health reports. Health does not notice a changed shortcut.
     const redefined = this.redefinedUpstream(declaration);
     const mustReread =
       !after.static && (redefined === "shortcut" || (redefined === "view" && !factsOf(after).readsWholeInput));

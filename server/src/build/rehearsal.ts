@@ -20,13 +20,13 @@ import { sameSource } from "../project/meaning";
 import { checkAgainstSchema, checkDeleteKeys, checkNamedColumns, distinctColumns, namedColumns } from "./checks";
 import { type BuildContext, faultIn } from "./context";
 
-/** Describing together has a cost of its own, which fewer queries would not repay. */
-const WORTH_FORESEEING = 100;
+/** `describeTogether` has a fixed cost, which is not worth paying for fewer queries than this. */
+const FEWEST_TO_DESCRIBE_TOGETHER = 100;
 
 export class Rehearsal {
-  /** Every column of each object, by its logical ID in lower case, as SQL may spell it in any. */
+  /** Every column of each object, by logical ID. IDs are in lower case, as SQL may spell a name in any case. */
   private readonly shapes = new Map<string, readonly Column[]>();
-  private readonly foreseen = new Map<string, Column[] | undefined>();
+  private readonly describedAhead = new Map<string, Column[] | undefined>();
   private readonly types = new Map<string, string>();
 
   constructor(private readonly context: BuildContext) {}
@@ -39,7 +39,7 @@ export class Rehearsal {
     this.shapes.set(logicalId(key).toLowerCase(), columns);
   }
 
-  /** A declared shape needs nothing else, so it is settled first. That lets tables in a cycle be built. */
+  /** Records a table's declared `Schema`. It depends on no other object, so doing this first lets a cycle be built. */
   async settleDeclared(declaration: LinkedDeclaration): Promise<void> {
     const { definition } = declaration;
     if (definition.kind !== "table" || !definition.declaredColumns) return;
@@ -91,7 +91,7 @@ export class Rehearsal {
     return physicalColumns(columns ?? [], definition, this.context.sessionOf(key).dialect);
   }
 
-  /** Describes ahead, and together, those of the declarations that are a plain query. None may read another. */
+  /** Describes the single-query declarations in bulk, and caches their columns. They must not read one another. */
   async foresee(declarations: readonly LinkedDeclaration[]): Promise<void> {
     const plain = declarations.filter(
       ({ definition }) =>
@@ -101,17 +101,17 @@ export class Rehearsal {
         catalogueTablesIn(definition).length === 0,
     );
     for (const inItem of groupBy(plain, ({ definition }) => itemId(definition.key)).values()) {
-      if (!inItem[0] || inItem.length < WORTH_FORESEEING) continue;
+      if (!inItem[0] || inItem.length < FEWEST_TO_DESCRIBE_TOGETHER) continue;
       const shapes = await this.context
         .sessionOf(inItem[0].definition.key)
         .describeTogether?.(inItem.map((each) => this.bodyOf(each)));
-      for (const [at, { id }] of inItem.entries()) this.foreseen.set(id, shapes?.[at]);
+      for (const [at, { id }] of inItem.entries()) this.describedAhead.set(id, shapes?.[at]);
     }
   }
 
   private bodyOf({ definition, document }: LinkedDeclaration): Body {
     const statements = statementsOf(definition);
-    const standIns = this.relationsReadBy(statements, definition.key);
+    const standIns = this.standInsFor(statements, definition.key);
     // A build reads no rows, and the Log may have millions.
     const catalogue = this.context.setting.copies
       .of(catalogueTablesIn(definition))
@@ -121,8 +121,8 @@ export class Rehearsal {
 
   private async describeBody(declaration: LinkedDeclaration): Promise<Column[][]> {
     const { id, definition, upstream } = declaration;
-    const foreseen = this.foreseen.get(id);
-    if (foreseen) return [foreseen];
+    const describedAhead = this.describedAhead.get(id);
+    if (describedAhead) return [describedAhead];
     const body = this.bodyOf(declaration);
     try {
       return await this.context.sessionOf(definition.key).describeBody(body);
@@ -142,7 +142,7 @@ export class Rehearsal {
     return isShapedByData(definition, this.context.sessionOf(definition.key).dialect);
   }
 
-  private relationsReadBy(
+  private standInsFor(
     statements: ReturnType<typeof statementsOf>,
     key: ObjectKey,
   ): { name: ObjectName; columns: readonly Column[] }[] {
@@ -156,15 +156,15 @@ export class Rehearsal {
   }
 
   /**
-   * A body that reads its own table needs that table's shape before it can give it. It is tried against the shape
-   * that the table has, then the columns of what it reads, and then a column for each word that it uses.
+   * Finds the columns of a table whose query reads the table itself, and so cannot be described without them. It tries
+   * the table's existing columns, then the columns of its inputs, then a column for every word in the SQL.
    */
   private async guessOwnShape(declaration: LinkedDeclaration, definition: TableDefinition): Promise<void> {
     const { key } = definition;
     const { dialect } = this.context.sessionOf(key);
     const statements = statementsOf(definition);
     const untyped = (name: string): Column => ({ name, type: dialect.types.unknown ?? dialect.types.text });
-    const read = this.relationsReadBy(statements, key).flatMap(({ columns }) => columns);
+    const read = this.standInsFor(statements, key).flatMap(({ columns }) => columns);
     const likely = [...read, ...Object.values(namedColumns(definition)).flat().map(untyped)];
     const words = statements.flatMap(({ text }) => [
       ...text.matchAll(/"([^"]+)"|\[([^\]]+)\]|`([^`]+)`|([\p{L}_][\p{L}\d_]*)/gu),
@@ -192,7 +192,7 @@ export class Rehearsal {
     return held.filter(({ name }) => !declares(before, name) && !declares(definition, name));
   }
 
-  /** A table that is already there keeps its shape while its source is the same, or cannot be read. */
+  /** The source's columns. An existing table keeps its own if its source is unchanged or cannot be read. */
   private async describeSource(
     declaration: LinkedDeclaration,
     definition: TableDefinition,

@@ -10,7 +10,7 @@ import type { SchemaChange } from "../ports/session";
 import { type BuildContext, prohibitsRebuild } from "./context";
 import type { BuildStep } from "./step";
 
-/** Removes what Heddle made for a definition whose document has gone, or now declares something else. */
+/** The step that drops an installed object whose document has been deleted, or declares something else. */
 export async function removal(context: BuildContext, { id, path, definition, meaning }: Installed): Promise<BuildStep> {
   const { key } = definition;
   const step = { id, key, action: "remove", renews: false, details: [], losses: [], schemaChanges: [] } as const;
@@ -36,7 +36,7 @@ export async function removal(context: BuildContext, { id, path, definition, mea
     };
   }
   const shape = context.shapeOf(key);
-  // Something of another kind under the name is not what Heddle made, unless a build was cut short there.
+  // An object of another kind with this name is not Heddle's, unless an interrupted build left it.
   const isOwn = shape?.kind === (definition.kind === "table" ? "table" : "view") || meaning === UNDER_CONSTRUCTION;
   if (!shape || !isOwn) return step;
   const schemaChanges: SchemaChange[] = [{ action: "drop", kind: shape.kind, name: key }];
@@ -53,7 +53,7 @@ function captureConnection(definition: Definition | undefined): string | undefin
   return source?.kind === "postgres_cdc" ? source.connection : undefined;
 }
 
-/** Build changes nothing on a source, so it says what a table that stops capturing changes leaves there. */
+/** Warns of the replication slot left when a table stops capturing changes. A build never changes a source itself. */
 export async function noteAbandonedSlot(
   context: BuildContext,
   old: Installed,

@@ -7,14 +7,14 @@ export interface BuildStep {
   readonly id: string;
   readonly key: ObjectKey;
   readonly action: "create" | "change" | "remove";
-  /** Whether the object must load again: its bookmark is reset and it is `Pending`. A view makes its readers stale. */
+  /** Whether the object must load again: its bookmark is reset and it is `Pending`. A view's readers go stale. */
   readonly renews: boolean;
   readonly schemaChanges: readonly SchemaChange[];
   /** A Folder's directory, to make or to remove. */
   readonly directory?: { readonly path: string; readonly action: "make" | "remove" };
   /** What happens, in words. */
   readonly details: readonly string[];
-  /** What is lost and cannot be derived again, in words. It needs the user's yes. */
+  /** The data that this step destroys and no load can derive again, in words. The user must confirm any loss. */
   readonly losses: readonly string[];
 }
 

@@ -1,4 +1,4 @@
-// How a table that has rows takes a new definition.
+// Works out how to alter an existing table for a new definition, and what data that would lose.
 
 import { counted, listed } from "../common/wording";
 import type { Column, TableDefinition } from "../estate/definition";
@@ -21,7 +21,7 @@ export interface TableChange {
   readonly to: readonly Column[];
 }
 
-/** Whether the next load makes every row again from what the estate holds. */
+/** Whether the next load can recreate every row from other objects in the estate. */
 function isDerivable(definition: TableDefinition): boolean {
   const { static: isStatic, body, hasLoad } = definition;
   return (
@@ -78,7 +78,10 @@ export async function changeTable(
   };
 }
 
-/** A value that the new type cannot hold becomes null where the next load will replace it, and is an error elsewhere. */
+/**
+ * The expression that converts a column to its new type. A value that does not fit becomes null if the table is
+ * `derivable`, as the next load replaces it. Otherwise this throws.
+ */
 async function retypedValue(
   session: Session,
   { declaration, after }: TableChange,
@@ -107,7 +110,7 @@ function identityValue({ dialect }: Session, { before, after, from }: TableChang
   return `row_number() over (order by ${columnList(dialect, order)})`;
 }
 
-/** The number of rows, if they would hold a blank or repeated key, which no load could then match. Otherwise zero. */
+/** The row count if the new primary key would have blanks or duplicates, which no load could match. Otherwise zero. */
 async function breaksKey(
   session: Session,
   { before, after, from }: TableChange,

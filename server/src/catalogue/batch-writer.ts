@@ -7,8 +7,8 @@ interface Entry {
 }
 
 /**
- * Writes changes in order, many to a transaction. On Fabric each small write makes a file and may conflict with
- * another, so there it lingers to gather more. After one failure it writes nothing else.
+ * Writes changes in order, batching many into each transaction. `queue` waits `lingerMilliseconds` for more changes,
+ * because on Fabric each small write makes a file and may conflict with another. After a failure, all writes fail.
  */
 export class BatchWriter {
   private waiting: Entry[] = [];
@@ -22,7 +22,7 @@ export class BatchWriter {
     private readonly lingerMilliseconds: number,
   ) {}
 
-  /** Writes as soon as it can. The counts hold for `update` and `claim`, which are never merged. */
+  /** Writes as soon as possible. Row counts are exact only for `update` and `claim`, as other changes may be merged. */
   write(changes: readonly AnyChange[]): Promise<number[]> {
     const written = this.queue(changes);
     this.urgent = true;
@@ -31,10 +31,10 @@ export class BatchWriter {
     return written;
   }
 
-  /** Writes with the next urgent change, or after a while. */
+  /** Holds the changes until the next `write`, or until `lingerMilliseconds` have passed. */
   queue(changes: readonly AnyChange[]): Promise<number[]> {
     const written = new Promise<number[]>((resolve, reject) => this.waiting.push({ changes, resolve, reject }));
-    // Whoever writes or flushes next hears of a failure.
+    // The caller may ignore this promise. The next `write` or `flush` reports the failure.
     written.catch(() => {});
     this.timer ??= setTimeout(() => void this.write([]), this.lingerMilliseconds);
     return written;
@@ -66,7 +66,10 @@ export class BatchWriter {
   }
 }
 
-/** Joins each change to the last one for its table, where they are of one kind. `places` says where each went. */
+/**
+ * Merges each change into the previous change to the same table, where the two are compatible. `places[entry][change]`
+ * is that change's index in `merged`.
+ */
 function merge(entries: readonly Entry[]): { merged: AnyChange[]; places: number[][] } {
   const groups: { first: AnyChange; rows: Partial<AnyRow>[] }[] = [];
   const lastFor = new Map<AnyTable, number>();

@@ -6,13 +6,13 @@ import { required } from "./weaver/tables";
 /** A table of schema `_` as authored SQL should see it. */
 export interface CatalogueCopy {
   readonly table: AnyTable;
-  /** What the catalogue holds, in pages. An engine that can read the catalogue in place never asks. */
+  /** The stored rows, in pages. An engine that can read the catalogue directly does not call this. */
   stored(): AsyncIterable<readonly AnyRow[]>;
-  /** What this run has recorded on top. It only grows, and the last row with a key is the true one. */
+  /** The rows that this run has upserted. It is append-only, and the last row for a key overrides any other. */
   readonly journal: readonly AnyRow[];
 }
 
-/** `_.Run` is in no catalogue. It has one row, for the run that reads it. */
+/** `_.Run` is a virtual table, never stored. Its one row describes the current run. */
 export const RUN: AnyTable = {
   schema: "_",
   name: "Run",
@@ -31,7 +31,7 @@ export class CatalogueCopies {
     this.journalOf(RUN).push({ runId: run.runId, effectiveAt: run.effectiveAt });
   }
 
-  /** A name that is no table of `_` is left for the engine to report. */
+  /** Copies of the named tables. A name that is not a table of `_` is skipped, so that the engine reports it. */
   of(names: Iterable<string>): CatalogueCopy[] {
     const wanted = new Set([...names].map((name) => name.toLowerCase()));
     return [RUN, ...WEAVER_TABLES]
@@ -39,7 +39,7 @@ export class CatalogueCopies {
       .map((table) => ({ table, stored: () => this.stored(table), journal: this.journalOf(table) }));
   }
 
-  /** Hears what the run records, whether or not it has been written yet. */
+  /** Adds the run's upserts to the journals, whether or not they have reached the catalogue yet. */
   observe(changes: readonly AnyChange[]): void {
     for (const change of changes) if (change.action === "upsert") this.journalOf(change.table).push(...change.rows);
   }

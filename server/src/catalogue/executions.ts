@@ -1,4 +1,5 @@
-// An execution's life: one active for each plan, started by its first worker and finished by its last.
+// Starts and finishes executions. A plan has at most one active execution, which its first worker starts and its last
+// worker finishes.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Instant } from "../common/instant";
 import type { Plan, PlanNode } from "../plan/plan";
@@ -14,13 +15,16 @@ import { STORED_PLAN, STORED_TOTALS } from "./stored/execution";
 import { STORED_NODE, STORED_OUTCOME } from "./stored/step";
 import { isAlive, livingWorkers, POLL_MILLISECONDS, type Worker } from "./workers";
 
-/** What a request would do, whatever the order of its fields and however many nodes run at once. */
+/** A hash of a request that ignores the order of its fields and its concurrency. */
 export function requestDigest({ concurrency: _, ...request }: LoadRequest): string {
   const fields = Object.entries(request).filter(([, value]) => value !== undefined);
   return hashOf(JSON.stringify(fields.sort())).slice(0, 32);
 }
 
-/** A command with no label is a plan of its own. So is each step of a plan that an outside scheduler runs. */
+/**
+ * The subject of a plan's lease. The request's hash is used if there is no label, or if an outside scheduler is running
+ * a single `--step`, so that steps of one plan can run side by side.
+ */
 function planLease(label: string | null, request: LoadRequest): string {
   return label === null || request.step ? `request ${requestDigest(request)}` : `plan ${label}`;
 }
@@ -34,7 +38,7 @@ export interface NewExecution {
   readonly startedAt: Instant;
 }
 
-/** Whether a living worker has the plan, whatever its flags. */
+/** Whether a living worker is running the plan. A labelled plan matches even if it was started with other flags. */
 export async function isPlanActive(records: Store, label: string | null, request: LoadRequest): Promise<boolean> {
   const where = { subject: planLease(label, request) };
   const { leases, workers } = await read(records, { leases: from(LEASE, { where }), workers: from(WORKER) });
@@ -42,8 +46,8 @@ export async function isPlanActive(records: Store, label: string | null, request
 }
 
 /**
- * Makes a run its plan's active execution, or gives the run to join instead: the one that already is, or one that
- * has resumed the same run meanwhile. It needs a worker enrolled.
+ * Takes the plan's lease for `run` and returns undefined, or returns a run to join instead: the plan's active run, or
+ * an earlier resume of the run that `run` resumes. Enrol a worker first, or the lease will look abandoned.
  */
 export async function claimPlan(records: Store, run: NewExecution, signal: AbortSignal): Promise<PastRun | undefined> {
   const subject = planLease(run.label, run.plan.request);
@@ -60,7 +64,7 @@ export async function claimPlan(records: Store, run: NewExecution, signal: Abort
     }
     const [active] = await readRuns(records, { runId: held.holder });
     if (active?.status === "running") return active;
-    // Its first worker is still opening the targets, or its last is finishing.
+    // The lease holder is still opening its targets, or is finishing.
     await sleep(POLL_MILLISECONDS, undefined, { signal });
   }
 }

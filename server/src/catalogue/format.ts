@@ -22,7 +22,7 @@ export const WEAVER_TABLES = [
   weaver.LOAD_STATISTIC,
 ] as AnyTable[];
 
-/** Says whether the store has Heddle's tables, and refuses those of a later release. */
+/** Returns whether the store has Heddle's tables. Throws if a later release wrote them in a newer format. */
 export async function checkFormat(records: Store): Promise<boolean> {
   const [format] = (await read(records, { format: from(FORMAT) })).format;
   if (!format || format.version <= VERSION) return format !== undefined;
@@ -33,7 +33,7 @@ export async function checkFormat(records: Store): Promise<boolean> {
   });
 }
 
-/** Creates `_heddle` if it is missing, and with it `_` where Heddle installs the estate. */
+/** Creates schema `_heddle` if it is missing, along with schema `_` if Heddle installs the estate. */
 export async function prepareRecords(records: Store, installedBy: "heddle" | "weaver"): Promise<void> {
   if (await checkFormat(records)) return;
   await records.create(installedBy === "heddle" ? [...WEAVER_TABLES, ...HEDDLE_TABLES] : HEDDLE_TABLES);
@@ -41,8 +41,8 @@ export async function prepareRecords(records: Store, installedBy: "heddle" | "we
 }
 
 /**
- * The same for a build, which also adds the tables that an earlier release lacked. A load leaves those alone, as its
- * login may have no right to create one, and a missing table reads as empty.
+ * Like `prepareRecords`, but also adds any tables that an earlier release lacked. A load does not add them: its login
+ * may not be allowed to create tables, and a missing table reads as empty.
  */
 export async function prepareForBuild(records: Store): Promise<void> {
   if (await checkFormat(records)) await records.create(HEDDLE_TABLES);

@@ -12,11 +12,11 @@ export const FORMAT = table<{ part: string; version: number }>("Format", ["part"
   version: required("Version", "integer"),
 });
 
-/** A file as the last build read it, so that the next one can skip it and the editor can tell an edit. */
+/** A file as the last build read it, so that the next build can skip it and the editor can detect an edit. */
 export interface DocumentRow {
   readonly path: string;
   readonly signature: string;
-  /** The file's times and size. It is empty where they were too recent to prove that the text is unchanged. */
+  /** The file's times and size. Empty if the file was modified too recently for its times to reveal a further edit. */
   readonly stamp: string;
   /** A `Document` as JSON. */
   readonly document: string;
@@ -29,7 +29,7 @@ export const DOCUMENT = table<DocumentRow>("Document", ["path"], {
   document: required("Document", "document"),
 });
 
-/** What a build puts in place of a meaning while it changes the object. */
+/** The `meaning` stored for an object while a build is changing it. */
 export const UNDER_CONSTRUCTION = "";
 
 /** An object that Heddle created, and what a load of it runs. */
@@ -40,9 +40,9 @@ export interface DefinitionRow {
   readonly meaning: string;
   /** A `Definition` as JSON. */
   readonly definition: string;
-  /** Empty, except where the object was last built by a release that had no `Columns` and kept only this hash. */
+  /** A hash of the object's columns, written only by releases that had no `Columns` table. Otherwise empty. */
   readonly columnsHash: string;
-  /** Whether it is a view over a table of schema `_`, which whatever reads it then needs too. */
+  /** Whether the object is a view over a table of schema `_`. SQL that reads the view needs that table too. */
   readonly showsCatalogue: boolean;
 }
 
@@ -100,7 +100,7 @@ export interface StepRow {
   readonly nodeIndex: number;
   /** The plan's node, with its edges, as JSON. */
   readonly node: string;
-  /** `waiting`, `running` or the node's status. */
+  /** `waiting`, `running`, `interrupted` or the node's status. */
   readonly status: string;
   readonly workerId: string | null;
   readonly startedAt: Instant | null;
@@ -135,12 +135,12 @@ export const WORKER = table<WorkerRow>("Worker", ["workerId"], {
   seenAt: required("Seen datetime", "instant"),
 });
 
-/** The sole right to something: a worker's to load an object, or a run's to be its plan's active execution. */
+/** An exclusive lock: a worker's on an object that it loads or builds, or an active run's on its plan. */
 export interface LeaseRow {
   readonly subject: string;
   /** A worker ID or a workflow ID. */
   readonly holder: string;
-  /** By the targets' clock. Every row that the holder writes is stamped later. */
+  /** For a worker's lease, a time on the targets' clock. No row that the worker writes has an earlier timestamp. */
   readonly since: Instant;
 }
 

@@ -10,7 +10,7 @@ import { STORED_PLAN, STORED_TOTALS } from "./stored/execution";
 import { STORED_NODE, STORED_OUTCOME } from "./stored/step";
 import { isAlive } from "./workers";
 
-/** How many of the latest runs a list of them shows. */
+/** How many runs a listing shows. */
 export const RUNS_LISTED = 50;
 
 export interface PastRun extends Omit<ExecutionRow, "plan" | "totals"> {
@@ -35,7 +35,7 @@ function withTrueStatuses<Run extends RunLink>(runs: readonly Run[], workers: re
   );
 }
 
-/** A count takes the newest, newest first. */
+/** With `count`, returns that many of the latest runs, newest first. */
 export async function readRuns(
   records: Store,
   choice: { count: number } | { runId: string } | { resumes: string },
@@ -85,7 +85,7 @@ export async function readRunLinks(records: Store): Promise<RunLink[]> {
   return withTrueStatuses(runs, workers).sort((left, right) => (left.startedAt < right.startedAt ? 1 : -1));
 }
 
-/** Finds a run by its ID, or by as much of the start of it as is unique. */
+/** Finds a run by its ID, or by a unique prefix of the ID. */
 export async function findRun(records: Store, typed: string): Promise<PastRun> {
   const start = typed.toLowerCase().replaceAll("-", "");
   const [found, another] = (await readRunLinks(records)).filter(({ runId }) => runId.startsWith(start));

@@ -36,7 +36,7 @@ export function recordedNode(node: PlanNode): RecordedNode {
   }
 }
 
-/** Undefined for a load of something that is no longer a loadable. */
+/** Undefined if the node loads an object that has since been removed or is not loadable any more. */
 export function restoredNode(node: RecordedNode, { graph: { byId } }: Estate): PlanNode | undefined {
   const { id, target, upstream } = node;
   switch (node.role) {

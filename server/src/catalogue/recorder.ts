@@ -12,11 +12,11 @@ import { STORED_OUTCOME } from "./stored/step";
 import { type Recording, rowsAfter, rowsBefore } from "./weaver/load-rows";
 import { livingWorkers, type Worker } from "./workers";
 
-/** How long rows wait for company on their way to a catalogue that Weaver installed. */
+/** How long writes to a catalogue that Weaver installed are held back, so that they can be batched. */
 const REMOTE_LINGER_MILLISECONDS = 3000;
 
-/** Reads the outcomes of a run's steps as they appear, each once. */
-class StepNews {
+/** Reads the outcomes of a run's steps. Each `read` returns only outcomes that it has not returned before. */
+class OutcomeReader {
   private readonly known = new Set<number>();
 
   constructor(
@@ -24,7 +24,7 @@ class StepNews {
     private readonly runId: string,
   ) {}
 
-  /** For a step whose outcome the reader has anyway. */
+  /** Leaves a step out of later reads, because the caller already has its outcome. */
   ignore(nodeIndex: number): void {
     this.known.add(nodeIndex);
   }
@@ -47,9 +47,9 @@ class StepNews {
 
 /** A worker's record of a run: steps and leases in `_heddle`, and Weaver's rows in `_`. */
 export class CatalogueRecorder implements RunRecorder {
-  readonly steps: StepNews;
+  readonly steps: OutcomeReader;
   private readonly catalogue: BatchWriter;
-  private hadCompany = false;
+  private sawOtherWorkers = false;
 
   constructor(
     private readonly recording: Recording,
@@ -57,7 +57,7 @@ export class CatalogueRecorder implements RunRecorder {
     catalogue: Store,
     private readonly copies?: CatalogueCopies,
   ) {
-    this.steps = new StepNews(worker.records, recording.runId);
+    this.steps = new OutcomeReader(worker.records, recording.runId);
     this.catalogue =
       catalogue === worker.records ? worker.writer : new BatchWriter(catalogue, REMOTE_LINGER_MILLISECONDS);
   }
@@ -67,7 +67,7 @@ export class CatalogueRecorder implements RunRecorder {
     const node = this.nodeAt(nodeIndex);
     const set = { status: "running", workerId: worker.id, startedAt: now() };
     const where = { runId: recording.runId, nodeIndex, status: ["waiting", "interrupted"] };
-    // A load's lease is on its object's logical ID, which a build takes too.
+    // The lease's subject is the object's logical ID. A build takes the same lease, so the two never overlap.
     const [taken, leased] = await worker.writer.write([
       change({ action: "update", table: STEP, set, where }),
       worker.claiming([nameOfNode(node)]),
@@ -97,9 +97,9 @@ export class CatalogueRecorder implements RunRecorder {
     const { worker, recording } = this;
     worker.assertStanding();
     const workers = await livingWorkers(worker.records);
-    this.hadCompany ||=
+    this.sawOtherWorkers ||=
       waiting || workers.some(({ runId, workerId }) => runId === recording.runId && workerId !== worker.id);
-    return this.hadCompany ? this.steps.read() : new Map();
+    return this.sawOtherWorkers ? this.steps.read() : new Map();
   }
 
   async flush(): Promise<void> {
@@ -119,7 +119,8 @@ export class CatalogueRecorder implements RunRecorder {
     if (this.catalogue === worker.writer) {
       void worker.writer.queue([...rows, ...step]);
     } else {
-      // A step is done only once its bookmark is, or a resume would pass over it. A failure shows at the flush.
+      // Write the bookmark before marking the step done, or a resume could skip a step whose bookmark was lost. `flush`
+      // reports a failed write.
       this.catalogue.queue(rows).then(
         () => void worker.writer.queue(step),
         () => {},

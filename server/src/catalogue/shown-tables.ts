@@ -1,4 +1,4 @@
-// Which tables of `_` some SQL may reach through views. The Log is long, so it is copied only for SQL that may.
+// Finds the tables of schema `_` that SQL may read through views. `_.Log` is large, so it is copied only if needed.
 
 import { reachable } from "../common/digraph";
 import { statementsOf } from "../estate/definition";
@@ -9,12 +9,12 @@ import { from, read, type Store } from "./store";
 
 export type ShownTables = (sql: string) => string[];
 
-/** Just the words, each between spaces, so that a name is found whole however it is quoted. */
+/** Lower-cases text and leaves only words between spaces, so that `[Raw].[Log]` and `raw.log` both contain ` log `. */
 const plain = (text: string): string => ` ${text.toLowerCase()} `.replace(/[^\p{L}\p{N}_]+/gu, " ");
 
 /**
- * It goes by names in the text, as a `Dependencies` header may leave a view out of the graph. A name that turns out
- * to be something else costs only a needless copy.
+ * Matches view names in the SQL text, because a `Dependencies` header may leave a view out of the graph. A false match
+ * costs only a needless copy.
  */
 export async function readShownTables(records: Store, graphOf: () => Promise<InstalledGraph>): Promise<ShownTables> {
   const { showing } = await read(records, { showing: from(DEFINITION, { where: { showsCatalogue: true } }) });

@@ -1,4 +1,4 @@
-// The little that Heddle asks of a database that holds a catalogue. Everything else about it is written once.
+// The small interface that a catalogue's database must implement. All other catalogue code is shared between databases.
 
 export type StoredValue = string | number | boolean | null;
 
@@ -40,7 +40,7 @@ export type Change<Row> =
   /** `insert` appends. `upsert` overwrites the row with the same key, and `claim` leaves it alone. */
   | { readonly action: "insert" | "upsert" | "claim"; readonly table: Table<Row>; readonly rows: readonly Row[] }
   | { readonly action: "update"; readonly table: Table<Row>; readonly set: Partial<Row>; readonly where: Filter<Row> }
-  /** Deletes what equals any of the matches, which all have the same fields. */
+  /** Deletes the rows that equal any entry of `matches`. Every entry must have the same fields. */
   | { readonly action: "delete"; readonly table: Table<Row>; readonly matches: readonly Partial<Row>[] };
 
 /** A row as a store sees it. */
@@ -51,9 +51,9 @@ export type AnyChange = Change<AnyRow>;
 export interface Store {
   /** Creates whichever of the tables are missing. */
   create(tables: readonly AnyTable[]): Promise<void>;
-  /** Answers every selection in one round trip. A missing table reads as empty, and a missing column as null. */
+  /** Performs every read in one round trip. A missing table reads as empty, and a missing column as null. */
   select(tableReads: readonly TableRead<AnyRow>[]): Promise<AnyRow[][]>;
-  /** A whole table, a page at a time, for one that may be too long to hold. */
+  /** Reads a whole table a page at a time, for a table that may not fit in memory. */
   scan?(table: AnyTable): Iterable<AnyRow[]>;
   /** Makes every change or none, and says how many rows each one touched. */
   apply(changes: readonly AnyChange[]): Promise<number[]>;
@@ -65,7 +65,7 @@ export function change<Row>(typed: Change<Row>): AnyChange {
   return typed as unknown as AnyChange;
 }
 
-/** A selection that remembers the type of the rows that it yields. */
+/** A `TableRead` that carries its row type. `yields` exists only for the type checker. */
 export type Query<Result> = TableRead<AnyRow> & { readonly yields?: Result };
 
 export function from<Row, Chosen extends Field<Row> = Field<Row>>(

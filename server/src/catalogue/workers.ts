@@ -1,4 +1,4 @@
-// Who is at work on an estate, and what each holds. A worker that dies is noticed, and loses what it held.
+// The processes working on an estate, and their leases. Other workers detect a dead worker and free its leases.
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -11,8 +11,8 @@ import { LEASE, STEP, WORKER, type WorkerRow } from "./heddle-tables";
 import { type AnyChange, change, from, read, type Store } from "./store";
 
 const HEARTBEAT_MILLISECONDS = 5000;
-/** Well above a pause for a busy machine, and the difference between two machines' clocks. */
-const SILENCE_MILLISECONDS = 90_000;
+/** The heartbeat timeout. It is well above any pause on a busy machine, or the clock skew between two machines. */
+const HEARTBEAT_TIMEOUT_MILLISECONDS = 90_000;
 export const POLL_MILLISECONDS = 250;
 
 /** A UUID as 32 hex digits. */
@@ -20,17 +20,17 @@ export function newId(): string {
   return randomUUID().replaceAll("-", "");
 }
 
-/** This process's own. Their heartbeats are late after Ctrl-Z or a laptop's sleep, and yet they are plainly alive. */
+/** This process's workers. They count as alive even when Ctrl-Z or a laptop's sleep has delayed their heartbeats. */
 const enrolledHere = new Set<string>();
 
 export function isAlive({ workerId, host, processId, seenAt }: WorkerRow): boolean {
   if (enrolledHere.has(workerId)) return true;
   if (host === hostname() && !isRunning(processId)) return false;
-  return millisecondsBetween(seenAt, now()) < SILENCE_MILLISECONDS;
+  return millisecondsBetween(seenAt, now()) < HEARTBEAT_TIMEOUT_MILLISECONDS;
 }
 
-/** However a worker goes, the steps that it leaves unfinished are there for others to take. */
-function departure({ runId, workerId }: Pick<WorkerRow, "runId" | "workerId">): AnyChange[] {
+/** Removes a worker that left or died. Its leases are freed, and its running steps left for other workers to claim. */
+function removingWorker({ runId, workerId }: Pick<WorkerRow, "runId" | "workerId">): AnyChange[] {
   const where = { runId, workerId, status: "running" };
   return [
     change({ action: "update", table: STEP, set: { status: "interrupted" }, where }),
@@ -39,12 +39,12 @@ function departure({ runId, workerId }: Pick<WorkerRow, "runId" | "workerId">): 
   ];
 }
 
-/** Frees whatever dead workers held, and gives the living. */
+/** Returns the living workers, after freeing the steps and leases of any dead ones. */
 export async function livingWorkers(records: Store): Promise<WorkerRow[]> {
   const { workers } = await read(records, { workers: from(WORKER) });
   const dead = workers.filter((worker) => !isAlive(worker));
   if (dead.length === 0) return workers;
-  await records.apply(dead.flatMap(departure));
+  await records.apply(dead.flatMap(removingWorker));
   return workers.filter((worker) => !dead.includes(worker));
 }
 
@@ -55,7 +55,7 @@ export class Worker {
   private readonly heartbeat = setInterval(() => void this.beat(), HEARTBEAT_MILLISECONDS).unref();
   private presumedDead = false;
 
-  /** No row that the worker writes to a target is stamped before `since`. */
+  /** Every row that the worker writes to a target has a timestamp at or after `since`. */
   private constructor(
     readonly records: Store,
     private readonly runId: string,
@@ -72,7 +72,7 @@ export class Worker {
     return worker;
   }
 
-  /** Throws if others took this worker for dead, as they may now be doing its work. */
+  /** Throws if other workers have declared this worker dead, as they may have taken over its steps. */
   assertStanding(): void {
     if (!this.presumedDead) return;
     const message = "This process was silent for so long that others took over its work.";
@@ -91,7 +91,7 @@ export class Worker {
     return change({ action: "delete", table: LEASE, matches: [{ subject, holder: this.id }] });
   }
 
-  /** Waits until it holds every subject. */
+  /** Waits until this worker holds a lease on every subject. */
   async acquire(subjects: readonly string[], signal: AbortSignal): Promise<void> {
     for (let wanted = subjects.length; wanted > 0; ) {
       const [claimed = 0] = await this.writer.write([this.claiming(subjects)]);
@@ -105,7 +105,7 @@ export class Worker {
   async leave(): Promise<void> {
     if (!enrolledHere.delete(this.id)) return;
     clearInterval(this.heartbeat);
-    await this.writer.write(departure({ runId: this.runId, workerId: this.id }));
+    await this.writer.write(removingWorker({ runId: this.runId, workerId: this.id }));
   }
 
   private async beat(): Promise<void> {

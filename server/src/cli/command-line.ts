@@ -22,11 +22,11 @@ export async function runCommandLine(argv: readonly string[]): Promise<number> {
   try {
     if (problems.length > 0) throw new HeddleError(problems);
     const exitCode = await run(command, terminal, user);
-    // A load's text is only a log, and losing it must not make a scheduler load again.
+    // Failing to write a load's text output is not an error, or a scheduler would repeat a load that succeeded.
     if (exitCode === EXIT.ok && (command.name !== "load" || command.json)) await terminal.out.assertWritten();
     return exitCode;
   } catch (thrown) {
-    const error = understood(thrown, user.signal);
+    const error = asHeddleError(thrown, user.signal);
     const isUsage = error.problems[0].code === "usage";
     user.editor?.tell({ type: "failure", problems: error.problems });
     if (command.json && !isUsage && error.problems[0].code !== "output_lost")
@@ -63,7 +63,7 @@ async function run(command: Command, terminal: Terminal, user: User): Promise<nu
 }
 
 /** HEDDLE_DEBUG shows the stack of a failure that Heddle does not understand. */
-function understood(error: unknown, signal: AbortSignal): HeddleError {
+function asHeddleError(error: unknown, signal: AbortSignal): HeddleError {
   if (error instanceof HeddleError) return error;
   if (signal.aborted) return new HeddleError({ code: "interrupted", message: "Interrupted." });
   const stack = process.env.HEDDLE_DEBUG && error instanceof Error ? error.stack : undefined;

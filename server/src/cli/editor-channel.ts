@@ -8,7 +8,7 @@ export class EditorChannel {
   private asked = 0;
 
   private constructor(private readonly cancel: () => void) {
-    process.on("message", this.receive).on("disconnect", this.lose);
+    process.on("message", this.receive).on("disconnect", this.cancelAll);
   }
 
   static open(cancel: () => void): EditorChannel | undefined {
@@ -28,15 +28,15 @@ export class EditorChannel {
 
   /** Lets the process end once its messages are sent. */
   close(): void {
-    process.off("message", this.receive).off("disconnect", this.lose);
+    process.off("message", this.receive).off("disconnect", this.cancelAll);
   }
 
   private readonly receive = (message: EditorMessage): void => {
-    if (message.type === "cancel") this.lose();
+    if (message.type === "cancel") this.cancelAll();
     else this.answers.get(message.id)?.(message.value);
   };
 
-  private readonly lose = (): void => {
+  private readonly cancelAll = (): void => {
     this.cancel();
     for (const answer of this.answers.values()) answer(undefined);
   };

@@ -13,7 +13,7 @@ import type { User } from "./user";
 
 export type EstateCommand = Extract<Command, { name: "load" | "build" | "health" | "history" | "query" | "export" }>;
 
-/** The command with its saved plan filled in. A plan may name its own estate, so this comes before one is chosen. */
+/** The command with its saved plan filled in. Call this before choosing the estate, as a plan may name its own. */
 export async function withSavedPlan(command: EstateCommand): Promise<{ command: EstateCommand; saved?: LoadCommand }> {
   if ((command.name !== "load" && command.name !== "export") || command.plan === undefined) return { command };
   const { overlay, readSavedPlans, savedPlan } = await import("../command/saved-plans");
@@ -48,7 +48,7 @@ export function runOnEstate(
   });
 }
 
-/** An editor sees a remote estate through its snapshot. Where no editor has made or asked for one, none is taken. */
+/** Refreshes the editor's snapshot of a remote catalogue, if a snapshot exists or an editor started this command. */
 async function keepEditorInStep(
   command: EstateCommand,
   { deployment, engine, signal }: Operation,
@@ -58,11 +58,11 @@ async function keepEditorInStep(
     return;
   const { snapshotStore, takeSnapshot } = await import("../engines/snapshot");
   const isWanted = existsSync(snapshotStore(deployment).file) ? !command.dryRun : user.editor !== undefined;
-  // The command's outcome stands whether or not this works, and the editor shows the age of the last copy.
+  // A failure here must not fail the command. The editor shows how old its snapshot is.
   if (isWanted) await takeSnapshot(deployment, engine).catch(() => {});
 }
 
-/** The words that choose this same estate, even if the project's default changes. */
+/** The command-line arguments that choose this estate, even if the project's default changes. */
 function estateWords(
   { estate, workspace, workspaceConfig, catalogue, environment }: EstateChoice,
   deployment: Deployment,

@@ -70,7 +70,7 @@ export async function runLoad(
   }
 }
 
-/** Lines are appended, so that they stay whole when a saved plan's file has two writers. */
+/** Opens in append mode, so that lines stay whole when two workers of a saved plan write to the same file. */
 function openEventsFile(path: string): number {
   const { O_WRONLY, O_CREAT, O_TRUNC, O_APPEND } = constants;
   try {
@@ -84,7 +84,7 @@ function openEventsFile(path: string): number {
   }
 }
 
-/** As with a closed pipe, losing the listener must not harm the load. */
+/** Ignores write errors. As with a closed pipe, losing events must not fail the load. */
 function appendEvent(file: number, event: StampedEvent): void {
   try {
     writeSync(file, `${JSON.stringify(event)}\n`);

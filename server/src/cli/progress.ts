@@ -47,7 +47,7 @@ export class ProgressBlock {
     }
   }
 
-  /** Makes way for a line of the report. The next tick draws the block again. */
+  /** Erases the block, so that a line of the report can be printed. The next tick draws it again. */
   clear(): void {
     if (this.height > 0) this.output.write(`\u001B[${this.height}F\u001B[J`);
     this.height = 0;

@@ -23,7 +23,7 @@ export class Output {
     this.write(`${JSON.stringify(document, null, this.stream.isTTY ? 2 : undefined)}\n`);
   }
 
-  /** Writes no faster than the reader reads, and stops when it has gone. */
+  /** Writes with backpressure, and stops if the reader goes away. */
   async writeAll(pieces: AsyncIterable<string>): Promise<void> {
     for await (const piece of pieces) {
       if (this.failure) return;
@@ -31,9 +31,9 @@ export class Output {
     }
   }
 
-  /** Throws if a file did not take all that was written. A reader that left has had all that it wanted. */
+  /** Throws if any output was lost, as on a full disk. A reader that closed its pipe is not an error. */
   async assertWritten(): Promise<void> {
-    // A file is written at once, but its stream tells of a failure a moment later.
+    // A write to a file is synchronous, but the stream emits its error on a later turn of the event loop.
     await nextTurn();
     if (!this.failure || this.failure.code === "EPIPE" || this.failure.code === "ECONNRESET") return;
     const message = `The output could not be written in full: ${this.failure.message}.`;

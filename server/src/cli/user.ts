@@ -1,4 +1,4 @@
-// Whoever started the command: someone at a terminal, the editor, or a scheduler that can be asked nothing.
+// Whoever started the command: a person at a terminal, the editor, or a scheduler that cannot answer prompts.
 import { isatty } from "node:tty";
 import { HeddleError } from "../common/problem";
 import { listed } from "../common/wording";
@@ -10,10 +10,10 @@ import { EditorChannel } from "./editor-channel";
 import type { Terminal } from "./terminal";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
-/** `timeout` and `npx` pass on a signal that the process has also had from its group. That is one request to stop. */
-const ECHO_MILLISECONDS = 50;
+/** `timeout` and `npx` forward a signal that the process also gets from its group. Repeats this close count as one. */
+const REPEATED_SIGNAL_MILLISECONDS = 50;
 
-interface Manner {
+interface PromptOptions {
   readonly yes?: boolean;
   readonly json: boolean;
   readonly nonInteractive: boolean;
@@ -27,7 +27,7 @@ export class User implements Omit<Caller, "deployment"> {
 
   constructor(
     private readonly terminal: Terminal,
-    private options: Manner,
+    private options: PromptOptions,
   ) {
     for (const name of STOP_SIGNALS) process.on(name, this.interrupt);
     this.editor = EditorChannel.open(() => this.stop.abort());
@@ -43,8 +43,8 @@ export class User implements Omit<Caller, "deployment"> {
     };
   }
 
-  /** Takes on what a saved plan adds to the command, such as its `--yes`. */
-  heed(options: Manner): void {
+  /** Replaces the options with those of the command after its saved plan is applied, which may add `--yes`. */
+  heed(options: PromptOptions): void {
     this.options = options;
   }
 
@@ -82,12 +82,13 @@ export class User implements Omit<Caller, "deployment"> {
     }
   }
 
-  /** The first stops the work and records it. A second gives up at once. */
+  /** The first signal stops the work and lets it be recorded. A second signal exits at once. */
   private readonly interrupt = (name = "SIGINT"): void => {
     this.stop.abort();
     const at = performance.now();
     this.firstSignal ??= { name, at };
-    if (name !== this.firstSignal.name || at - this.firstSignal.at > ECHO_MILLISECONDS) process.exit(EXIT.interrupted);
+    if (name !== this.firstSignal.name || at - this.firstSignal.at > REPEATED_SIGNAL_MILLISECONDS)
+      process.exit(EXIT.interrupted);
   };
 }
 

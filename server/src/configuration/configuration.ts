@@ -84,7 +84,7 @@ export function locate(cwd: string, choice: EstateChoice): Deployment {
     return { root, settings: chooseEstate(readFile(root, path, readWorkspace), choice) };
   }
   if (choice.workspace !== undefined && choice.estate === undefined) {
-    // As in Weaver, naming a workspace turns discovery off.
+    // As in Weaver, `--workspace` without `--estate` does not look for a configuration file.
     return { root, settings: withFabricOptions(workspaceEstate(choice.workspace), choice) };
   }
   if (!configurationFileIn(root)) {

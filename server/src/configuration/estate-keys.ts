@@ -100,7 +100,7 @@ const estate: ValueType<EstateSettings | undefined> = {
 };
 
 const estates = refined(mapOf(estate), (named) => {
-  // A name is also a folder's, under `.heddle`.
+  // An estate's name is also the name of its folder under `.heddle`.
   const folders = new Set<string>();
   for (const { name } of named) {
     if (!PHYSICAL_NAME.test(name.text)) {

@@ -23,7 +23,7 @@ export function withFabricOptions(estate: EstateSettings, choice: EstateChoice):
     const line = new FileReading("", written);
     const value = line.attempt(() => FABRIC_KEYS[option].type.read(plainText(written, 0), `--${option}`, line));
     if (value === undefined) throw new HeddleError(line.problems.map(({ code, message }) => ({ code, message })));
-    // Another workspace is another estate, whose runs are recorded apart.
+    // A different workspace gets a different estate name, so that its runs are recorded separately.
     const moved = option === "workspace" && value !== settings.workspace;
     settings = { ...settings, [option]: value, name: moved ? workspaceEstate(value).name : settings.name };
   }

@@ -46,11 +46,11 @@ export const WORKSPACE_CONFIG_KEYS = {
   catalogue_dashboard: key(text, "Read by Weaver only."),
 };
 
-/** The estate of a workspace about which nothing else is known. */
+/** A Fabric estate with default settings, for when only the workspace's name is known. */
 export function workspaceEstate(workspace: string): FabricSettings {
   return {
     engine: fabric,
-    // An estate's name is also a folder's.
+    // An estate's name is also a folder name, so unsafe characters are replaced.
     name: workspace.replace(/[/\\:*?"<>|]|^\.+$/g, "_"),
     workspace,
     protected: true,

@@ -1,4 +1,4 @@
-// Works out what the survivors would change, without changing it.
+// Works out the inserts, updates and deletes for the survivors (the rows not rejected), without applying them.
 import type { Column } from "../estate/definition";
 import type { Matching } from "../ports/publication";
 import type { CheckedRows } from "./rejects";
@@ -17,7 +17,7 @@ export interface Changes {
   readonly deletes?: Matching | "all";
 }
 
-/** Every row goes, and the survivors take their place. */
+/** Deletes every row and inserts the survivors. */
 export function replacement({ survivors, surviving, existing }: CheckedRows): Changes {
   return {
     inserted: surviving,
@@ -32,7 +32,7 @@ export function addition({ survivors, surviving }: CheckedRows): Changes {
   return { inserted: surviving, updated: 0, deleted: 0, inserts: survivors };
 }
 
-/** The survivors take the place of the rows that share their replace key. A null there is a value like any other. */
+/** Deletes the rows that share a replace key with a survivor, and inserts the survivors. Null keys match each other. */
 export async function partialReplacement(table: TargetTable, checked: CheckedRows): Promise<Changes> {
   const { session, replaceKey: key } = table;
   const { dialect } = session;
@@ -62,8 +62,8 @@ export function nonKeyColumns(table: TargetTable): Column[] {
 }
 
 /**
- * Matches by primary key. `removal` is `absent` for a snapshot, and otherwise the keys that are claimed for deletion.
- * A key that was staged is never deleted, even if its row was rejected.
+ * Matches rows by primary key. `removal` says which rows to delete: `absent` means all that were not staged, as in a
+ * snapshot, and `claims` lists keys. A staged key is never deleted, even if its row was rejected.
  */
 export async function merge(
   table: TargetTable,
@@ -78,7 +78,7 @@ export async function merge(
   const anyKeyColumn = quote(primaryKey[0]?.name ?? "");
   const [isGone, isNew] = [`_s.${anyKeyColumn} is null`, `_t.${anyKeyColumn} is null`];
   const differs = compared.map(({ name, type }) => dialect.differs(`_s.${quote(name)}`, `_t.${quote(name)}`, type));
-  // With no rejects, a snapshot deletes just what no survivor matches, so one join finds every change.
+  // With no rejects, a snapshot deletes exactly the rows that match no survivor, so one full join finds every change.
   const findsDeletes = removal === "absent" && checked.rejected === 0;
   const oldKey = findsDeletes
     ? primaryKey.map(({ name }, at) => ({ name: quote(name), alias: `_heddle_key_${at}` }))

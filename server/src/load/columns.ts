@@ -1,4 +1,4 @@
-// A table's columns: an identity, then the business columns, then the three that audit each row.
+// A table's columns are, in order: an optional identity, the business columns, and three audit columns.
 import { AUDIT_COLUMNS } from "../catalogue/weaver/tables";
 import { type Column, type Definition, isManagedName, statementsOf, type TableDefinition } from "../estate/definition";
 import { type ItemKey, sameName, sameObject } from "../estate/identity";

@@ -42,11 +42,11 @@ export function columnsToAdd(table: TargetTable, staged: readonly Column[]): Col
   return extra;
 }
 
-/** One column's conversion. `misfit` is a condition, and is left out where every value fits. */
+/** One column's conversion. `misfit` is a condition that a value does not fit, and is left out if every value must. */
 export function converted(dialect: Dialect, from: Column, to: Column): { value: string; misfit?: string } {
   const source = dialect.quote(from.name);
   const { value = source, fits } = dialect.conversion(source, from.type, to.type) ?? {};
-  // A condition may be unknown, which NOT would leave unknown.
+  // CASE instead of NOT, so that a value counts as a misfit when `fits` is SQL's unknown.
   return { value, misfit: fits && `case when ${source} is null then 0 when ${fits} then 0 else 1 end = 1` };
 }
 
@@ -78,7 +78,7 @@ export async function conform(workArea: WorkArea, rows: RowSet, columns: readonl
   return { from: `(select ${columnList(dialect, columns)} from ${from})`, columns, stored: true };
 }
 
-/** Keys to look for, in the key's types. One that does not fit cannot be in the table, and becomes null. */
+/** Converts keys to the table's key types. A value that does not fit cannot be in the table, so it becomes null. */
 export function conformClaims(table: TargetTable, claims: RowSet, key = table.primaryKey): string {
   const { dialect } = table.session;
   const values = key.map((column) => {

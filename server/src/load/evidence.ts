@@ -10,15 +10,15 @@ export function evidenceName({ schema, object }: ObjectName): ObjectName {
   return { schema, object: `${object}_Reject` };
 }
 
-/** A table of the same name without the reason column is someone else's, and is never touched. */
+/** Whether this is Heddle's reject table. Without the reason column it is a user's table, and is left alone. */
 export function isEvidence(shape: Shape | undefined): boolean {
   return shape?.kind === "table" && shape.columns.some(({ name }) => name === REASON_COLUMN);
 }
 
-/** `S.O_Reject`: the rows that the latest load rejected, each with its reason. */
+/** A table's reject table, such as `Raw.Order_Reject`: the rows that the latest load rejected, each with its reason. */
 export class Evidence {
   readonly name: ObjectName;
-  /** What this load has written so far, across its batches. */
+  /** The reject table's columns, once a batch of this load has created it. */
   private written: readonly Column[] | undefined;
 
   constructor(
@@ -29,7 +29,7 @@ export class Evidence {
     this.name = evidenceName(table);
   }
 
-  /** Removes what an earlier load left. */
+  /** Drops the reject table that an earlier load left. */
   async clearEarlier(): Promise<void> {
     if (!isEvidence(this.found)) return;
     await this.session.alter([{ action: "drop", kind: "table", name: this.name }]);

@@ -81,7 +81,7 @@ export class InstalledExecutor implements Executor {
       return { outcome: "skipped", counts: NO_ROWS };
 
     if (context.plan.request.reload) refuseReloadThroughView(subject, this.setting.estate, path);
-    const bookmark = await this.boundary(subject, factsOf(definition));
+    const bookmark = await this.nextBookmark(subject, factsOf(definition));
     let result: NodeResult;
     if (definition.kind === "table") {
       result = await this.loadTable(definition, path, context);
@@ -135,28 +135,31 @@ export class InstalledExecutor implements Executor {
   }
 
   /**
-   * The bookmark that a clean load will leave: now, unless a table that it reads is being loaded. That load's rows
-   * may be stamped already though not yet visible, so the bookmark stays before any stamp that they can have.
+   * The bookmark to record if the load succeeds, which is normally the current time. If an upstream table is being
+   * loaded, it may commit rows with earlier timestamps later, so the bookmark is set just before that load's `since`.
    */
-  private async boundary(subject: EstateObject, { readsWholeInput }: StrategyFacts): Promise<Instant> {
+  private async nextBookmark(subject: EstateObject, { readsWholeInput }: StrategyFacts): Promise<Instant> {
     const { targets, catalogue, estate } = this.setting;
-    let boundary = await targets.now();
+    let nextBookmark = await targets.now();
     const tables = readsWholeInput ? [] : loadablesReadBy(subject, estate);
-    if (tables.length === 0) return boundary;
+    if (tables.length === 0) return nextBookmark;
     const { leases } = await read(catalogue, { leases: from(LEASE, { where: { subject: tables } }) });
-    for (const { since } of leases) if (since <= boundary) boundary = addMicroseconds(since, -1);
-    return boundary;
+    for (const { since } of leases) if (since <= nextBookmark) nextBookmark = addMicroseconds(since, -1);
+    return nextBookmark;
   }
 }
 
-/** Being stopped is how a followed load usually ends, so it gets time to commit its last batch. */
+/** A signal that aborts a grace period after `stopped`, so that a `--follow` load can commit its last batch. */
 function afterGrace(stopped: AbortSignal): AbortSignal {
   const cancel = new AbortController();
   stopped.addEventListener("abort", () => setTimeout(() => cancel.abort(), FOLLOW_GRACE_MILLISECONDS).unref());
   return stopped.aborted ? stopped : cancel.signal;
 }
 
-/** A view would show the body its table's old rows, and the reload would then keep only what came after them. */
+/**
+ * Refuses to reload a table that reads itself through a view. The view would still show the old rows, so the query
+ * would return only newer rows and the reload would lose the rest.
+ */
 function refuseReloadThroughView(subject: EstateObject, estate: Estate, path: string): void {
   if (!loadablesReadBy(subject, estate).includes(subject.id)) return;
   throw new HeddleError({
@@ -167,7 +170,7 @@ function refuseReloadThroughView(subject: EstateObject, estate: Estate, path: st
   });
 }
 
-/** Their IDs, looking through views and shortcuts. */
+/** The IDs of the loadable objects that `subject` reads, directly or through views and shortcuts. */
 function loadablesReadBy(subject: EstateObject, { graph }: Estate): string[] {
   const readBy = (object: EstateObject): EstateObject[] =>
     object === subject || !isLoadable(object) ? object.upstream.map((index) => objectAt(graph, index)) : [];

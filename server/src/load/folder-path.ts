@@ -3,7 +3,7 @@ import type { Definition } from "../estate/definition";
 import { dottedName, type ItemKey, logicalId, type ObjectKey, type ObjectName } from "../estate/identity";
 import type { Targets } from "../ports/session";
 
-/** Where a Folder of an item keeps its files, at the end of any shortcuts. */
+/** The directory that holds a Folder's files, after following any shortcuts. */
 export function folderDirectoryOf(
   targets: Targets,
   { itemType, itemName }: ItemKey,

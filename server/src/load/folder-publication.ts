@@ -1,5 +1,5 @@
-// Changes a Folder's files and writes its history as one act. The change is written down in staging first; from
-// then on it is committed, and whoever finds that note finishes it.
+// Changes a Folder's files and its history atomically. Writing `pending.json` in staging commits the change. If the
+// process then dies, the next load finds that file and finishes the change.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { mkdir, rename, rm, rmdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
@@ -28,7 +28,7 @@ export class FolderPublication {
   ) {
     this.staging = `${directory}_Staging`;
     this.history = join(directory, HISTORY_DIRECTORY);
-    // No staged file may have this path.
+    // This cannot clash with a staged file, as a load refuses files under the history directory.
     this.pending = join(this.staging, HISTORY_DIRECTORY, "pending.json");
   }
 
@@ -48,12 +48,12 @@ export class FolderPublication {
     await this.finish();
   }
 
-  /** Completes the committed change, if there is one, and leaves no staging. */
+  /** Completes the committed change, if there is one, and removes the staging directory. */
   async finish(): Promise<void> {
     if (existsSync(this.pending)) {
       const { inserts, updates, deletes } = folderChange.parse(JSON.parse(readFileSync(this.pending, "utf8")));
       const arriving = [...inserts, ...updates].filter((name) => existsSync(join(this.staging, name)));
-      // Deletes come first, as a new file may take an old one's place. Once a file has arrived, they are done.
+      // Deletes go first, as a new file may reuse a deleted path. So if any file has left staging, they are done.
       if (arriving.length === inserts.length + updates.length) for (const name of deletes) await this.remove(name);
       for (const name of arriving) {
         await mkdir(dirname(join(this.directory, name)), { recursive: true });

@@ -1,4 +1,4 @@
-// The Folder load: it makes a Folder's files those of its source, and keeps a history of what changed.
+// Loads a Folder: copies in its source's files, and keeps a history of what changed.
 import { constants, existsSync } from "node:fs";
 import { copyFile, mkdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
@@ -27,7 +27,7 @@ import { type FolderChange, FolderPublication } from "./folder-publication";
 export interface FolderLoad {
   readonly deployment: Deployment;
   readonly definition: FolderDefinition;
-  /** Where the Folder keeps its files. Its staging and its rejects are beside it. */
+  /** Where the Folder keeps its files. Its `_Staging` and `_Reject` directories are siblings of this directory. */
   readonly directory: string;
   readonly host: Pick<Host, "variable">;
   readonly faultTolerant: boolean;
@@ -40,7 +40,7 @@ interface Delivery {
   readonly name: string;
 }
 
-/** The caller keeps the bookmark, and so skips a static Folder that is loaded. */
+/** The caller manages the bookmark, and must skip a static Folder that is already loaded. */
 export async function loadFolder(load: FolderLoad): Promise<NodeResult> {
   const { deployment, definition, directory } = load;
   const publication = new FolderPublication(directory, now);
@@ -138,7 +138,7 @@ function refuseReserved(deliveries: readonly Delivery[]): void {
   });
 }
 
-/** A committed change has to be possible, so a file may not land on a directory, nor need one where a file is. */
+/** Throws if a path would be both a file and a directory. This is checked first, as a committed change must succeed. */
 function refuseBlocked(inserts: readonly Delivery[], directory: string, deletes: readonly string[]): void {
   const leaving = new Set(deletes);
   const isBlocked = (name: string, asParent: boolean): boolean => {

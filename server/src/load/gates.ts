@@ -8,7 +8,7 @@ import type { CheckedRows } from "./rejects";
 import { allOf, describedValues, equalOn, excerpt } from "./sql";
 import type { TargetTable } from "./target-table";
 
-/** A table with fewer rows may halve by chance. */
+/** Below this many rows, losing half of a table is not taken as a sign of a truncated source. */
 const HALVING_FLOOR = 100;
 
 /** A load that a gate stopped. It keeps the counts of what was read and rejected. */
@@ -59,7 +59,7 @@ export function refuseInstability({ table, checked, changes, request }: Proposal
   });
 }
 
-/** An extract that was cut short looks like a source that has lost its rows. */
+/** Refuses a load that would empty or halve the table, as its extract may have been cut short. */
 export function refuseTruncation({ table, checked, changes, request }: Proposal): void {
   const { body } = table.definition;
   if (request.ignoreStabilityThreshold || body.kind !== "source" || body.allowEmpty) return;
@@ -82,7 +82,7 @@ export function refuseTooFew(table: TargetTable, checked: CheckedRows, minimum: 
   });
 }
 
-/** A row may take a unique value only from a row that this load deletes or rewrites. No flag waives this. */
+/** Refuses a row whose unique key belongs to a row that this load neither deletes nor updates. No flag waives this. */
 export async function refuseUniqueConflict({ table, checked, changes }: Proposal): Promise<void> {
   const { session, primaryKey } = table;
   const { dialect } = session;

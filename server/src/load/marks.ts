@@ -1,12 +1,13 @@
-// What a table has reached, kept in the table's own database so that it commits with the rows.
+// Marks: small values of per-table state, kept in the table's own database so that they commit with its rows.
 import { dottedName, type ObjectName } from "../estate/identity";
 import type { Dialect } from "../ports/dialect";
 import type { Publication } from "../ports/publication";
 import type { SchemaChange, Session } from "../ports/session";
 
 /**
- * A source's position; the greatest identity ever given, which a deleted row must not free; or that an earlier
- * definition wrote the rows, so that they may be wrong outside the `Comparison columns`.
+ * `position`: where the source carries on from.
+ * `identity`: the greatest identity value ever given, so that a deleted row's value is not reused.
+ * `outdated`: an earlier definition wrote the rows, so columns outside `Comparison columns` may be wrong.
  */
 export type MarkKind = "position" | "identity" | "outdated";
 

@@ -1,4 +1,4 @@
-// What the installed definitions say about a plan, before any of it runs and with no driver loaded.
+// Checks a plan against the installed definitions, before any node runs and without loading a driver.
 import { DEFINITION, UNDER_CONSTRUCTION } from "../catalogue/heddle-tables";
 import { from, read, type Store } from "../catalogue/store";
 import { HeddleError, type Problem } from "../common/problem";
@@ -8,7 +8,7 @@ import { concernsSources, isCaptured, type SelectedTable, sourceMessages } from 
 
 export interface Preflight {
   readonly messages: readonly PlanMessage[];
-  /** By node ID. */
+  /** Why nodes cannot run, by node ID. */
   readonly invalid: ReadonlyMap<string, Problem>;
   /** The tables that `--resnapshot` will copy again. */
   readonly resnapshots: readonly string[];
@@ -40,7 +40,7 @@ export async function preflight(records: Store, plan: Plan): Promise<Preflight> 
 async function selectedTables(records: Store, { nodes }: Plan): Promise<SelectedTable[]> {
   const ids = subjectsOf(nodes).map(({ id }) => id);
   const { rows } = await read(records, { rows: from(DEFINITION, { where: { id: ids } }) });
-  // A plain dry run reads no definition, and starts faster without their schemas.
+  // Imported here so that a plain dry run, which reads no definitions, starts without loading their zod schemas.
   const { installedFrom } = await import("../catalogue/definitions");
   return rows.map(installedFrom).map(({ id, definition }) => ({
     id,

@@ -1,4 +1,4 @@
-// The table contract: staged rows become one change to a table, or none.
+// The table contract: checks staged rows, then applies them to a table as one atomic change.
 
 import { type Instant, NOT_DELETED } from "../common/instant";
 import type { LoadRequest } from "../plan/request";
@@ -22,7 +22,7 @@ export interface Publishing {
   committing(rows: number): void;
 }
 
-/** Throws a `Refusal` if a gate stops it. */
+/** Throws a `Refusal` if a gate refuses the delivery. */
 export async function publish(
   table: TargetTable,
   delivery: Delivery,
@@ -46,15 +46,15 @@ export async function publish(
   if (inserted + updated + deleted + marks.length > 0) {
     await session.publish(await publicationOf(table, changes, await now(), marks));
   }
-  // After the rows, as comparing every column once more does no harm.
+  // Clear the mark after the rows commit. A crash in between only makes the next load compare every column again.
   if (outdated) await session.publish(setMark(session.dialect, key, "outdated", null));
   const { read, rejected, rejection, rejectedOrigins } = checked;
-  // The rows that a reload clears away were not deleted by the data.
+  // The rows that a reload clears are not counted as deleted.
   const counts = { read, rejected, inserted, updated, deleted: delivery.reloads ? 0 : deleted };
   return { ...counts, rejection, rejectedOrigins };
 }
 
-/** A table that gained its identity at a build has no mark yet. */
+/** The last identity value given. If a build added the identity column there is no mark yet, so its maximum is used. */
 async function lastIdentity({ session, definition, sqlName }: TargetTable, identity: string): Promise<bigint> {
   const mark = await readMark(session, definition.key, "identity");
   const [[greatest] = []] = mark

@@ -1,4 +1,4 @@
-// Parts staged rows into survivors and rejects. The same rows give the same survivors in any order.
+// Splits staged rows into rejects and survivors. The result does not depend on the order of the rows.
 
 import { grouped, listed } from "../common/wording";
 import type { Column } from "../estate/definition";
@@ -9,9 +9,9 @@ import { allOf, anyOf, columnList, counting, countsOf, describedValues, excerpt,
 import type { TargetTable } from "./target-table";
 
 export interface Staging {
-  /** Under the table's column names and types. */
+  /** The rows, already in the table's column names and types. */
   readonly rows: RowSet;
-  /** A column whose greatest value wins a key. */
+  /** When rows share a primary key, the row with the greatest value in this column wins. */
   readonly latestBy?: string;
   /** A column that says where a row came from. */
   readonly origin?: string;
@@ -21,7 +21,7 @@ export interface CheckedRows {
   readonly read: number;
   /** How many rows the table has now. */
   readonly existing: number;
-  /** What follows FROM. */
+  /** What follows FROM, for the rows that passed every check. */
   readonly survivors: string;
   readonly surviving: number;
   readonly rejected: number;
@@ -40,21 +40,21 @@ interface Rule {
 interface KeyRule {
   readonly reason: string;
   readonly columns: readonly Column[];
-  /** The row that is lowest by these survives. */
+  /** Among duplicates, the row that sorts first by these columns survives. */
   readonly order: readonly Column[];
 }
 
-/** Finds the rejects and keeps them as evidence. Clean rows, the usual case, cost one pass and no copy. */
+/** Finds the rejects and writes them to the reject table. Clean rows, the usual case, cost one pass and no copy. */
 export async function checkRows(table: TargetTable, staging: Staging): Promise<CheckedRows> {
   const { session } = table;
   const { from } = staging.rows;
-  const [read = 0, existing = 0, ...suspicions] = await countsOf(session, await countingQuery(table, staging.rows));
+  const [read = 0, existing = 0, ...suspectCounts] = await countsOf(session, await countingQuery(table, staging.rows));
   const clean = { read, existing, survivors: from, surviving: read, rejected: 0, rejection: "", rejectedOrigins: [] };
-  if (suspicions.every((count) => count === 0)) return clean;
+  if (suspectCounts.every((count) => count === 0)) return clean;
 
   const { quote } = session.dialect;
   const reason = quote(REASON_COLUMN);
-  const judged = await session.store(judgingQuery(table, staging));
+  const judged = await session.store(rejectReasonsQuery(table, staging));
   const rejects = `${judged} as _j where ${reason} is not null`;
   const example = describedValues(
     session.dialect,
@@ -90,7 +90,7 @@ function blankKey(table: TargetTable): string {
   return anyOf(table.primaryKey.map(({ name, type }) => isBlank(quote(name), type)));
 }
 
-/** What one row can break alone, in the order in which it is judged. */
+/** The rules that apply to a single row. A row is rejected for the first rule that it breaks. */
 function rowRules(table: TargetTable): Rule[] {
   const { quote } = table.session.dialect;
   const nulls = table
@@ -114,7 +114,7 @@ function filled(table: TargetTable, columns: readonly Column[]): string {
   return allOf(columns.map(({ name }) => `${table.session.dialect.quote(name)} is not null`));
 }
 
-/** An expression over the rows that is zero unless some of them may share the key. */
+/** An aggregate expression that is zero if the key has no duplicates. A hash collision may also make it non-zero. */
 async function repeatsOf(table: TargetTable, rows: RowSet, { columns, reason }: KeyRule): Promise<string> {
   const { session } = table;
   const { dialect } = session;
@@ -123,27 +123,30 @@ async function repeatsOf(table: TargetTable, rows: RowSet, { columns, reason }: 
   if (faster) return `(${faster})`;
   const hash = dialect.fingerprint?.(columns.map(({ name }) => dialect.quote(name)));
   const where = filled(table, columns);
-  // A null in the primary key is suspect anyway, and the shorter form is planned faster.
+  // Another count catches nulls in the primary key, so this can skip the null filter, and is planned faster.
   if (hash && reason === DUPLICATE_KEY) return `count(*) - count(distinct ${hash})`;
   return hash
     ? `count(case when ${where} then 1 end) - count(distinct case when ${where} then ${hash} end)`
     : `(select ${counting(dialect)} from (select 1 as _one from ${rows.from} as _r where ${where} group by ${keyList(dialect, columns)} having count(*) > 1) as _d)`;
 }
 
-/** Counts the rows, the table's rows, and then whatever might be a reject. */
+/** A query for one row of counts: staged rows, existing rows, then counts that are non-zero if there may be rejects. */
 async function countingQuery(table: TargetTable, rows: RowSet): Promise<string> {
   const { dialect } = table.session;
   const rules = rowRules(table);
-  const suspicions = rules.length > 0 ? [counting(dialect, anyOf(rules.map((rule) => rule.broken)))] : [];
-  for (const rule of keyRules(table)) suspicions.push(await repeatsOf(table, rows, rule));
+  const suspectCounts = rules.length > 0 ? [counting(dialect, anyOf(rules.map((rule) => rule.broken)))] : [];
+  for (const rule of keyRules(table)) suspectCounts.push(await repeatsOf(table, rows, rule));
   const existing = `(select ${counting(dialect)} from ${table.sqlName})`;
-  if (rows.count !== undefined && suspicions.length === 0) return `select ${rows.count} as _0, ${existing} as _1`;
-  const counts = [counting(dialect), existing, ...suspicions];
+  if (rows.count !== undefined && suspectCounts.length === 0) return `select ${rows.count} as _0, ${existing} as _1`;
+  const counts = [counting(dialect), existing, ...suspectCounts];
   return `select ${counts.map((each, at) => `${each} as _${at}`).join(", ")} from ${rows.from} as _s`;
 }
 
-/** Every row that no later one supersedes, with its reason or null. Each stage sees only earlier survivors. */
-function judgingQuery(table: TargetTable, { rows, latestBy }: Staging): string {
+/**
+ * A query for the staged rows, each with its reject reason or null. Rows superseded under `latestBy` are left out. Each
+ * rule applies only to the rows that passed the earlier rules.
+ */
+function rejectReasonsQuery(table: TargetTable, { rows, latestBy }: Staging): string {
   const { dialect } = table.session;
   const reason = dialect.quote(REASON_COLUMN);
   const all = columnList(dialect, rows.columns);
@@ -156,7 +159,7 @@ function judgingQuery(table: TargetTable, { rows, latestBy }: Staging): string {
     const order = `case when ${latest} is null then 1 else 0 end, ${latest} desc`;
     const key = keyList(dialect, table.primaryKey);
     const rankIn = (partition: string): string => `rank() over (partition by ${partition} order by ${order})`;
-    // A rejected row does not take the place of an earlier one, which would have loaded had it come alone.
+    // A row that will be rejected must not supersede an earlier valid row, which would have loaded on its own.
     const broken = `case when ${rowRules(table)
       .map((rule) => `(${rule.broken})`)
       .join(" or ")} then 1 else 0 end`;

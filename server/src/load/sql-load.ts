@@ -7,7 +7,7 @@ import type { TableLoad } from "./table-load";
 export async function loadFromSql(load: TableLoad, body: SqlBody, catalogue: readonly CatalogueCopy[]): Promise<void> {
   const { table } = load;
   const { session, definition, path } = table;
-  // The old rows stay until the reload commits, yet the body must not see them, however it names the table.
+  // The old rows stay until a reload commits, so an empty stand-in hides them from SQL that reads its own table.
   const standIns = load.reloading ? [{ name: definition.key, columns: table.shape }] : [];
   const [staged, claims] = await session.runBody({ path, statements: body.statements, catalogue, standIns });
   if (!staged) throw table.error("no_result_query", `The body of ${table.name} gave no rows.`, "End it with a query.");

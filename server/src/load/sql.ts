@@ -21,12 +21,12 @@ export function keyList(dialect: Dialect, columns: readonly Column[]): string {
   return columns.map((column) => keyOf(dialect, column)).join(", ");
 }
 
-/** Equal as keys, so a null matches nothing. */
+/** A join condition on key columns. A null matches nothing. */
 export function equalOn(dialect: Dialect, columns: readonly Column[], left: string, right: string): string {
   return allOf(columns.map((column) => `${keyOf(dialect, column, left)} = ${keyOf(dialect, column, right)}`));
 }
 
-/** The same, but a null matches a null. */
+/** Like `equalOn`, but a null matches a null. */
 export function equalOrNullOn(dialect: Dialect, columns: readonly Column[], left: string, right: string): string {
   const terms = columns.map((column) => {
     const name = dialect.quote(column.name);

@@ -19,7 +19,7 @@ export interface Delivery extends Staging {
   position?(rejectedOrigins: readonly string[]): string | null | undefined;
   /** Fewer rows than this are refused. */
   readonly minimumRows?: number;
-  /** Whether it starts a reload, which first empties the table. */
+  /** Whether this delivery starts a reload, and so replaces every existing row. */
   readonly reloads: boolean;
 }
 
@@ -28,12 +28,12 @@ export interface CheckedDelivery {
   readonly table: TargetTable;
   readonly delivery: Delivery;
   readonly checked: CheckedRows;
-  /** The columns whose change updates a row. */
+  /** The columns compared to decide whether a row needs an update. */
   readonly compared: readonly Column[];
 }
 
 interface StrategyRules {
-  /** It is not asked for a reload or for an empty table, where every strategy just inserts. */
+  /** Not called for a reload or an empty table, where every strategy just inserts. */
   changes(given: CheckedDelivery): Promise<Changes> | Changes;
   /** In order. The first that throws a `Refusal` stops the load. */
   readonly gates: readonly Gate[];

@@ -35,7 +35,7 @@ export class TableLoad {
     return published;
   }
 
-  /** `columns` are the table's own, some perhaps wider, and then any new ones. Each change is reported. */
+  /** Widens and adds columns, with a note for each. `columns` has the existing columns in order, then new ones. */
   async grow(columns: readonly Column[]): Promise<void> {
     const { table } = this;
     const before = table.columns;
@@ -71,7 +71,7 @@ export class TableLoad {
     });
   }
 
-  /** Does the work, and says how the load ended. A refusal is a result; any other failure is thrown. */
+  /** Runs `work` and returns the node's result. A `Refusal` becomes a `refused` result; other errors are thrown. */
   async run(work: () => Promise<Partial<NodeResult>>): Promise<NodeResult> {
     const { notes } = this;
     try {

@@ -7,7 +7,7 @@ import { Evidence, evidenceName } from "./evidence";
 
 /** An installed table as one load finds it: its definition, and the columns that it really has. */
 export class TargetTable {
-  /** Its name in the session's SQL. */
+  /** The table's name in the session's SQL. */
   readonly sqlName: string;
 
   private constructor(

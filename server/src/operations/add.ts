@@ -70,7 +70,7 @@ export async function add(deployment: Deployment, request: AddRequest, signal: A
   });
 }
 
-/** A Schema is in the types of the estate's engine. */
+/** Maps DuckDB's types to those of the estate's engine, in which a Schema is written. */
 async function columnTypes({ settings }: Deployment): Promise<(duckDbType: string) => string> {
   const engine = definitionOf(settings);
   if (engine.supports.sources) return engine.columnTypes?.(settings) ?? ((type) => type);
@@ -78,7 +78,7 @@ async function columnTypes({ settings }: Deployment): Promise<(duckDbType: strin
   throw new HeddleError({ code: "source_unsupported", message, help: "Choose another with --estate." });
 }
 
-/** Outside data lands in the project's one Lakehouse, or else in its one item. */
+/** The item named by `--item`. The default is the only Lakehouse, else the only Warehouse, else `Warehouse/Main`. */
 function chooseItem(root: string, wanted: string | undefined): ItemKey {
   const items = (["Lakehouse", "Warehouse"] as const).flatMap((itemType) => {
     const entries = existsSync(join(root, itemType)) ? readdirSync(join(root, itemType), { withFileTypes: true }) : [];
@@ -104,7 +104,7 @@ function objectName(glob: string): string {
   const wordsOf = (text: string): string[] => text.normalize().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
   const words = [name, ...dir.split("/").reverse()].map(wordsOf).find(({ length }) => length > 0) ?? ["data"];
   const joined = words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join("");
-  // SQL could name it only in quotes.
+  // A name that starts with a digit would need quoting in SQL.
   return /^\p{N}/u.test(joined) ? `Data${joined}` : joined;
 }
 
@@ -119,7 +119,7 @@ function refuseTaken(table: string, fileNames: readonly string[], directory: str
   });
 }
 
-/** There is no document yet in which to set the key. */
+/** Points an encoding error at `--encoding`, as there is no document yet in which to set `encoding`. */
 function withEncodingHelp(error: unknown): never {
   if (!(error instanceof HeddleError) || error.problems[0].code !== "wrong_encoding") throw error;
   throw new HeddleError({
@@ -140,7 +140,7 @@ function documentText(
   const comment = (text: string): string => `# ${text.trim().replace(/[\r\n]+/g, " ")}\n`;
   const columns = profile.columns.map(({ name, type }) => yaml({ [name]: lowerCaseType(columnType(type)) }));
   const schema = `Schema:\n${columns.join("").replace(/^(?=.)/gm, "  ")}`;
-  // A Schema vouches for the header, which only the user can do.
+  // A Schema confirms that the first row is a header. If that is in doubt, comment it out for the user to decide.
   const inDoubt = profile.notes.some(({ code }) => code === "header_looks_like_data");
   return [
     yaml({ "Table ID": table }),

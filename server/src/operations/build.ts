@@ -19,7 +19,10 @@ import { now } from "../system/clock";
 import type { LoadOrder } from "./load-order";
 import type { Operation } from "./operation";
 
-/** Whether a load will join a run that already has today's documents. On DuckDB a build could not even start then. */
+/**
+ * Whether `load --build` can skip its build, because it will join an active run and no document has changed. On DuckDB
+ * a build could not even start during that run.
+ */
 export async function joinsAsBuilt({ engine, deployment }: Operation, { plan, request }: LoadOrder): Promise<boolean> {
   if (engine.installedBy === "weaver" || !(await isPlanActive(engine.records, plan ?? null, request))) return false;
   return !(await readChangedProject(deployment, engine.records)).isEdited;
@@ -40,7 +43,7 @@ export async function build({ engine, ...caller }: Operation, dryRun: boolean): 
   const startedAt = now();
   await checkFormat(records);
   const { project, rereadPaths, changes: documentChanges } = await readChangedProject(deployment, records);
-  // A cycle is a fault only of a load that selects it.
+  // A cycle does not fail a build. It fails only a load that selects it.
   const cycles = project.problems.filter(({ code }) => code === "cycle");
   if (project.problems.length > cycles.length) throw new HeddleError(project.problems);
 

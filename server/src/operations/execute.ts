@@ -1,4 +1,4 @@
-// Runs a plan as a new execution, or joins the one that its plan already has.
+// Runs a plan as a new execution, or joins the plan's active execution.
 import { setTimeout as sleep } from "node:timers/promises";
 import { CatalogueCopies } from "../catalogue/copies";
 import {
@@ -56,7 +56,7 @@ export async function execute(context: ExecutionContext, { joins, ...order }: Ex
     }
     return await new WorkerRun(context, run, worker, active !== undefined).run();
   } finally {
-    // If the catalogue can no longer be written, others will find this worker dead.
+    // A failure is safe to ignore: other workers will detect that this one is dead, and clean up.
     await worker.leave().catch(() => {});
   }
 }
@@ -69,7 +69,7 @@ async function joinable(
   const steps = await readSteps(engine.records, active);
   const nodes = steps.flatMap(({ node }) => restoredNode(node, estate) ?? []);
   const isSameRequest = requestDigest(active.plan.request) === requestDigest(wanted.plan.request);
-  // A resume has only some of its plan's steps, and an earlier effective time, so it cannot stand for a whole run.
+  // A fresh run cannot join a resume, which has only some of the plan's steps and an earlier effective time.
   const isSameWork = wanted.resumes === active.resumes || wanted.resumes === active.runId;
   if (nodes.length === steps.length && isSameRequest && isSameWork) {
     const request = { ...active.plan.request, concurrency: wanted.plan.request.concurrency };
@@ -159,7 +159,7 @@ class WorkerRun {
     }
   }
 
-  /** Follows the run until no other worker is on it, and says whether it got that far. */
+  /** Reports other workers' outcomes until none is left on the run. Returns false if interrupted before then. */
   private async awaitOthers(): Promise<boolean> {
     const { engine, signal } = this.context;
     for (;;) {
@@ -173,7 +173,7 @@ class WorkerRun {
         this.announce(nodeIndex, outcome);
       }
       if (alone) return true;
-      // Workers that waited for one another while still enrolled would wait for ever.
+      // Leave before waiting, or two finished workers would wait for each other for ever.
       await this.worker.leave();
       if (signal.aborted) return false;
       await sleep(POLL_MILLISECONDS);
@@ -200,7 +200,7 @@ class WorkerRun {
   }
 }
 
-/** A run with nodes undone and no failure to account for them was cut short, even if not by this process's user. */
+/** An unsuccessful run with no failed node is stored as `interrupted`, even if another process was the one stopped. */
 function storedStatus(report: RunReport): string {
   const status = runStatusOf(report);
   const cutShort = report.interrupted || !report.outcomes.some((outcome) => isFailure(outcome.status));

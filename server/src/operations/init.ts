@@ -4,7 +4,7 @@ import { HeddleError } from "../common/problem";
 import { listed } from "../common/wording";
 import { CONFIGURATION_FILE, WORKSPACE_CONFIG_FILE } from "../project/root";
 
-/** The configuration comes last, so that a folder is a project only once it is whole. */
+/** `heddle.yml` is written last, so that the folder counts as a project only once every file exists. */
 const STARTER: Readonly<Record<string, string>> = {
   "data/orders.csv": `order_id,product,quantity,price,ordered_on
 1,Linen thread,4,3.50,2026-01-05
@@ -42,7 +42,7 @@ export interface Initialised {
   readonly files: readonly string[];
 }
 
-/** Writes a small project, or nothing if any of its files would replace one. */
+/** Writes a small starter project. Throws, and writes nothing, if any of its files already exists. */
 export function init(root: string): Initialised {
   const files = Object.keys(STARTER);
   const taken = [...files, WORKSPACE_CONFIG_FILE].filter((path) => existsSync(join(root, path)));

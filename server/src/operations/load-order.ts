@@ -13,6 +13,6 @@ export interface LoadOrder {
 }
 
 export interface LoadListener extends RunListener {
-  /** Called once, before any event. A run that joins another has that one's plan and ID. */
+  /** Called once, before any event. After joining an active run, `plan` and `runId` are that run's. */
   began(plan: Plan, runId: string, joined: boolean): void;
 }

@@ -1,4 +1,4 @@
-// From a request to its report: plan, ask, then run.
+// Takes a load from request to report: plans it, asks for any confirmation, then runs it.
 import { editedPaths, editedWarning, idsRunBy } from "../build/edited";
 import { checkFormat } from "../catalogue/format";
 import type { Instant } from "../common/instant";

@@ -8,7 +8,7 @@ export interface Caller {
   readonly deployment: Deployment;
   readonly host: Host;
   readonly signal: AbortSignal;
-  /** Returns if the user agrees to what the lines list, and throws otherwise. */
+  /** Asks the user to confirm `question`, with `lines` as the details. Throws unless the user agrees. */
   confirm(question: string, lines: readonly string[]): Promise<void>;
 }
 

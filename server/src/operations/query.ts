@@ -10,7 +10,7 @@ import type { QueryResult } from "../ports/session";
 import { now } from "../system/clock";
 import type { Operation } from "./operation";
 
-/** A name after `_.`, quoted or not. One that turns out to be in a string costs only a needless copy. */
+/** Matches a name after `_.`, quoted or not. A false match, as inside a string, costs only a needless copy. */
 const CATALOGUE_TABLE = /(?<!\w)_["\]`]?\s*\.\s*["[`]?(\w+)/g;
 
 export async function query({ engine, signal }: Operation, typedItem: string, sql: string): Promise<QueryResult> {

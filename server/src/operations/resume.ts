@@ -18,11 +18,11 @@ import type { ExecutionOrder } from "./execute";
 import type { LoadOrder } from "./load-order";
 
 export interface Resumption extends Omit<ExecutionOrder, "startedAt"> {
-  /** Whether the answers given to the run still hold. They do not once other runs have loaded its tables. */
+  /** Whether the original run's confirmations still apply: no later run has loaded a table that it left undone. */
   readonly isAgreed: boolean;
 }
 
-/** The steps of a run that did not succeed, with its request and its effective time. */
+/** Plans a resume: the steps of a run that did not succeed, with that run's request and effective time. */
 export async function resumption(engine: Engine, estate: Estate, order: LoadOrder): Promise<Resumption> {
   const typed = order.resume?.run;
   const run = await runToResume(engine, typed, order.plan);
@@ -106,7 +106,7 @@ function loadedSince({ runId, startedAt }: PastRun, nodes: readonly PlanNode[], 
   });
 }
 
-/** A run that was resumed is continued from its last resume, so that no step that succeeded is run again. */
+/** If the run has been resumed before, returns its latest resume, so that no step that succeeded runs again. */
 async function runToResume(
   { records }: Engine,
   typed: string | undefined,
@@ -119,7 +119,7 @@ async function runToResume(
   const open = runs.filter(
     (each) => !isDone(each.status) && !resumeOf.has(each.runId) && (label === undefined || each.label === label),
   );
-  // A first attempt that is still going has not failed, so it must not hide one that has.
+  // Prefer a failed run, or a resume, to a first attempt that is still running.
   let run: RunLink | undefined = named ?? open.find((each) => each.status !== "running" || each.resumes) ?? open[0];
   for (let next = run; next; next = resumeOf.get(next.runId)) run = next;
   if (run && !isDone(run.status)) return findRun(records, run.runId);

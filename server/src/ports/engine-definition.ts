@@ -25,7 +25,7 @@ export interface EngineDefinition<Settings extends EstateSettings = EstateSettin
   extends EngineTraits<Settings> {
   /** The engine's own keys in `heddle.yml`. */
   readonly keys: Keys;
-  /** Undefined once a problem has been reported. */
+  /** Returns undefined after reporting a problem to `written.file`. */
   readSettings(written: WrittenEstate<Keys>): Settings | undefined;
   /** Expands `${NAME}` in the names that are needed before the engine opens. `open` expands the rest. */
   withNamesExpanded(settings: Settings): Settings;

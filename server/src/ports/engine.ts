@@ -8,7 +8,7 @@ import type { Targets } from "./session";
 interface EngineBase {
   /** Holds schema `_`. */
   readonly catalogue: Store;
-  /** Holds schema `_heddle`. It is the catalogue itself wherever Heddle installs. */
+  /** Holds schema `_heddle`. It is the same store as `catalogue` on an estate that Heddle installs. */
   readonly records: Store;
   /** Reads the catalogue afresh. */
   readEstate(): Promise<Estate>;
@@ -32,7 +32,7 @@ export interface WeaverEngine extends EngineBase {
   readonly query: Targets["query"];
 }
 
-/** Opening one connects to nothing and writes nothing until it is used. */
+/** Opening an engine neither connects nor writes. That waits until the engine is first used. */
 export type Engine = HeddleEngine | WeaverEngine;
 
 /** What every engine that Heddle installs into has in common: one store for both schemas. */

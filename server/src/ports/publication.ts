@@ -1,24 +1,24 @@
 import type { ObjectName } from "../estate/identity";
 import type { Dialect } from "./dialect";
 
-/** Rows that pick out rows of the table. */
+/** A query, and the condition that matches its rows to the table's rows to update or delete. */
 export interface Matching {
   readonly query: string;
   /** The columns of the query that `condition` reads. */
   readonly key: readonly string[];
-  /** A condition over a row of the table and a row of the query, given what qualifies the columns of each. */
+  /** The join condition, given the table's name or alias and the query's alias. */
   condition(table: string, rows: string): string;
 }
 
-/** Every change that a load makes to one table. Each query yields finished values, under the columns' own names. */
+/** Every change that a load makes to one table. Each query yields final values, under the table's column names. */
 export interface Publication {
   readonly name: ObjectName;
   readonly deletes?: Matching | "all";
   readonly updates?: Matching & { readonly columns: readonly string[] };
   readonly inserts?: { readonly query: string; readonly columns: readonly string[] };
   /**
-   * Changes to other tables that commit with it. An engine that cannot do that makes them first: it takes no
-   * sources, so they hold only an identity mark, which may safely run ahead.
+   * Changes to other tables, committed in the same transaction. An engine that cannot do that applies them first. Such
+   * an engine takes no sources, so a load puts only an identity mark here, which can safely be ahead of the rows.
    */
   readonly alongside?: readonly Publication[];
 }

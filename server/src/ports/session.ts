@@ -27,11 +27,14 @@ export interface Shape {
 
 export type SchemaChange = { readonly name: ObjectName } & (
   | { readonly action: "create table"; readonly columns: readonly Column[] }
-  /** It replaces a view of the same name. */
+  /** Replaces any view of the same name. */
   | { readonly action: "create view"; readonly query: string }
   | { readonly action: "drop"; readonly kind: Shape["kind"] }
   | { readonly action: "empty" }
-  /** Keeps the rows. A `value` is an expression over the old columns. Without one, a column keeps its own, or is null. */
+  /**
+   * Changes the columns and keeps the rows. `value` is an expression over the old columns. Without a `value`, an
+   * existing column keeps its values and a new column is null.
+   */
   | {
       readonly action: "reshape";
       readonly from: readonly Column[];
@@ -39,9 +42,9 @@ export type SchemaChange = { readonly name: ObjectName } & (
     }
 );
 
-/** Authored SQL, and what it sees in place of the real thing. */
+/** Authored SQL, with the catalogue copies and stand-in tables that it reads instead of the real tables. */
 export interface Body {
-  /** The document, for the place of an error. */
+  /** The document's path, for error messages. */
   readonly path: string;
   readonly statements: readonly Statement[];
   readonly isView?: boolean;
@@ -50,30 +53,30 @@ export interface Body {
   readonly standIns: readonly { readonly name: ObjectName; readonly columns: readonly Column[] }[];
 }
 
-/** Somewhere to run queries and keep their rows for a while. */
+/** A connection that can run queries and keep their results in temporary work tables. */
 export interface WorkArea {
   readonly dialect: Dialect;
   rows(query: string): Promise<Cell[][]>;
-  /** Keeps a query's rows in a work table, and names it. */
+  /** Stores a query's rows in a work table, and returns the table's name. */
   store(query: string): Promise<string>;
-  /** Drops every work table, so that a load of many batches needs room for one. */
+  /** Drops every work table, so that a load of many batches needs room for only one batch. */
   discardWork(): Promise<void>;
 }
 
 /** How rows that a source prepared in DuckDB reach the session's engine. */
 export interface SourceBridge {
-  /** Text becomes typed values here, on every engine. */
+  /** The DuckDB connection that converts a source's text to typed values, whatever the target's engine. */
   readonly scratch: Scratch & WorkArea;
-  /** The DuckDB type that holds a column type's values, and the column type that holds a DuckDB type's. */
+  /** `scratchType` maps an engine's column type to a DuckDB type that holds its values. `columnType` is the reverse. */
   scratchType(type: string): string;
   columnType(scratchType: string): string;
-  /** Copies rows from `scratch`. Left out where the session is that very connection. */
+  /** Copies rows from `scratch` to the session. Left out where the two are the same connection. */
   carry?(rows: RowSet): Promise<RowSet>;
-  /** The way back: copies the session's rows to `scratch`, with every value exact, and says what follows FROM there. */
+  /** Copies the session's rows to `scratch`, with every value exact. Returns what follows FROM to read them there. */
   fetch?(rows: RowSet): Promise<string>;
 }
 
-/** One connection to one item, for one node or one build. Whatever it stores for its work goes when it closes. */
+/** A connection to one item, for one node or one build. Closing it drops its work tables. */
 export interface Session extends WorkArea {
   /** How SQL in this session names an object of its own item, or of another. */
   nameOf(name: ObjectName, item?: ItemKey): string;
@@ -82,24 +85,24 @@ export interface Session extends WorkArea {
   /** The columns of each result query, found without reading or changing any data. */
   describeBody(body: Body): Promise<Column[][]>;
   /**
-   * The same for many bodies that are each one query, where the engine can do that faster together. One that it
-   * cannot vouch for is left undefined, for `describeBody` to describe or find fault with.
+   * Like `describeBody` for many single-query bodies, on an engine where that is faster. An entry is undefined if the
+   * engine is unsure of that body, and the caller then uses `describeBody` to get its columns or its error.
    */
   describeTogether?(bodies: readonly Body[]): Promise<(Column[] | undefined)[]>;
   /**
-   * A scalar query that counts the repeats in a one-column key, where the engine has a faster way than hashing, such
-   * as a bitmap of whole numbers. Undefined leaves it to the usual check.
+   * A scalar query that counts duplicates in a one-column key, where the engine has a faster way than hashing, such as
+   * a bitmap of integers. If it returns undefined, the caller uses the standard check.
    */
   repeatsQuery?(rows: RowSet, key: Column): Promise<string | undefined>;
-  /** A declared type as this engine reports it. Throws if it is no type. */
+  /** A declared type as this engine reports it. Throws if the engine has no such type. */
   resolveType(declared: string): Promise<string>;
-  /** Why the engine cannot hold this object, for build to say before it changes anything. */
+  /** Why the engine cannot hold this object, if it cannot. A build reports this before it changes anything. */
   objection?(definition: Definition, columns: readonly Column[]): Problem | undefined;
-  /** What is there now under each name. */
+  /** The table or view that exists under each name, or undefined where there is none. */
   shapesOf(names: readonly ObjectName[]): Promise<(Shape | undefined)[]>;
-  /** Makes the changes in order, with any schemas that they need, and all or none where the engine can. */
+  /** Applies the changes in order, creating any schemas that they need. It is atomic where the engine allows. */
   alter(changes: readonly SchemaChange[]): Promise<void>;
-  /** Changes a table whole or not at all. */
+  /** Applies all of a publication's changes to a table, or none. */
   publish(publication: Publication): Promise<void>;
   /** Left out on an engine that takes no sources. */
   openBridge?(): Promise<SourceBridge>;
@@ -108,15 +111,15 @@ export interface Session extends WorkArea {
 
 export interface QueryResult {
   readonly columns: readonly Column[];
-  /** Each row as JSON values. What a double cannot hold exactly is a string. */
+  /** Chunks of rows, as JSON values. A number that a double cannot hold exactly is a string. */
   readonly rows: AsyncIterable<readonly (readonly unknown[])[]>;
 }
 
 /** The physical items of an estate. Every method takes a logical item, and stops its SQL when `signal` aborts. */
 export interface Targets {
   /**
-   * Takes hold of the items before anything is recorded, so that a locked or unreachable one changes nothing.
-   * An item is named once for each of its objects that will be worked on.
+   * Opens the items before a run records anything, so that a locked or unreachable item fails with nothing changed.
+   * `items` repeats an item once for each of its objects that will be loaded or built.
    */
   open(items: readonly ItemKey[]): Promise<void>;
   session(item: ItemKey, signal: AbortSignal): Promise<Session>;
@@ -124,6 +127,6 @@ export interface Targets {
   now(): Promise<Instant>;
   /** Where a Folder keeps its files. Left out on an engine with no Folders. */
   folderDirectory?(folder: ObjectKey): string;
-  /** Runs a query that can change nothing. */
+  /** Runs a read-only query. */
   query(item: ItemKey, sql: string, catalogue: readonly CatalogueCopy[], signal: AbortSignal): Promise<QueryResult>;
 }

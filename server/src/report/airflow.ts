@@ -5,15 +5,15 @@ export interface AirflowDag {
   readonly label: string;
   readonly plan: Plan;
   readonly root: string;
-  /** The words that choose the estate. */
+  /** The command-line arguments that choose the estate. */
   readonly choice: readonly string[];
   /** The program and arguments that start Heddle. */
   readonly launcher: readonly string[];
-  /** Set where one process holds the data. */
+  /** Whether tasks must run one at a time, because only one process can open the estate's data. */
   readonly oneAtATime: boolean;
 }
 
-/** A JSON string or list of them is Python too, so no name can become code. */
+/** A Python literal. JSON strings are valid Python, so a name cannot inject code. */
 const literal = (value: string | readonly string[]): string =>
   typeof value === "string" ? JSON.stringify(value) : `[${value.map(literal).join(", ")}]`;
 

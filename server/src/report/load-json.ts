@@ -7,7 +7,7 @@ import { compareText } from "../common/text";
 import { nameOfNode } from "../plan/plan";
 import { EXIT, exitCodeOf, type RunReport, runStatusOf, tally } from "../run/outcome";
 
-/** It changes only when a field changes its meaning or goes away. */
+/** Raise this only when a field is removed or changes its meaning. */
 export const SCHEMA_VERSION = 1;
 
 const EXECUTED_STATUSES = ["pending", "running", "succeeded", "succeeded_with_rejects", "failed", "blocked", "skipped"];
@@ -73,7 +73,7 @@ export function loadJson(report: RunReport, workspace: string | null): object {
     ),
   };
 
-  // Weaver raises an error when a failure stops a run, and the report travels inside it.
+  // As in Weaver, when a failure stops the run, the output is an error document with the report nested inside.
   const failed = request.policy === "fail_fast" ? outcomes.findIndex(({ status }) => status === "failed") : -1;
   const [node, problem] = [nodes[failed], outcomes[failed]?.problem];
   if (!node) return document;

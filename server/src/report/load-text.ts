@@ -41,7 +41,7 @@ export class LoadText {
     return lines([...joining, printable(summaryOf(plan)), ...messages, ""]);
   }
 
-  /** What never started is named in the closing instead, so that it does not bury the failure. */
+  /** Prints nothing for a node that never started, so as not to bury the failure. `closing` lists those nodes. */
   node(node: PlanNode, outcome: Outcome): string {
     const { status } = outcome;
     return status === "blocked" || status === "pending"
@@ -94,7 +94,7 @@ export function totalsText(totals: Readonly<Record<string, number>>): string {
 function nextText({ plan, outcomes, runId }: RunReport, exitCode: number): string {
   const undone = outcomes.filter(({ status }) => !isDone(status)).length;
   const resume = `\`heddle load --resume ${runId?.slice(0, 8)}\` runs the ${counted(undone, "step")} that did not succeed`;
-  // A stale run and a resume both choose their steps by what has succeeded.
+  // Repeating `--stale` or `--resume` skips the steps that succeeded, so the same command would not run them all.
   const choosesAgain = plan.request.stale || plan.messages.some(({ code }) => code === "resuming");
   const rerun =
     undone < outcomes.length && !choosesAgain ? `; the same command again runs all ${grouped(outcomes.length)}` : "";

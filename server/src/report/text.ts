@@ -37,7 +37,7 @@ export function painted(paint: Paint, word: string, width = 0): string {
   );
 }
 
-/** Data must not be able to drive the terminal. */
+/** Escapes control characters other than newline, so that data cannot send escape sequences to the terminal. */
 export function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n]/gu, (control) =>
     JSON.stringify(control)

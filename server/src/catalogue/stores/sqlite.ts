@@ -11,7 +11,7 @@ type TableName = Pick<Table<AnyRow>, "schema" | "name">;
 
 const BUSY_TIMEOUT_MILLISECONDS = 30_000;
 
-const ROWS_A_PAGE = 5000;
+const ROWS_PER_PAGE = 5000;
 
 const quote = (name: string): string => `"${name}"`;
 const nameOf = (table: TableName): string => quote(`${table.schema}.${table.name}`);
@@ -47,7 +47,7 @@ export class SqliteStore implements Store {
 
   *scan(table: Table<AnyRow>): Iterable<AnyRow[]> {
     if (!existsSync(this.file) || !this.guarded(() => this.has(table))) return;
-    const rows = `select rowid, * from ${nameOf(table)} where rowid > ? order by rowid limit ${ROWS_A_PAGE}`;
+    const rows = `select rowid, * from ${nameOf(table)} where rowid > ? order by rowid limit ${ROWS_PER_PAGE}`;
     const sql = `select ${jsonOf(table)} as json, max(rowid) as last from (${rows})`;
     for (let after = 0; ; ) {
       const [{ json, last }] = this.guarded(() => this.prepared(sql).all(after));
@@ -61,7 +61,7 @@ export class SqliteStore implements Store {
     return this.transaction("immediate", () => changes.map((change) => this.applyChange(change)));
   }
 
-  /** Text that differs after any change to one of these tables of schema `_`. It costs far less than reading them. */
+  /** A string that changes whenever these tables of schema `_` do. It costs far less than reading them. */
   revisionOf(tables: readonly TableName[]): string {
     if (!existsSync(this.file)) return "";
     const revision = (table: TableName): unknown =>
@@ -80,7 +80,7 @@ export class SqliteStore implements Store {
   private open(): DatabaseSyncInstance {
     if (!this.database) {
       this.database = new DatabaseSync(this.file, { timeout: BUSY_TIMEOUT_MILLISECONDS });
-      // In WAL mode this survives any crash of the process. A power cut may lose the last records, never their order.
+      // In WAL mode, commits survive a process crash. A power cut may lose the latest commits, but never reorders them.
       this.database.exec("pragma synchronous = normal");
     }
     return this.database;
@@ -176,7 +176,7 @@ export class SqliteStore implements Store {
   }
 }
 
-/** One JSON text crosses from the addon several times faster than an object for each row. */
+/** Selects all rows as one JSON array, which the native addon returns several times faster than an object per row. */
 function jsonOf(table: Table<AnyRow>, fields: readonly string[] = Object.keys(table.columns)): string {
   const pairs = fields.map((field) => {
     const column = columnOf(table, field);

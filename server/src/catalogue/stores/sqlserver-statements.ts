@@ -41,7 +41,7 @@ export function createTable(table: Table<AnyRow>, platform: Platform): string {
   return `if object_id(${textLiteral(nameOf(table))}) is null create table ${nameOf(table)} (${parts.join(", ")});`;
 }
 
-/** It yields one result set, whether or not the table exists. */
+/** The statement yields exactly one result set, even if the table does not exist. */
 export function selectStatement(tableRead: TableRead<AnyRow>, layout: Layout, platform: Platform): string {
   const { table, fields = Object.keys(table.columns), where = {}, latest } = tableRead;
   const column = (field: string): string => {
@@ -55,7 +55,7 @@ export function selectStatement(tableRead: TableRead<AnyRow>, layout: Layout, pl
   return `if object_id(${textLiteral(nameOf(table))}) is null select 0 where 1 = 0; else ${query};`;
 }
 
-/** The statements that make a change. Together they touch each of its rows once. */
+/** The statements that apply a change. Each affected row is counted by only one of them, so their row counts add up. */
 export function changeStatements(change: AnyChange, stamp: Instant, platform: Platform): string[] {
   const { table } = change;
   const target = nameOf(table);
@@ -90,19 +90,19 @@ export function changeStatements(change: AnyChange, stamp: Instant, platform: Pl
   const set = [...others.map((field) => `${column(field)} = r.${column(field)}`), ...touched].join(", ");
   const overwrites = change.action === "upsert" && set !== "";
   if (!platform.enforcesKeys) {
-    // Two INSERTs of one key would both commit on Fabric. Of two MERGEs, even ones that only insert, one must fail.
+    // On Fabric, concurrent INSERTs of the same key both commit. Concurrent MERGEs conflict, even if they only insert.
     const matched = overwrites ? ` when matched then update set ${set}` : "";
     const unmatched = `when not matched then insert (${columns}) values (${values})`;
     return [`merge into ${target} as t using ${rows} on ${matching(table.key, "t")}${matched} ${unmatched}`];
   }
-  // Of two writers that insert one key, the later breaks the primary key, is repeated, and then finds the row.
+  // If two writers insert the same key, the second violates the primary key, is retried, and then finds the row.
   const absent = `${insert} where not exists (select 1 from ${target} as t where ${matching(table.key, "t")})`;
   return overwrites
     ? [`update ${target} set ${set} from ${rows} where ${matching(table.key, target)}`, absent]
     : [absent];
 }
 
-/** Text is never cast, as a cast would silently cut what the column should refuse. Only a message may be cut. */
+/** Text is not cast, as a cast would silently truncate a value that is too long. Only a `message` is truncated. */
 function literal(type: StoredType, value: StoredValue, platform: Platform): string {
   if (value === null) return `cast(null as ${columnType(type, platform)})`;
   if (type === "instant") return instantLiteral(String(value));
@@ -122,7 +122,7 @@ function rowsTable(
   return `(values ${lists.map((list) => `(${list.join(", ")})`).join(", ")}) as r (${names.join(", ")})`;
 }
 
-/** A value in `r` has the database's collation, which may not be the column's. */
+/** Compares a column with the same column of `r`. `r` has the database's collation, which may not be the column's. */
 function equality(table: Table<AnyRow>, field: string, qualifier: string, platform: Platform): string {
   const column = columnOf(table, field);
   const equal = `${qualifier}.${column} = r.${column}${collation(typeOf(table, field), platform)}`;
@@ -142,7 +142,7 @@ function whereClause(
     if (wanted === null) return `${column(field)} is null`;
     if (typeof wanted !== "object") return `${column(field)} = ${written(wanted)}`;
     if (wanted.length === 0) return "1 = 0";
-    // A plain list of many thousands of values exhausts the optimiser, where a table of them does not.
+    // An IN list of many thousands of values exhausts the optimiser. A VALUES table of the same size does not.
     const choices = rowsTable(
       table,
       [field],

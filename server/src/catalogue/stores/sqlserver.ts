@@ -22,7 +22,7 @@ import { AS_DEFINED, changeStatements, createTable, type Layout, selectStatement
 const ROWS_IN_A_STATEMENT = 1000;
 const CHARACTERS_IN_A_BATCH = 2_000_000;
 
-/** A duplicate key, and a table or schema that is already there: another process got there first. */
+/** Error numbers for a duplicate key and for an existing table or schema. They mean that another process won a race. */
 const LOST_RACE = new Set([2627, 2601, 2714]);
 
 const COLUMNS = `select TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME from INFORMATION_SCHEMA.COLUMNS
@@ -31,7 +31,7 @@ const COLUMNS = `select TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME from INFORMATION_S
 export class TdsStore implements Store {
   private layout: Layout = AS_DEFINED;
 
-  /** It owns the pool. `label` names the database in messages. */
+  /** The store closes `pool` when it is closed. `label` names the database in messages. */
   constructor(
     private readonly pool: TdsPool,
     private readonly platform: Platform,
@@ -49,7 +49,7 @@ export class TdsStore implements Store {
     try {
       return await this.selectRows(tableReads).catch(async (error) => {
         if (!failedWith(error, "refused") || error.problems[0].code !== "sql_error") throw error;
-        // Only an older catalogue lacks a column, so only it pays for asking which columns there are.
+        // An older catalogue may lack a column. Listing the columns only after an error saves other catalogues a query.
         this.layout = await this.readLayout(tableReads);
         return this.selectRows(tableReads);
       });
@@ -145,7 +145,7 @@ function rowOf(table: Table<AnyRow>, fields: readonly string[], values: readonly
   return row;
 }
 
-/** A change as statements of a bounded size, none of them empty. */
+/** Splits a change into pieces that each fit one statement. No piece is empty. */
 function piecesOf(change: AnyChange): AnyChange[] {
   if (change.action === "update") return [change];
   if (change.action === "delete") {
@@ -154,7 +154,7 @@ function piecesOf(change: AnyChange): AnyChange[] {
   }
   if (change.action === "insert")
     return slicesOf(change.rows, ROWS_IN_A_STATEMENT).map((rows) => ({ ...change, rows }));
-  // One statement cannot write a key twice. The last upsert of a key stands, and the first claim.
+  // One statement cannot write a key twice, so keep the last upsert of each key, or the first claim.
   const inOrder = change.action === "upsert" ? change.rows : change.rows.toReversed();
   return slicesOf(latestRows(change.table, inOrder), ROWS_IN_A_STATEMENT).map((rows) => ({ ...change, rows }));
 }

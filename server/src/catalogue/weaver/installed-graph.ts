@@ -1,4 +1,4 @@
-// Joins a catalogue's objects by what they read.
+// Builds the dependency graph of a catalogue's objects.
 
 import { derived } from "../../common/derived";
 import { groupBy } from "../../common/group-by";
@@ -41,7 +41,7 @@ function markUnresolved(consumer: DraftObject, reference: string, because: strin
   });
 }
 
-/** A reference that gives no read is noted on its consumer. */
+/** Resolves a reference to a read. An external or unresolved reference is recorded on `consumer` instead. */
 function readOf(consumer: DraftObject, row: ReferenceRow, scope: Scope): Read | undefined {
   const resolution = resolveReference(row, consumer.key, scope);
   if (resolution.kind === "external") consumer.external = consumer.external.concat(row.reference);
@@ -82,7 +82,10 @@ function modelReadOf(
   };
 }
 
-/** A model has a row for each of its tables. Those with a schema belong to its validations. */
+/**
+ * The object that a dependency row belongs to. A semantic model's rows name its tables, so the object name is ignored.
+ * A model's rows that have a schema belong to its validations, and do not match the model.
+ */
 function consumerOf(row: ReferenceRow, byRow: RowIndex<DraftObject>): DraftObject | undefined {
   return byRow.find(row, row.schemaName, row.itemType === "SemanticModel" ? "" : row.objectName);
 }
@@ -125,11 +128,11 @@ function addEdges(objects: readonly DraftObject[]): void {
     }
     object.upstream = repeats ? [...new Set(producers)] : producers;
   }
-  // A copy drops the spare room that an array takes as it grows.
+  // `slice` frees the spare capacity that `push` left in each array.
   for (const object of objects) object.downstream = readers[object.index]?.slice() ?? [];
 }
 
-/** Throws for a catalogue that is incomplete, contradicts itself or holds words that Heddle does not know. */
+/** Throws if the catalogue is incomplete, contradicts itself, or has a type or role that Heddle does not know. */
 export function installedGraph(rows: GraphRows): InstalledGraph {
   const items = installedItems(rows.installations);
   const objects = registeredObjects(rows, items);

@@ -1,4 +1,4 @@
-// The rows that a load leaves in schema `_`: the very ones that Weaver would.
+// The rows that a load writes to schema `_`. They are the same rows that Weaver would write.
 import { type Instant, NEVER_LOADED } from "../../common/instant";
 import type { LoadResult, Times } from "../../estate/load-status";
 import type { Plan, PlanNode } from "../../plan/plan";
@@ -44,8 +44,8 @@ function isReloaded({ plan }: Recording, { kind }: PlanNode): boolean {
 }
 
 /**
- * What must be durable before a node is dispatched. Where Heddle installs, every load is `Pending` while it runs,
- * so that one which is killed never shows its previous success.
+ * The rows to commit before a node starts. On an estate that Heddle installs, every load is `Pending` while it runs, so
+ * that a killed load does not still show its previous success.
  */
 export function rowsBefore(recording: Recording, node: PlanNode, startedAt: Instant): AnyChange[] {
   const reloaded = isReloaded(recording, node);
@@ -84,7 +84,7 @@ export function rowsAfter(recording: Recording, node: PlanNode, outcome: Outcome
     details: details.slice(0, LONGEST_MESSAGE),
   };
   const changes = [change({ action: "insert", table: LOG, rows: [log] })];
-  // A table that a reload never reached is just as it was.
+  // If a reload never reached a table, the table is unchanged and keeps its previous status.
   if (!object || (!ran && plan.request.reload && status !== "invalid")) return changes;
 
   changes.push(change({ action: "upsert", table: LOAD_STATUS, rows: [{ ...object, workflowId, result, ...times }] }));

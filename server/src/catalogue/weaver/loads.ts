@@ -1,5 +1,5 @@
-// How Weaver's catalogue and reports speak of a load. Weaver installs a procedure or a Python module for each one.
-// Heddle's own engines install neither, but use the same words, so that one reader serves every estate.
+// Weaver's terms for a load, in its catalogue and reports. Weaver installs a procedure or a Python module for each
+// load. Heddle's own engines install neither, but record the same terms, so the same code reads every catalogue.
 
 import type { BarrierKind, LoadKind } from "../../estate/estate";
 import type { ItemKey, ObjectKey } from "../../estate/identity";
@@ -9,7 +9,7 @@ import type { PlanNode } from "../../plan/plan";
 import { qualified } from "../../sql/tsql";
 import type { ObjectRow } from "./rows";
 
-/** The Registry says that a Table or a Folder loads by listing this beside it. */
+/** The procedure or Python file that loads an object. A Table or Folder is loadable only if the Registry lists this. */
 export function loadArtefact({ itemType, itemName, area, schema, object }: ObjectKey): ObjectRow {
   return area
     ? { itemType, itemName, schemaName: `_/Load/${area}`, objectName: `${schema}__${object}.py` }
@@ -20,7 +20,7 @@ export function loadArtefactType({ area }: ObjectKey): string {
   return area ? "File" : "Stored procedure";
 }
 
-/** Each of Weaver's words for a load, with Heddle's. */
+/** Maps Weaver's name for each kind of load to Heddle's. */
 export const LOAD_KINDS = {
   warehouse_procedure: "table",
   python_table: "table",
@@ -28,7 +28,7 @@ export const LOAD_KINDS = {
   semantic_refresh: "model",
 } as const satisfies Record<string, LoadKind>;
 
-/** Barriers have the same words in both. */
+/** Weaver's name for a kind of node. Weaver and Heddle use the same names for barriers. */
 export type PrimitiveKind = keyof typeof LOAD_KINDS | BarrierKind;
 
 export function primitiveKindOfLoad(kind: LoadKind, { itemType }: ItemKey): keyof typeof LOAD_KINDS {

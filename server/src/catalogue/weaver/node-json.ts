@@ -10,7 +10,7 @@ import { elapsedOf, isFailure, type Outcome } from "../../run/outcome";
 import type { PrimitiveKind } from "./loads";
 import { dispatchLocationOf, primitiveKindOf } from "./loads";
 
-/** What a report says of a node, whether of today's plan or of a past run. */
+/** The fields that a report needs from a node, whether it comes from a fresh plan or a past run. */
 export interface ReportedNode extends Work {
   readonly id: string;
   /** Null for a node that loads no object. */

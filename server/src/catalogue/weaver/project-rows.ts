@@ -1,4 +1,4 @@
-// The catalogue rows that stand for a project's declarations: those that Weaver would store for them.
+// Turns a project's declarations into the catalogue rows that Weaver would store for them.
 import { version } from "../../../../package.json";
 import type { Instant } from "../../common/instant";
 import type { Definition, ShortcutDefinition } from "../../estate/definition";
@@ -98,14 +98,14 @@ export function installationRow({ itemType, itemName }: ItemKey, targetName: str
   return { itemType, itemName, ...unbound, targetName, weaverVersion: `heddle ${version}`, signature: "installed" };
 }
 
-/** The rows that make each installed semantic model loadable. They do not say what it reads. */
+/** The rows that make each installed semantic model loadable. They do not include the model's dependencies. */
 export function rowsOfModels(installations: readonly InstallationRow[]): Pick<GraphRows, "registry" | "models"> {
   const models = installations.filter(({ itemType }) => itemType === "SemanticModel");
   const whole = { schemaName: "", objectName: "", objectType: "Semantic model", objectRole: "Data" };
   return { models, registry: models.map((model) => ({ ...model, ...whole })) };
 }
 
-/** The estate that a build of the project and its semantic models would install, for planning before there is one. */
+/** The estate that building the project and its semantic models would install. It allows planning before any build. */
 export function previewEstate(
   project: Project,
   settings: Pick<EstateSettings, "engine" | "targets">,

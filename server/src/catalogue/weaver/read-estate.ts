@@ -9,7 +9,7 @@ import * as tables from "./tables";
 
 const OBJECT = ["itemType", "itemName", "schemaName", "objectName"] as const;
 
-/** One round trip. */
+/** Reads every table that planning needs, in one round trip. */
 export function readCatalogueRows(store: Store): Promise<CatalogueRows> {
   return read(store, {
     installations: from(tables.INSTALLATION),
@@ -34,7 +34,7 @@ export function readCatalogueRows(store: Store): Promise<CatalogueRows> {
   });
 }
 
-/** All that a load changes, for `withStatuses`. */
+/** Reads only the rows of an estate that a load changes, for `withStatuses`. */
 export function readStatusRows(store: Store): Promise<StatusRows> {
   return read(store, { statuses: from(tables.LOAD_STATUS) });
 }
@@ -53,13 +53,13 @@ function loadState(graph: InstalledGraph, rows: StatusRows): Pick<Estate, "statu
   return { statuses, hasMirrorStatuses: rows.mirrorStatuses !== undefined };
 }
 
-/** Throws a `catalogue_incompatible` problem for rows that make no estate. */
+/** Throws a `catalogue_incompatible` problem if the rows do not describe a valid estate. */
 export function estateOf(rows: CatalogueRows, installedBy: Estate["installedBy"]): Estate {
   const graph = installedGraph(rows);
   return { graph, installedBy, ...loadState(graph, rows) };
 }
 
-/** The same estate after a load. It keeps the graph, and with it every index that planning has made. */
+/** The estate with fresh load statuses. The graph is reused, so the indexes that planning cached for it stay valid. */
 export function withStatuses(estate: Estate, rows: StatusRows): Estate {
   return { ...estate, ...loadState(estate.graph, rows) };
 }

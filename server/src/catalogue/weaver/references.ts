@@ -1,4 +1,4 @@
-// What a stored `Dependency reference` names. The catalogue keeps it as authored, so it is resolved on each read.
+// Resolves a `Dependency reference` to an object. The catalogue stores it as authored, so every read resolves it again.
 
 import type { EstateObject } from "../../estate/estate";
 import { type ItemType, itemId, type ObjectKey } from "../../estate/identity";
@@ -9,11 +9,11 @@ import type { ObjectRow } from "./rows";
 export interface Shortcut {
   readonly address: ObjectRow;
   readonly key: ObjectKey;
-  /** What it stands for. A physical shortcut stands for nothing in the estate. */
+  /** The object that the shortcut points to. Null for a physical shortcut, which points outside the estate. */
   readonly source: ObjectRow | null;
 }
 
-/** What references can name. */
+/** The objects and shortcuts that a reference can name. */
 export interface Scope {
   readonly objects: Pick<RowIndex<EstateObject>, "get" | "find">;
   readonly shortcuts: readonly Shortcut[];
@@ -70,7 +70,7 @@ function through(shortcut: Shortcut, scope: Scope): Resolution {
     : unresolved(`a shortcut to ${idOfRow(shortcut.source)}, which is not installed`);
 }
 
-function asRelation(reference: string, consumer: ObjectKey, scope: Scope): Resolution {
+function asTableName(reference: string, consumer: ObjectKey, scope: Scope): Resolution {
   const dot = reference.indexOf(".");
   if (dot === -1) return unresolved("which is not of the form Schema.Object");
   if (reference.includes(".", dot + 1)) return { kind: "external" };
@@ -104,13 +104,13 @@ function asImport(reference: string, consumer: ObjectKey, scope: Scope): Resolut
 
 const IMPORT = /^(?:\.|shortcuts\.|[^.]*__[^.]*$|(?:Tables|Files|lib)\..*__)/;
 
-/** What the build found the reference to name, where it recorded that. */
+/** The object that the reference resolved to at build time, if the build recorded it. */
 export function recordedObject(row: ReferenceRow): ObjectRow | undefined {
   const { referencedItemType: type, referencedItemName: name } = row;
   return type && name ? rowNaming(type, name, row.referencedSchemaName, row.referencedObjectName) : undefined;
 }
 
-function landsOn(recorded: ObjectRow, resolution: Resolution, scope: Scope): boolean {
+function resolvesTo(recorded: ObjectRow, resolution: Resolution, scope: Scope): boolean {
   if (resolution.kind !== "object") return false;
   return (
     resolution.producer === scope.objects.get(recorded) || resolution.through === scope.shortcutsByRow.get(recorded)
@@ -120,10 +120,10 @@ function landsOn(recorded: ObjectRow, resolution: Resolution, scope: Scope): boo
 /** `Tables.A__B` may be an import or a table in a schema called Tables. What the build recorded decides. */
 export function resolveReference(row: ReferenceRow, consumer: ObjectKey, scope: Scope): Resolution {
   const looksImported = IMPORT.test(row.reference);
-  const resolution = (looksImported ? asImport : asRelation)(row.reference, consumer, scope);
+  const resolution = (looksImported ? asImport : asTableName)(row.reference, consumer, scope);
   const recorded = recordedObject(row);
-  if (!recorded || landsOn(recorded, resolution, scope)) return resolution;
-  const alternative = (looksImported ? asRelation : asImport)(row.reference, consumer, scope);
-  if (landsOn(recorded, alternative, scope)) return alternative;
+  if (!recorded || resolvesTo(recorded, resolution, scope)) return resolution;
+  const alternative = (looksImported ? asTableName : asImport)(row.reference, consumer, scope);
+  if (resolvesTo(recorded, alternative, scope)) return alternative;
   return resolution.kind === "object" ? unresolved(`which no longer names ${idOfRow(recorded)}`) : resolution;
 }

@@ -53,7 +53,7 @@ function registeredId(row: RegisteredRow): string {
   return row.objectType === "Schema" ? `${itemId(row)}/${row.schemaName}` : idOfRow(row);
 }
 
-function faultIn(row: RegisteredRow, twin: RegisteredRow): HeddleError | undefined {
+function faultIn(row: RegisteredRow, rowWithSameKey: RegisteredRow): HeddleError | undefined {
   const { objectType, objectRole, signature } = row;
   if (!STORED_TYPES.has(objectType)) {
     return incompatible(`gives ${registeredId(row)} the unknown type '${objectType}'`, NEWER_WEAVER);
@@ -62,7 +62,11 @@ function faultIn(row: RegisteredRow, twin: RegisteredRow): HeddleError | undefin
     return incompatible(`gives ${registeredId(row)} the unknown role '${objectRole}'`, NEWER_WEAVER);
   }
   if (!signature) return incompatible(`has no signature for ${registeredId(row)}`, `Build ${itemId(row)} again.`);
-  if (twin.objectType !== objectType || twin.objectRole !== objectRole || twin.signature !== signature) {
+  if (
+    rowWithSameKey.objectType !== objectType ||
+    rowWithSameKey.objectRole !== objectRole ||
+    rowWithSameKey.signature !== signature
+  ) {
     return incompatible(`has conflicting rows for ${registeredId(row)}`, "Remove the wrong row from _.Registry.");
   }
   return undefined;
@@ -96,12 +100,12 @@ export function registeredObjects(rows: GraphRows, items: ReadonlyMap<string, In
 
   const objects: DraftObject[] = [];
   for (const row of rows.registry) {
-    const twin = registry.get(row) ?? row;
-    const fault = faultIn(row, twin);
+    const rowWithSameKey = registry.get(row) ?? row;
+    const fault = faultIn(row, rowWithSameKey);
     if (fault) throw fault;
     const { objectRole: role, objectType: type } = row;
     // Keys are not enforced, so a row may be there twice.
-    if (role === "Source" || twin !== row) continue;
+    if (role === "Source" || rowWithSameKey !== row) continue;
     const binding = bindings.get(row.itemName)?.find(({ item }) => item.itemType === row.itemType);
     if (!binding) {
       throw incompatible(`holds ${registeredId(row)}, but no installation of its item`, `Build ${itemId(row)} again.`);
@@ -134,7 +138,7 @@ export function registeredObjects(rows: GraphRows, items: ReadonlyMap<string, In
   return objects;
 }
 
-/** Fabric ignores case in names, and several items may share a target. */
+/** Pairs of objects with the same physical name. Fabric ignores case in names, and several items may share a target. */
 export function collisionsOf(objects: readonly EstateObject[], rows: GraphRows): [EstateObject, EstateObject][] {
   const mirrors = liveMirrors(rows);
   const owners = new RowIndex<EstateObject>();

@@ -12,12 +12,15 @@ function below<Value>(level: Level<Level<Value>>, name: string): Level<Value> {
   return next;
 }
 
-/** An older catalogue leaves the area off a Lakehouse's tables. */
+/** An older catalogue stores a Lakehouse table's schema as `Raw` instead of `Tables/Raw`. */
 function withArea({ itemType }: ItemKey, schemaName: string): string {
   return itemType === "Lakehouse" && !schemaName.includes("/") ? `Tables/${schemaName}` : schemaName;
 }
 
-/** Values by the four columns that name an object. Joining them into an ID for each row is most of a cold read. */
+/**
+ * A map keyed by the four columns that name an object. It nests maps, because building an ID string for each row would
+ * take most of the time of a cold read.
+ */
 export class RowIndex<Value> {
   private readonly values: Level<Level<Level<Level<Value>>>> = new Map();
 

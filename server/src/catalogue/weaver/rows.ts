@@ -6,7 +6,7 @@ import { type ItemKey, type ObjectKey, storedSchema } from "../../estate/identit
 import type { LoadResult, LoadStatus, Times } from "../../estate/load-status";
 
 export interface ObjectRow extends ItemKey {
-  /** With its area in a Lakehouse: `Tables/Raw`. */
+  /** In a Lakehouse this includes the area, as in `Tables/Raw`. */
   readonly schemaName: string;
   readonly objectName: string;
 }

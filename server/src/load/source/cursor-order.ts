@@ -4,15 +4,15 @@ import { FINE_TIMESTAMP, quoteText } from "../../sql/duckdb";
 
 export interface CursorOrder {
   readonly kind: CursorKind;
-  /** A value that sorts as the cell does. It is null for a cell that has no place, such as `infinity`. */
+  /** An expression to sort the cell by. It is null for a cell that cannot be ordered, such as `infinity`. */
   of(cell: string): string;
-  /** The same for a value of its kind. */
+  /** A SQL literal for a cursor value, comparable with the result of `of`. */
   literal(value: string): string;
 }
 
 const TIME = String.raw`\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[+-]\d\d(:?\d\d)?)?)?`;
 
-/** A condition for each kind that text may be. A code is never a date with its day or month first. */
+/** For each cursor kind, a condition that text is of that kind. A date such as `31-Jan-2026` is not a code. */
 export const SPELLINGS: Readonly<Record<CursorKind, (text: string) => string>> = {
   number: (text) => String.raw`regexp_full_match(${text}, '-?\d{1,29}(\.\d{1,9})?')`,
   time: (text) => `regexp_full_match(${text}, '${TIME}') and try_cast(${text} as timestamptz) is not null`,
@@ -36,7 +36,7 @@ export function textOrder(kind: CursorKind): CursorOrder {
   return { kind, ...TEXT_ORDERS[kind] };
 }
 
-/** Undefined for a type whose values alone can tell. */
+/** The order for a column type. Undefined for a type such as text, whose values must be examined to choose an order. */
 export function typedOrder(type: string): CursorOrder | undefined {
   if (type.endsWith("]")) return undefined;
   if (/^(FLOAT|DOUBLE)$/.test(type)) {

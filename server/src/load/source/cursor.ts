@@ -1,4 +1,4 @@
-// A load by cursor: which rows it wants, and the position that they take it to.
+// An incremental load by cursor: picks the rows to publish, and works out the next position.
 
 import { addMicroseconds, MICROSECONDS } from "../../common/instant";
 import type { HeddleError } from "../../common/problem";
@@ -16,7 +16,10 @@ import type { CursorPosition } from "./position";
 import { changedGroups, sameOn, withoutHeld, withoutOutdated } from "./read-again";
 import type { Stage } from "./stage";
 
-/** The cursor's cell before it was typed. A position keeps that spelling, as the source will be asked for it. */
+/**
+ * A helper column with the cursor's value as the source wrote it. The position keeps that spelling, because it is sent
+ * back to the source.
+ */
 export const WRITTEN_CURSOR = "_heddle_written";
 const RANK = "_heddle_cursor_rank";
 
@@ -44,7 +47,7 @@ export class CursorLoad {
   /** Where the load would start with no range and no lookback. */
   private readonly resumesAt: string | undefined;
   /** Whether the table may hold rows that were loaded by another cursor, or by none. */
-  private inherits: boolean;
+  private mayHoldOlderRows: boolean;
 
   constructor(
     private readonly load: TableLoad,
@@ -56,16 +59,17 @@ export class CursorLoad {
     const { reload, startCursor, endCursor } = load.publishing.request;
     const { name: column, type } = this.column;
     const kept = reload ? undefined : stored;
-    this.inherits = !kept || !sameName(kept.column, column);
+    this.mayHoldOlderRows = !kept || !sameName(kept.column, column);
     const knownBy = kept?.knownBy ?? stage.columns.map(({ name }) => name);
-    this.position = { column, knownBy, value: this.inherits ? undefined : kept?.value };
+    this.position = { column, knownBy, value: this.mayHoldOlderRows ? undefined : kept?.value };
     this.resumesAt = this.position.value ?? cursor.start;
     this.isRange = (startCursor ?? endCursor) !== undefined;
     const order = typedOrder(type);
     if (order) this.checkValues(order.kind);
 
     const { replaceKey, minimumRows = 0 } = body;
-    // A reload keeps the old rows unless it all succeeds, and a later batch would replace an earlier one's groups.
+    // Both need a single batch. A reload must be all or nothing, and with a replace key a later batch would replace the
+    // groups that an earlier batch loaded.
     const whole = reload || replaceKey !== undefined;
     this.window = {
       column,
@@ -77,7 +81,7 @@ export class CursorLoad {
     };
   }
 
-  /** The rows to publish, of a typed batch that has `WRITTEN_CURSOR`. */
+  /** Picks the rows to publish from a typed batch, which must have the `WRITTEN_CURSOR` column. */
   async narrow(typed: RowSet): Promise<Narrowed> {
     const { stage, window } = this;
     const order = typedOrder(this.column.type) ?? (await this.orderOfText(typed.from));
@@ -101,7 +105,7 @@ export class CursorLoad {
     const value = await this.reached(inWindow, order, rank("_r"));
     this.position = { ...this.position, value };
 
-    // The table's own engine picks the latest row of a key, and might order text in another way.
+    // The target's engine picks the latest row of each key, but may sort text differently, so give it a numeric rank.
     const ranked = this.column.type === "VARCHAR" && this.load.table.primaryKey.length > 0;
     const columns = typed.columns.filter(({ name }) => name !== WRITTEN_CURSOR);
     const ranking = ranked ? `, dense_rank() over (order by ${rank("_r")} nulls first) as ${RANK}` : "";
@@ -129,7 +133,7 @@ export class CursorLoad {
     return start !== undefined && compareCursors(kind, earlier, start) < 0 ? start : earlier;
   }
 
-  /** A version of a key that comes twice, as on two pages of an API, is one version. */
+  /** With a primary key, drops exact duplicates, such as a row on two pages of an API, so they are not rejected. */
   private async withoutRepeats(rows: string): Promise<string> {
     const { stage, load } = this;
     if (load.table.primaryKey.length === 0) return rows;
@@ -148,12 +152,12 @@ export class CursorLoad {
     if (load.reloading) return rows;
     const key = stage.inScratch(load.table.primaryKey);
     if (body.replaceKey) {
-      // A backfill is how a column that was added late gets its values.
+      // A backfill compares every column, so that it fills in columns that were added after the rows were loaded.
       const knownBy = this.isRange ? stage.columns : this.knownBy;
       return changedGroups(stage, rows, stage.named(body.replaceKey), knownBy, column, within);
     }
     if (key.length === 0) {
-      if (this.inherits) await this.inherit();
+      if (this.mayHoldOlderRows) await this.adoptOlderRows();
       return withoutHeld(stage, rows, column, this.knownBy);
     }
     if (key.some(({ name }) => name === column.name)) return rows;
@@ -170,8 +174,11 @@ export class CursorLoad {
     return this.stage.columns.filter(({ name }) => this.position.knownBy.some((each) => sameName(each, name)));
   }
 
-  /** Every row is about to be read again, and one cannot be known by a column that came after it. */
-  private async inherit(): Promise<void> {
+  /**
+   * Prepares for a new cursor, which will read every row again. Drops from `knownBy` each column that is null
+   * throughout the table, as a column added after the rows were loaded cannot help to recognise them.
+   */
+  private async adoptOlderRows(): Promise<void> {
     const { session, sqlName, name: table } = this.load.table;
     const { dialect } = session;
     const columns = this.knownBy.map(({ name }) => name);
@@ -185,7 +192,7 @@ export class CursorLoad {
       );
     }
     this.position = { ...this.position, knownBy };
-    this.inherits = false;
+    this.mayHoldOlderRows = false;
   }
 
   private async tomorrow(order: CursorOrder): Promise<string> {
@@ -193,8 +200,8 @@ export class CursorLoad {
   }
 
   /**
-   * The position after these rows. It never goes back, never jumps over rows that no load has read, and never passes
-   * tomorrow: one row stamped 2099 would otherwise hide every row until then.
+   * The position after these rows. It never moves back or skips rows that no load has read. It also never passes
+   * tomorrow, or one row dated 2099 would hide every new row until then.
    */
   private async reached(rows: string, order: CursorOrder, rank: string): Promise<string | undefined> {
     const { load, stage, resumesAt, position } = this;
@@ -224,7 +231,10 @@ export class CursorLoad {
     notes.push({ code, message });
   }
 
-  /** Text whose alphabetical order might not be its real one, such as `v9` and `v10`, would silently lose rows. */
+  /**
+   * Works out how to order a text cursor. Throws for values such as `v9` and `v10`, whose alphabetical order may not be
+   * their real order, as the load would then silently miss rows.
+   */
   private async orderOfText(rows: string): Promise<CursorOrder> {
     const { column, value } = this.position;
     const kinds = ["number", "time", "code"] as const;

@@ -1,4 +1,4 @@
-// Loads a table from its Source: each batch is typed and narrowed in DuckDB, carried to the table's engine and published.
+// Loads a table from its Source. Each batch is typed and filtered in DuckDB, copied to the target and published.
 
 import { HeddleError } from "../../common/problem";
 import type { Column, SourceBody } from "../../estate/definition";
@@ -74,7 +74,7 @@ class SourceLoad {
       },
       publish: (batch) =>
         this.publish(batch)
-          .catch(withRemedy)
+          .catch(withConversionHelp)
           .finally(() => setting.signal.aborted || stage.discardWork()),
     });
     const replaced = body.replaceKey && {
@@ -88,7 +88,7 @@ class SourceLoad {
     };
   }
 
-  /** A range passes over some of what the source gives, so the source must not count any of it as loaded. */
+  /** The next position. A cursor range skips some rows, so it must not advance the source's own position. */
   private positionWith(source: string | undefined, cursor = this.position.cursor): SourcePosition {
     const kept = this.load.reloading ? null : this.position.source;
     return { source: this.cursor?.isRange ? kept : (source ?? kept), cursor: this.cursor && cursor };
@@ -102,7 +102,7 @@ class SourceLoad {
     const rows = await this.carried(narrowed?.rows ?? typed, batch);
     const replacedKeys = await this.replaceKeysOf(narrowed?.rows ?? typed);
 
-    // The minimum is of a whole extract. A later batch, or one of changes that may delete rows, can be of any size.
+    // `Minimum rows` applies to a whole extract, so not to later batches or to a batch of changes with deletes.
     const extract = this.batches === 0 && !batch.deletes;
     let next = this.position;
     const published = await load.deliver({
@@ -124,10 +124,10 @@ class SourceLoad {
     return published;
   }
 
-  /** The batch under the table's names and types, with the columns that only steer its publication. */
+  /** The batch in the table's column names and types, plus helper columns such as `latestBy` and `origin`. */
   private async typed(batch: Batch): Promise<RowSet> {
     const { load, body, stage } = this;
-    // A cursor's batch is of a bounded size and is read several times, so it is better copied.
+    // Read a spooled batch in place, unless a cursor limits its size. It is then read several times, so is copied.
     const stored = batch.spooled !== undefined && this.cursor?.window.batchSize === undefined;
     let given = { ...(await stage.rowSetOf(batch.rows)), stored, count: batch.spooled };
     const cursor = body.cursor && findColumn(given.columns, body.cursor.column);
@@ -142,7 +142,10 @@ class SourceLoad {
     return typedRows(load, stage, batch, given, helpers);
   }
 
-  /** An engine may pad or respell text, as in `char(5)`, and a row that is read again must equal the one it holds. */
+  /**
+   * Sends rows through the target's engine and back, if the table has no key and the engine may alter their text, as
+   * `char(5)` pads it. Otherwise a row that is read again would not equal the stored row.
+   */
   private async asHeld(typed: RowSet, batch: Batch): Promise<RowSet> {
     const { stage, load } = this;
     const respells = (column: Column): boolean => stage.holdsAsText(column) && !/^n?varchar/i.test(column.type);
@@ -160,7 +163,7 @@ class SourceLoad {
     return rows;
   }
 
-  /** One more than are reported, which shows that there are more. */
+  /** The batch's distinct replace keys, for the report. It fetches one over the limit, to detect truncation. */
   private async replaceKeysOf(rows: RowSet): Promise<string[]> {
     const { stage, body } = this;
     if (!body.replaceKey) return [];
@@ -170,8 +173,8 @@ class SourceLoad {
   }
 }
 
-/** A database may hold what its type's twin in DuckDB cannot, such as a numeric NaN. */
-function withRemedy(error: unknown): never {
+/** Adds help to DuckDB's conversion errors. A source may have values that DuckDB lacks, such as a numeric NaN. */
+function withConversionHelp(error: unknown): never {
   if (!(error instanceof HeddleError && error.message.startsWith("Conversion Error: "))) throw error;
   const message = error.message.replace("Conversion Error: ", "");
   const help = "Correct the value, or declare its column as varchar under Schema to keep the source's text for it.";

@@ -5,7 +5,7 @@ const CURSOR_POSITION = z.object({
   column: z.string(),
   /** The greatest value loaded, as the source wrote it. */
   value: z.string().optional(),
-  /** The columns by which a row that is read again is known. One that was added since is null in the rows held. */
+  /** The columns compared to recognise a row that is read again. Columns added later are null in older rows. */
   knownBy: z.array(z.string()),
 });
 
@@ -13,7 +13,7 @@ const WITH_CURSOR = z.object({ cursor: CURSOR_POSITION, source: z.string().nulla
 
 export type CursorPosition = z.infer<typeof CURSOR_POSITION>;
 
-/** What commits with a source's rows: the reader's own note of where it is, and the cursor's. */
+/** The position that commits with a source's rows. `source` is the reader's own, in whatever form it chooses. */
 export interface SourcePosition {
   readonly source: string | null;
   readonly cursor?: CursorPosition;

@@ -1,5 +1,5 @@
-// A cursor reads some rows a second time: those at its position, and those within its lookback or a backfill.
-// Each function takes what follows FROM in the scratch, and gives what is left once the table's rows are allowed for.
+// A cursor reads some rows twice: those at its position, and those within its lookback or a backfill. These functions
+// remove the rows that the table already has. `rows` and each result are what follows FROM in the scratch connection.
 import type { Column } from "../../estate/definition";
 import type { RowSet } from "../../ports/session";
 import { quoteName } from "../../sql/duckdb";
@@ -18,7 +18,7 @@ export function sameOn(columns: readonly Column[], left: string, right: string):
   );
 }
 
-/** Of three rows that are equal in these columns, one is left if `others` has two. */
+/** EXCEPT ALL, comparing only `columns`: if `rows` has three equal rows and `others` has two, one is left. */
 function without(rows: string, others: string, columns: readonly Column[], order: readonly Column[] = []): string {
   const over = `partition by ${namesOf(columns)}${order.length > 0 ? ` order by ${namesOf(order)}` : ""}`;
   const numbered = (from: string): string => `(select *, row_number() over (${over}) as _heddle_copy from ${from})`;
@@ -26,7 +26,10 @@ function without(rows: string, others: string, columns: readonly Column[], order
     anti join ${numbered(others)} as _h on ${sameOn(columns, "_n", "_h")} and _n._heddle_copy = _h._heddle_copy)`;
 }
 
-/** A held row stands for its equal. One from before a column was added stands for a row that differs only there. */
+/**
+ * The rows with no match in `held`. Rows match if equal, or else if they are equal in `knownBy` and the held row is
+ * null in a column that was added later.
+ */
 function unmatched(stage: Stage, rows: string, held: string, knownBy: readonly Column[]): string {
   const { columns } = stage;
   const unequal = without(rows, held, columns);
@@ -36,7 +39,7 @@ function unmatched(stage: Stage, rows: string, held: string, knownBy: readonly C
   return without(unequal, `${without(held, rows, columns)} where ${lacking}`, knownBy, added);
 }
 
-/** With no key, a row is known by its values and its count. */
+/** For a table with no key. Rows are matched by value, and each stored row cancels one incoming duplicate. */
 export async function withoutHeld(
   stage: Stage,
   rows: string,
@@ -52,7 +55,10 @@ export async function withoutHeld(
     select * from ${unmatched(stage, `${rows} as _r where ${tied}`, held, including(knownBy, [cursor]))}`);
 }
 
-/** An old version of a row must not overwrite a later one. Only a row that meets `doubtful`, as `_r`, can be old. */
+/**
+ * Removes rows whose key is in the table with a later cursor value, so that an old version cannot overwrite a newer
+ * one. Only rows that meet `doubtful`, a condition on the alias `_r`, are checked.
+ */
 export async function withoutOutdated(
   stage: Stage,
   rows: string,
@@ -70,8 +76,8 @@ export async function withoutOutdated(
 }
 
 /**
- * A group is replaced only if it has gained or lost a row. Otherwise a source that gave only the rows at the position
- * would cut their group down to those.
+ * Keeps only the groups (rows that share a replace key) that have gained or lost a row. Otherwise, if a source sent
+ * only the rows at the position again, they would replace their whole group.
  */
 export async function changedGroups(
   stage: Stage,

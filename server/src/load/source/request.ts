@@ -12,7 +12,7 @@ export interface SelectedTable {
   readonly body?: SourceBody;
 }
 
-/** A plain load has nothing to check, and need not read the definitions. */
+/** Whether the request has options to check against sources. If not, the definitions need not be read. */
 export function concernsSources({ reload, follow, resnapshot, startCursor, endCursor }: LoadRequest): boolean {
   return reload || follow || resnapshot || (startCursor ?? endCursor) !== undefined;
 }

@@ -1,4 +1,4 @@
-// A table follows its source where no `Schema` binds it: it gains columns, and widens them where nothing is lost.
+// Schema evolution. Where no `Schema` prevents it, a table gains its source's new columns and widens types losslessly.
 import { type Column, declares } from "../../estate/definition";
 import type { RowSet } from "../../ports/session";
 import type { Batch } from "../../sources/source";
@@ -9,7 +9,7 @@ import type { TableLoad } from "../table-load";
 import type { Stage } from "./stage";
 import { widened } from "./widening";
 
-/** Stores the rows in the table's types. The table changes shape only once they are known to fit the new one. */
+/** Stores the rows in the table's types. The table is altered only once the rows are known to fit its new columns. */
 export async function typedRows(
   load: TableLoad,
   stage: Stage,
@@ -41,7 +41,7 @@ export async function typedRows(
   }
 }
 
-/** The column with room for `arriving` values too, if it needs that and every value that it holds would survive. */
+/** The column widened to hold type `arriving`. Undefined if that is needless, impossible or would lose a value. */
 async function wider(
   { table }: TableLoad,
   { bridge }: Stage,

@@ -43,7 +43,10 @@ export class Stage {
     return this.bridge.carry ? this.bridge.carry(rows) : rows;
   }
 
-  /** What follows FROM in the scratch, for the table's rows that equal a row of `keys`. A null equals a null. */
+  /**
+   * Copies to `scratch` the table's rows that match a row of `keys`, and returns what follows FROM to read them. Nulls
+   * match each other.
+   */
   async heldRows(keys: RowSet, columns: readonly Column[]): Promise<string> {
     const { table, scratch, bridge } = this;
     const { session } = table;
@@ -54,7 +57,7 @@ export class Stage {
     const key = table.named(keys.columns.map(({ name }) => name));
     const wanted = conformClaims(table, await this.carry({ ...keys, from: distinct, stored: true }), key);
 
-    // An engine can hash or seek on plain equality only, so nulls are matched only if there are any.
+    // An engine can hash or seek only on plain equality, so use the null-safe comparison only if a key has nulls.
     const nulls = anyOf(key.map(({ name }) => `${quoteName(name)} is null`));
     const same =
       (await countOf(scratch, `${distinct} where ${nulls}`)) === 0

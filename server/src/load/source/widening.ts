@@ -1,6 +1,7 @@
-// Which DuckDB type holds the values of two others. A number never becomes text, nor an exact number a float.
+// Finds a DuckDB type wide enough for two types' values. A number never widens to text, nor an exact number to a float
+// that would round it.
 
-/** Narrowest first. Each holds every value of those before it, but for the early and late years of TIMESTAMP_NS. */
+/** Narrowest first. Each type holds every value of those before it, except that TIMESTAMP_NS covers fewer years. */
 const LADDERS = [
   ["TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT"],
   ["UTINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT"],
@@ -24,7 +25,7 @@ function digitsOf(type: string): { whole: number; scale: number } | undefined {
   return precision === undefined ? undefined : { whole: Number(precision) - Number(scale), scale: Number(scale) };
 }
 
-/** Undefined where `held` is wide enough already, or no type would do. */
+/** The type to widen `held` to. Undefined if `held` is already wide enough, or if no type holds both. */
 export function widened(held: string, arriving: string): string | undefined {
   if (held.endsWith("[]") && arriving.endsWith("[]")) {
     return widened(held.slice(0, -2), arriving.slice(0, -2))?.concat("[]");
@@ -35,7 +36,8 @@ export function widened(held: string, arriving: string): string | undefined {
   const [have, need] = [digitsOf(held), digitsOf(arriving)];
   if (!have || !need) return undefined;
   const scale = Math.max(have.scale, need.scale);
-  // A width that was inferred is mostly room to spare, which may be given to the fraction if the values allow.
+  // At the 38-digit limit, whole digits give way to the scale. An inferred precision is mostly spare room, and the
+  // caller checks that the values still fit.
   const precision = Math.min(Math.max(have.whole, need.whole) + scale, WIDEST_DECIMAL);
   return precision === have.whole + have.scale && scale === have.scale ? undefined : `DECIMAL(${precision},${scale})`;
 }
