@@ -10,14 +10,14 @@ import { sqlserver } from "./sqlserver/definition";
 /** Every engine. A new one is a folder beside these, and an entry here. */
 export const ENGINES: readonly EngineDefinition[] = [duckdb, sqlserver, spark, fabric];
 
-/** The editor reads documents for this one while `heddle.yml` is broken. */
+/** The editor reads documents with this engine while `heddle.yml` is broken. */
 export const DEFAULT_ENGINE: EngineDefinition = duckdb;
 
 export function engineNamed(name: string): EngineDefinition | undefined {
   return ENGINES.find((engine) => engine.name === name);
 }
 
-/** Inner layers know an estate's engine only by its traits. This gives the rest. */
+/** Inner layers know an estate's engine only by its traits. This finds the engine's full definition. */
 export function definitionOf({ engine }: EstateSettings): EngineDefinition {
   const definition = engineNamed(engine.name);
   if (!definition) throw new RangeError(`There is no engine ${engine.name}.`);

@@ -3,12 +3,12 @@ import { join } from "node:path";
 import { SqliteStore } from "../catalogue/stores/sqlite";
 import type { Deployment } from "../estate/settings";
 
-/** Where an estate keeps whatever it has on this machine. */
+/** The directory for an estate's local files. */
 export function localDirectory({ root, settings }: Deployment): string {
   return join(root, ".heddle", settings.name);
 }
 
-/** Makes the estate's directory, which ignores itself in git. */
+/** Creates the estate's directory, with a `.gitignore` that ignores everything in it. */
 export function makeLocalDirectory(deployment: Deployment): string {
   const directory = localDirectory(deployment);
   const ignore = join(directory, ".gitignore");

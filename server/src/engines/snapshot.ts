@@ -1,5 +1,5 @@
-// A copy of a remote catalogue on this machine, so that a keystroke never touches the network and the editor works
-// offline. No run reads it.
+// A local copy of a remote catalogue, so that a keystroke never touches the network and the editor works offline. No
+// run reads it.
 import { join } from "node:path";
 import { DEFINITION, DOCUMENT, EXECUTION, STEP } from "../catalogue/heddle-tables";
 import { type AnyChange, type AnyRow, from, type Query, read, type Store, type Table } from "../catalogue/store";
@@ -51,11 +51,11 @@ const SNAPSHOT: Table<{ takenAt: Instant; mirrorStatuses: string | null }> = {
 
 export interface SnapshotFacts {
   readonly takenAt: Instant;
-  /** What `estateOf` and `withStatuses` need beside the snapshot's own rows. */
+  /** `estateOf` and `withStatuses` need these as well as the snapshot's own rows. */
   readonly mirrorStatuses?: readonly LoadStatusRow[];
 }
 
-/** It reads as empty until a snapshot is taken. An estate that is pointed elsewhere gets another file. */
+/** The store is empty until a snapshot is taken. Its file name hashes the address, so a new address gets a new file. */
 export function snapshotStore(deployment: Deployment): SqliteStore {
   const { name: engine } = deployment.settings.engine;
   const identity = JSON.stringify([engine, addressOf(deployment), CATALOGUE, RECORDS, STEP, SNAPSHOT]);
@@ -69,7 +69,7 @@ export async function snapshotFacts(snapshot: Store): Promise<SnapshotFacts | un
   return row && { takenAt: row.takenAt, mirrorStatuses: STORED_MIRROR_STATUSES.tryRead(row.mirrorStatuses ?? "null") };
 }
 
-/** Replaces the snapshot whole, or leaves the last one as it was. It does not close the engine. */
+/** Replaces the snapshot atomically: a failure leaves the previous one. The engine is left open. */
 export async function takeSnapshot(deployment: Deployment, engine: Engine): Promise<void> {
   const takenAt = now();
   const [catalogue, records] = await Promise.all([read(engine.catalogue, CATALOGUE), read(engine.records, RECORDS)]);
@@ -103,12 +103,12 @@ export async function takeSnapshot(deployment: Deployment, engine: Engine): Prom
 }
 
 /**
- * A copy holds whatever the source does, and Fabric enforces no keys. Its one extra column is always null,
- * so that a delete can match every row.
+ * The snapshot's version of a table. It has no key or required columns, as Fabric enforces no keys and the copy must
+ * accept any row. The extra column `always` is always null, so that a delete can match every row.
  */
 function copyOf(table: Table<AnyRow>): Table<AnyRow> {
   const columns = Object.entries(table.columns)
-    // The store fills it, which is why only live rows are copied.
+    // The store fills the deleted-at column itself, which is why `takeSnapshot` copies only live mirrors.
     .filter(([, { name }]) => name !== weaver.AUDIT_COLUMNS.deleted)
     .map(([field, column]) => [field, { ...column, nullable: true }]);
   return { ...table, key: [], columns: { ...Object.fromEntries(columns), always: weaver.optional("Always null") } };

@@ -6,14 +6,14 @@ import type { Host } from "../system/host";
 
 export const SCOPES = {
   sql: "https://database.windows.net/.default",
-  /** Fabric's REST API and Livy accept it too, and it is the one that VS Code's own client is known to be given. */
+  /** Fabric's REST API and Livy accept this scope too, and VS Code's own client is known to be granted it. */
   powerBi: "https://analysis.windows.net/powerbi/api/.default",
   oneLake: "https://storage.azure.com/.default",
 } as const;
 
 /**
- * Gives a token with minutes left to live. Ask before every request and login: it is cheap, and renews itself.
- * `refused` says that a service turned the last one down.
+ * Gives a token that is valid for some minutes yet. Call it before every request and login: tokens are cached and
+ * renewed. `refused` says that a service rejected the previous token.
  */
 export type Tokens = (scope: string, refused?: boolean) => Promise<string>;
 
@@ -52,12 +52,12 @@ function commandLineSignIn(host: Host): Tokens {
     if (refused) held.delete(scope);
     const token = fresh(scope);
     if (token) return token;
-    // One at a time, so that several nodes which start together open one browser window.
+    // One at a time, so that nodes which start together open only one browser window.
     return inTurn(() => fresh(scope) ?? renew(scope));
   };
 }
 
-/** Each credential is named, as `DefaultAzureCredential` would also probe the network for a managed identity. */
+/** Lists each credential, as `DefaultAzureCredential` would also probe the network for a managed identity. */
 async function credentialOf(host: Host): Promise<TokenCredential> {
   const identity = await import("@azure/identity");
   const [tenantId, clientId, secret, certificatePath] = await Promise.all(

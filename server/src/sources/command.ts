@@ -6,7 +6,7 @@ import { publishLines } from "./json-lines";
 import { Settings } from "./settings";
 import type { ReadContext, SourceReader } from "./source";
 
-/** `EX_TEMPFAIL`, with which Heddle too says that a rerun may pass. */
+/** The exit status `EX_TEMPFAIL`, meaning that a rerun may succeed. Heddle exits with it too. */
 const TRY_AGAIN = 75;
 const GRACE_MILLISECONDS = 3000;
 const LINES_BETWEEN_REPORTS = 10_000;
@@ -26,7 +26,7 @@ export function commandReader({ command }: CommandSource): SourceReader {
   };
 }
 
-/** Throws after the last byte if the program failed. Its standard error is Heddle's, and so enters no report. */
+/** The program's output. Throws after the last byte if it failed. Standard error is inherited, so is in no report. */
 async function* outputOf(command: readonly string[], context: ReadContext): AsyncGenerator<Uint8Array> {
   const { deployment, window, signal, report } = context;
   const settings = new Settings(context);

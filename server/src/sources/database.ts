@@ -1,4 +1,4 @@
-// What reading any database comes to: one query, narrowed to the cursor's window, spooled and published in batches.
+// What the database readers share: one query, narrowed to the cursor's window, spooled and published in batches.
 
 import { HeddleError } from "../common/problem";
 import { kindOf } from "../estate/cursor";
@@ -14,20 +14,20 @@ export interface DatabaseDialect<Read extends Column> {
   quote(name: string): string;
   /** Undefined for text and the like, which the database may not order as Heddle does. */
   kindOf(column: Read): "number" | "time" | undefined;
-  /** A value of the column's kind, to compare with it. It may be rounded, if no row then moves to its other side. */
+  /** `value` as a literal to compare with the column. It may be rounded, provided that no row's comparison changes. */
   literal(column: Read, value: string): string;
 }
 
 export interface Extract {
   readonly query: string;
-  /** Where the rows come in the cursor's order, its position among the columns and the rows to a batch. */
+  /** Set if the rows come in the cursor's order: the cursor column's index, and the number of rows in a batch. */
   readonly batching?: { readonly field: number; readonly size: number };
 }
 
 /** The source's rows as a query that may stand in brackets. */
 export async function queryOf(extract: TableOrQuery, settings: Settings): Promise<string> {
   if ("table" in extract) return `select * from ${await settings.expand(extract.table)}`;
-  // The line break ends a closing comment.
+  // The line break ends any trailing `--` comment, which would swallow the closing bracket.
   return `${(await settings.expand(extract.query)).replace(/;\s*(--[^'\n]*\s*)?$/, "")}\n`;
 }
 
@@ -43,7 +43,7 @@ export function checkNames(columns: readonly Column[]): void {
   });
 }
 
-/** It may read more than the window holds, which the load then drops, but never less. */
+/** Narrows the query to the cursor's window. It may return extra rows, which the load drops, but never too few. */
 export function extractOf<Read extends Column>(
   query: string,
   columns: readonly Read[],
@@ -70,7 +70,7 @@ export function extractOf<Read extends Column>(
     const key = window.groupedBy.map((name) => quote(named(name)?.name ?? name));
     const touched = (same: (name: string) => string): string =>
       `exists (select 1 from (${query}) as _w where ${[within("_w"), ...key.map(same)].join(" and ")})`;
-    // A database can hash or seek on plain equality only, so the rare groups with a null are read apart.
+    // A database can hash or seek on plain equality only, so the rare groups with a null key are read separately.
     const withNull = key.map((name) => `_q.${name} is null`).join(" or ");
     const sameOrNull = (name: string): string =>
       `(_w.${name} = _q.${name} or (_w.${name} is null and _q.${name} is null))`;
@@ -85,7 +85,7 @@ export function extractOf<Read extends Column>(
   return { query: `${narrowed} order by ${quote(column.name)}`, batching };
 }
 
-/** Spools lines, and parts them into batches. Rows that share a cursor value are never parted. */
+/** Spools lines and splits them into batches. Rows that share a cursor value always stay in one batch. */
 export class Batches {
   private spool: Spool;
   private rows = 0;
@@ -100,7 +100,7 @@ export class Batches {
     this.spool = new Spool(context.scratch);
   }
 
-  /** Gives the batch before the line, if the line starts a new one. */
+  /** Adds a line. If the line starts a new batch, returns the batch that is now full. */
   readonly take = (line: Buffer): Spool | undefined => {
     const { batching } = this;
     let full: Spool | undefined;
@@ -117,7 +117,7 @@ export class Batches {
     return full;
   };
 
-  /** The last batch, which is the only one and may be empty where the source has no more to give. */
+  /** The last batch. If the source gave no rows, it is the only batch and is empty. */
   rest(): Spool {
     this.report();
     return this.spool;

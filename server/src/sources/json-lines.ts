@@ -1,4 +1,4 @@
-// Rows that arrive as JSON Lines. They wait in a file, which is then read as any JSON file is, digit for digit.
+// Rows that arrive as JSON Lines. They are spooled to a file and read like any JSON file, so no digit is lost.
 import { randomUUID } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -12,7 +12,7 @@ const NAME = "source.jsonl";
 
 export interface JsonLines {
   readonly text: AsyncIterable<string | Uint8Array>;
-  /** Says where a line came from, such as "Row 3 of the API's reply". */
+  /** Says where a line came from, such as "Row 3 from the API". */
   whereIs(line: number | undefined): string;
 }
 
@@ -37,7 +37,7 @@ async function withFile<Result>(
     return await use([findFile(path, NAME) ?? []].flat());
   } catch (error) {
     if (!(error instanceof HeddleError) || error.problems[0].place?.file !== NAME) throw error;
-    // The file is Heddle's own, so it is no place to send the user to.
+    // The spooled file is temporary, so the error names the line's origin instead of the file.
     const { code, message, help, place } = error.problems[0];
     throw new HeddleError({ code, message: `${whereIs(place.line)}: ${message}`, help }, { cause: error });
   }

@@ -3,7 +3,7 @@ import { listed, nearest, withoutSecrets } from "../common/wording";
 import { expandVariables } from "../project/variables";
 import type { SourceContext } from "./source";
 
-/** Masking anything shorter would garble messages, and give the value away by what went missing. */
+/** Masking a shorter value would garble messages, and the gaps would give the value away. */
 const SHORTEST_SECRET = 4;
 
 /** Expands `${NAME}` in a source's settings, and remembers the values so that no message repeats them. */
@@ -20,7 +20,7 @@ export class Settings {
     });
   }
 
-  /** A value that stands for a user, a password or a query parameter may hold any character. */
+  /** Expands a URL, percent-encoding values in the user, password and query so that they may hold any character. */
   async expandUrl(url: string): Promise<string> {
     const [, scheme = "", user = "", address = "", query = ""] =
       /^(?:(\w+:\/\/)([^/?]*@)?)?([^?]*)(.*)$/s.exec(url) ?? [];

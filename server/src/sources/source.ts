@@ -11,7 +11,7 @@ import type { Host } from "../system/host";
 /** A value as the engine prints it. Text keeps every digit. */
 export type Cell = string | null;
 
-/** A DuckDB connection for one source. Its temporary tables and its directory go when the node ends. */
+/** A DuckDB connection for one source. Its temporary tables and its directory are deleted when the node ends. */
 export interface Scratch {
   /** Runs one or more statements. */
   run(sql: string): Promise<void>;
@@ -35,15 +35,15 @@ export interface SourceContext {
   note(note: Problem): void;
 }
 
-/** The rows that a load with a `Cursor` wants. It drops any others, so a source that cannot narrow need not. */
+/** The rows that a load with a `Cursor` wants. The load drops any others, so a source need not filter them itself. */
 export interface CursorWindow {
   readonly column: string;
-  /** Rows at this very value are wanted too, since more may have come. */
+  /** The lower bound. It is inclusive, since more rows with this value may have arrived. */
   readonly from?: string;
   readonly below?: string;
-  /** Whether rows with no value are wanted, as they are unless a range was asked for. */
+  /** Whether rows with a null cursor are wanted. True unless the user asked for a range. */
   readonly takesNulls: boolean;
-  /** A replace key. Every row of a group is wanted if one of them is. */
+  /** The table's replace key. If any row of a group is in the window, the whole group is wanted. */
   readonly groupedBy?: readonly string[];
   /** Where it is set, a source that reads in the cursor's order may publish batches of about this many rows. */
   readonly batchSize?: number;
@@ -52,16 +52,19 @@ export interface CursorWindow {
 export interface ReadContext extends SourceContext {
   /** The table's business columns, in DuckDB's types. */
   readonly columns: readonly Column[];
-  /** Whether the table keeps a column of the source as text, or would if it gained it. */
+  /** Whether the table stores this source column as text, or would if the column were added. */
   holdsAsText(column: Column): boolean;
   readonly request: LoadRequest;
-  /** What the last committed batch carried. A reload is told it too, and starts from nothing. */
+  /** The position committed with the last batch. A reload gets it too, but must read from the beginning. */
   readonly position: string | null;
   readonly window?: CursorWindow;
-  /** Aborted when the user stops the run. A followed load then has a while to end by itself, before `signal` is. */
+  /** Aborted when the user stops the run. A `--follow` load then has a while to finish before `signal` is aborted. */
   readonly finishing: AbortSignal;
   report(progress: NodeProgress): void;
-  /** What follows FROM in `scratch`, until the next batch: these columns of the table's rows that match `keys`. */
+  /**
+   * Reads these columns of the table's rows that match the query `keys`. Returns the SQL to put after FROM in
+   * `scratch`, which is valid until the next batch.
+   */
   heldRows(keys: string, columns: readonly string[]): Promise<string>;
   /**
    * Commits a batch whole, with its position, or throws and changes nothing. A snapshot is one batch.
@@ -83,21 +86,21 @@ export interface Batch {
    * standard spelling of its type (ISO dates, a decimal point); a value that would not convert exactly fails the load.
    */
   readonly rows: string;
-  /** The count of rows that wait in a file of the source's own. `rows` may then run again, so no copy is kept in memory. */
+  /** The row count, if the rows are in the source's own spool file. `rows` may then be rerun instead of copied. */
   readonly spooled?: number;
   /** A query for primary keys to delete. */
   readonly deletes?: string;
   /** Whether the batch replaces every row, as a truncate or a new snapshot of an incremental table does. */
   readonly replacesAll?: boolean;
-  /** A column, perhaps not one of the table's. For one key, the row with its greatest value wins and is no reject. */
+  /** A column, which need not be the table's. Of rows with one key, the greatest value wins and none is rejected. */
   readonly latestBy?: string;
   /** A text column that is not one of the table's, and says where each row came from. */
   readonly origin?: string;
-  /** The type that a column would be given if the table lacked it. Left out, it is the column's type in `rows`. */
+  /** The type that a column would be given if it were new to the table. The default is the column's type in `rows`. */
   inferType?(column: string): Promise<string | undefined>;
   /**
-   * Where to carry on from, in any form that the source likes. Left out, the position stays. A function is called
-   * once the rows have been read and checked, before anything is written, and may throw.
+   * Where to carry on from, in any form that the source likes. If left out, the position is unchanged. A function is
+   * called once the rows have been read and checked, before anything is written, and may throw.
    */
   readonly position?: string | ((rejectedOrigins: readonly string[]) => string);
   /** Finds a value that did not fit its column. It is called only on failure, so it may be slow. */

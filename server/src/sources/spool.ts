@@ -9,7 +9,7 @@ import { exactly } from "./files/scan";
 import type { Cell, Scratch } from "./source";
 
 const BUFFER_BYTES = 2 ** 20;
-/** Enough for a few row groups. With less, DuckDB spends a fifth of its time joining pieces of them. */
+/** A read buffer that holds a few row groups. With less, DuckDB spends a fifth of its time joining pieces of them. */
 const SMALLEST_READ_BYTES = 2 ** 25;
 const TAB = 9;
 const ESCAPES: Readonly<Record<string, string>> = { "\b": "b", "\f": "f", "\n": "n", "\r": "r", "\t": "t", "\v": "v" };
@@ -19,7 +19,7 @@ export interface SpooledColumn {
   readonly name: string;
   /** In DuckDB's spelling. */
   readonly type: string;
-  /** An expression of that type, over a field that may still hold escapes. */
+  /** A SQL expression of `type` that decodes a field, which may still contain COPY's escapes. */
   decode(field: string): string;
 }
 
@@ -28,7 +28,7 @@ export function lineOf(cells: readonly Cell[]): Buffer {
   return Buffer.from(`${cells.map((cell) => (cell === null ? "\\N" : escaped(cell))).join("\t")}\n`);
 }
 
-/** The text that a field stands for. Splitting at `\\` first keeps `\\n` from being read as a line break. */
+/** SQL that undoes a field's escapes. Splitting at `\\` first keeps `\\n` from being read as a line break. */
 export function unescaped(field: string): string {
   const replaced = Object.entries(ESCAPES).reduce(
     (text, [character, letter]) => `replace(${text}, '\\${letter}', chr(${character.charCodeAt(0)}))`,
@@ -38,14 +38,14 @@ export function unescaped(field: string): string {
   return `case when contains(${field}, '\\') then array_to_string(${parts}, '\\') else ${field} end`;
 }
 
-/** A select list that decodes the fields of a relation, under their own names. */
-export function decodedList(columns: readonly SpooledColumn[], relation: string): string {
+/** A select list that decodes the fields of `qualifier`, a table alias or a struct, and keeps their names. */
+export function decodedList(columns: readonly SpooledColumn[], qualifier: string): string {
   return columns
-    .map(({ name, decode }) => `${decode(`${relation}.${quoteName(name)}`)} as ${quoteName(name)}`)
+    .map(({ name, decode }) => `${decode(`${qualifier}.${quoteName(name)}`)} as ${quoteName(name)}`)
     .join(", ");
 }
 
-/** One field of a line, as it is written there. */
+/** One field of a line, still escaped. */
 export function fieldOf(line: Buffer, index: number): string {
   let start = 0;
   for (let skipped = 0; skipped < index; skipped++) start = line.indexOf(TAB, start) + 1;
@@ -88,7 +88,7 @@ export class Spool {
     rmSync(this.path, { force: true });
   }
 
-  /** What follows FROM, for the fields as they are written. */
+  /** The SQL that follows FROM, to read the fields as text that is still escaped. */
   fields(names: readonly string[]): string {
     this.flush();
     const columns = ["_heddle_margin", ...names].map((name) => `${quoteText(name)}: 'varchar'`).join(", ");

@@ -19,13 +19,13 @@ const ROWS_AT_ONCE = 10_000;
 
 /** Schema `_` for authored SQL. It is an in-memory database of that name, so `_.Bookmark` resolves in every item. */
 export class CatalogueSchema {
-  /** How much of each journal is in. A load has other journals than the build before it, so it copies afresh. */
+  /** How many rows of each journal are copied. A load has different journals from a build, so it copies afresh. */
   private readonly copied = new WeakMap<CatalogueCopy["journal"], number>();
   private readonly inTurn = pLimit(1);
 
   constructor(private readonly connection: Connection) {}
 
-  /** Nodes that run side by side take turns, as they share the copies. */
+  /** Concurrent nodes share the copied tables, so only one call runs at a time. */
   bringUpToDate(copies: readonly CatalogueCopy[]): Promise<unknown> {
     if (copies.length === 0) return Promise.resolve();
     return this.inTurn(async () => {

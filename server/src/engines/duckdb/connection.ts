@@ -8,13 +8,13 @@ import { duckDbError } from "./errors";
 /** An interrupt that arrives before its query has begun is lost, so it is repeated. */
 const INTERRUPT_EVERY_MILLISECONDS = 20;
 
-// The driver reads every string with this decoder, which would take a leading U+FEFF for a byte-order mark and drop it.
+// The driver decodes every string with `textDecoder`, which would drop a leading U+FEFF as a byte-order mark.
 const exactDecoder = new TextDecoder("utf-8", { ignoreBOM: true });
 textDecoder.decode = exactDecoder.decode.bind(exactDecoder);
 
 let queriesUnderWay = 0;
 
-// Node waits for its threads as it exits, and a query stuck in a read never ends. Only a signal can cut that short.
+// Node waits for its threads as it exits, and a query stuck in a read never ends. Only a signal ends that wait.
 process.once("exit", (code) => {
   if (code === EXIT.interrupted && queriesUnderWay > 0)
     process.removeAllListeners("SIGINT").kill(process.pid, "SIGINT");
@@ -59,13 +59,13 @@ export class Connection {
 
   async rows(sql: string): Promise<Cell[][]> {
     const result = await this.execute(sql);
-    // The result is already whole, so reading it need not wait its turn in the thread pool.
+    // The result is already in memory, so it is read synchronously instead of queueing for the thread pool.
     const rows = Array.from({ length: result.chunkCount }, (_, at) => result.getChunk(at).getRows()).flat();
     result.closeSync();
     return rows.map((row) => row.map((value) => (value === null ? null : String(value))));
   }
 
-  /** `before` is statements to run first, in the same call. */
+  /** `before` holds statements to run first, in the same call. */
   async describe(query: string, before = ""): Promise<Column[]> {
     const rows = await this.rows(`${before}describe ${query}`);
     return rows.map(([name, type]) => ({ name: name ?? "", type: type ?? "" }));

@@ -5,7 +5,7 @@ import { FINE_TIMESTAMP, quoteText } from "../../sql/duckdb";
 const INTEGER = /^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM)$/;
 const DECIMAL = /^DECIMAL\(\d+,\s*(\d+)\)$/;
 
-/** Significant digits that always survive a binary float, and the number that names one uniquely. */
+/** `safe` significant digits always survive a round trip through the float. `unique` digits identify any value. */
 const FLOATS: Record<string, { safe: number; unique: number }> = {
   FLOAT: { safe: 6, unique: 9 },
   DOUBLE: { safe: 15, unique: 17 },
@@ -22,9 +22,9 @@ const FRACTION_DIGITS: Record<string, number> = {
   "TIME WITH TIME ZONE": 6,
 };
 
-/** A shorter year could be a day. */
+/** The year must have at least four digits, as a shorter one could be mistaken for a day. */
 const STARTS_WITH_YEAR = "(-?\\d{4,}[-/. ].*|(?i:-?infinity))";
-/** A whole element, such as `007`, that starts with a zero. */
+/** An element of a list or struct, such as `007`, that has a leading zero. */
 const NESTED_CODE = `[[{=\\s,"']-?0\\d+["']?\\s*[\\]},]`;
 const ZONE = ":\\d\\d(\\.\\d*)?\\s*([+-]\\d|[A-Za-z])";
 
@@ -82,7 +82,7 @@ function timestampFromText(text: string, type: string): string {
   return `case when length(${text}) > 16 and ${contains(text, ZONE)} then ${utc} else ${local} end`;
 }
 
-/** A condition that text which DuckDB could read as `value` meant just that. */
+/** A condition that `value`, DuckDB's cast of `text`, lost nothing. For example, `2.6` cast to 3 fails it. */
 function exactness(text: string, value: string, type: string): string | undefined {
   const printed = `cast(${value} as VARCHAR)`;
   const sameDigits = `${significantDigits(text)} = ${significantDigits(printed)}`;
@@ -108,7 +108,7 @@ function exactness(text: string, value: string, type: string): string | undefine
   }
   if (isNested(type)) {
     const digitsOf = (each: string): string => `regexp_replace(${each}, '[^1-9]', '', 'g')`;
-    // A cast inside a list or a struct rounds as silently, and shows as a digit gone or changed.
+    // A cast inside a list or a struct also rounds silently. Rounding shows as a missing or changed digit.
     const same = `list_sort(string_split(${digitsOf(text)}, '')) = list_sort(string_split(${digitsOf(printed)}, ''))`;
     const codesIn = (each: string): string => `length(regexp_extract_all(${each}, ${quoteText(NESTED_CODE)}))`;
     return `${same} and ${codesIn(text)} <= ${codesIn(printed)}`;

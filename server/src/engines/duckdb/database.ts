@@ -12,11 +12,11 @@ import type { DuckDbSettings } from "./settings";
 // The driver would print an instant in this machine's zone.
 DuckDBTimestampTZValue.timezoneOffsetInMinutes = 0;
 
-/** A DuckDB instance with no file of its own. Items are attached to it, and any engine's sources work in one. */
+/** An in-memory DuckDB instance. Items are attached to it, and every engine uses one to prepare a source's rows. */
 export class Database {
   private constructor(
     private readonly instance: DuckDBInstance,
-    /** For spilled and spooled data. It goes at the close or, after a kill, at the next open. */
+    /** For spilled and spooled data. It is deleted on close or, if the process was killed, at the next open. */
     readonly temporaryDirectory: string,
   ) {}
 

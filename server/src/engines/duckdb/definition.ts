@@ -11,7 +11,7 @@ export const duckdb: EngineDefinition<DuckDbSettings, typeof DUCKDB_KEYS> = {
   name: "duckdb",
   installedBy: "heddle",
   isLocal: true,
-  // One process holds a DuckDB file.
+  // Only one process can have a DuckDB file open for writing.
   sharesWork: false,
   ignoresNameCase: true,
   supports: { ...SQL_ONLY, sources: true },

@@ -3,15 +3,15 @@ import type { RowSet } from "../../ports/session";
 import { quoteName } from "../../sql/duckdb";
 import type { Connection } from "./connection";
 
-/** Below this, the usual check costs less than finding the range first. */
+/** With fewer rows, the usual duplicate check costs less than finding the key's range first. */
 const MANY_ROWS = 50_000;
 const MOST_BITS_A_ROW = 32n;
 /** DuckDB's own limit for `bitstring_agg`. */
 const MOST_BITS = 1_000_000_000n;
 
 /**
- * Most large tables are keyed by a whole number from a sequence. Setting one bit for each such key finds a repeat
- * many times faster than a hash table does. Undefined for any other key.
+ * A query that counts duplicate keys with a bitmap, which is many times faster than a hash table. It suits dense
+ * integer keys, such as those from a sequence, which most large tables have. Undefined for any other key.
  */
 export async function denseRepeatsQuery(
   connection: Connection,

@@ -5,14 +5,20 @@ import { conversion, isNested } from "./conversion";
 
 const asText = (value: string): string => `cast(${value} as VARCHAR)`;
 
-/** A query's text keeps any collation that it was given, though its type does not show it. Printing a list drops it. */
+/**
+ * The value without its collation. Text keeps any collation that a query gave it, though the type does not show that.
+ * Casting a nested value to text drops the collation of the text inside.
+ */
 function exact(value: string, type: string): string {
   if (type === "VARCHAR") return `(${value} collate "binary")`;
   return isNested(type) && type.includes("VARCHAR") ? asText(value) : value;
 }
 
-/** Values differ if any of these do. DuckDB calls one month equal to thirty days, and 1 equal to 1.0 in a variant. */
-function aspects(value: string, type: string): string[] {
+/**
+ * Expressions to compare: two values differ if any of these differ. Some types are also compared as text, as DuckDB
+ * treats one month as equal to thirty days, and 1 as equal to 1.0 in a variant.
+ */
+function comparisonTerms(value: string, type: string): string[] {
   if (type === "VARCHAR") return [exact(value, type)];
   return /INTERVAL|VARIANT|VARCHAR/.test(type) ? [value, asText(value)] : [value];
 }
@@ -25,11 +31,11 @@ function isBlank(value: string, type: string): string {
 }
 
 function differs(left: string, right: string, type: string): string {
-  const others = aspects(right, type);
-  return anyOf(aspects(left, type).map((aspect, at) => `${aspect} is distinct from ${others[at]}`));
+  const others = comparisonTerms(right, type);
+  return anyOf(comparisonTerms(left, type).map((term, at) => `${term} is distinct from ${others[at]}`));
 }
 
-/** A PIVOT, or a variable that says what to read. */
+/** SQL whose columns depend on data: a PIVOT, or a variable that names the columns, table or file to read. */
 const SHAPED_BY_DATA = /\bpivot(_wider)?\b|\b(columns|query|query_table|read_\w+)\s*\(\s*getvariable\b/i;
 
 export const DUCKDB: Dialect = {
@@ -42,8 +48,8 @@ export const DUCKDB: Dialect = {
   isBlank,
   differs,
   ordering: (value, type) =>
-    aspects(value, type)
-      .map((aspect) => `${aspect} nulls first`)
+    comparisonTerms(value, type)
+      .map((term) => `${term} nulls first`)
       .join(", "),
   shapedByData: (sql) => SHAPED_BY_DATA.test(sql),
   conversion,

@@ -22,7 +22,7 @@ const KNOWN_FAILURES = [
   },
 ];
 
-/** DuckDB ends a message with the SQL that it was given, which is Heddle's as often as the author's. */
+/** DuckDB ends an error message by quoting the SQL, which is as often Heddle's as the author's. */
 const QUOTED_SQL = /\s*\nLINE (\d+):[\s\S]*$/;
 
 export function duckDbError(error: unknown): HeddleError {
@@ -40,7 +40,7 @@ export function duckDbError(error: unknown): HeddleError {
 
 const RUNS_EVERY_LOAD = "Setup runs at every load, so write it with TEMP, OR REPLACE or IF NOT EXISTS.";
 
-/** Places a failure at its line of the document. The statement must have started on the first line that was sent. */
+/** Adds the document's file and line to a SQL error. The statement must start on line 1 of the SQL that was sent. */
 export function placedInBody(error: unknown, path: string, statement: Statement): unknown {
   if (!(error instanceof HeddleError) || error.problems[0].code !== "sql_error") return error;
   const offset = Number(QUOTED_SQL.exec(messageOf(error.cause))?.[1] ?? 1) - 1;

@@ -12,19 +12,19 @@ import type { Connection } from "./connection";
 /** Long enough to outlast a preview in the editor, which holds the file for a moment. */
 const LOCK_PATIENCE_MILLISECONDS = 2000;
 
-/** Past this many, reading every column of the file beats describing each object. */
+/** Once more objects than this have been asked for, listing all the file's columns is faster than describing each. */
 const MANY_OBJECTS = 100;
 
 const MOST_OBJECTS_IN_LARGE_BLOCKS = 100;
 
-/** One item's attached file. No other process can write it meanwhile, so what it holds is listed only once. */
+/** One item's attached file. No other process can write to it meanwhile, so its objects are listed only once. */
 export class ItemFile {
-  /** Its name in SQL. It has a slash, so it cannot be mistaken for a schema. */
+  /** The attached database's name in SQL. It contains a slash, so it cannot be mistaken for a schema. */
   readonly alias: string;
   private readonly kinds = new Map<string, Shape["kind"]>();
   private readonly schemaNames = new Set<string>();
   private asked = 0;
-  /** Every table's columns. It is out of date for those that have been altered. */
+  /** Every table's columns, listed once. The entries for tables in `altered` are out of date. */
   private listing: Promise<Map<string, Column[]>> | undefined;
   private readonly altered = new Set<string>();
 
@@ -32,13 +32,13 @@ export class ItemFile {
     this.alias = quoteName(name);
   }
 
-  /** Reading a file that is not there finds an empty item. */
+  /** A file that does not exist is attached as an empty in-memory database. */
   static async attach(connection: Connection, name: string, file: string, access: "read" | "write"): Promise<ItemFile> {
     const item = new ItemFile(name);
     const source = existsSync(file)
       ? `${quoteText(file)} as ${item.alias} (read_only ${access === "read"})`
       : `':memory:' as ${item.alias}`;
-    await patiently(() => connection.run(`attach ${source}`));
+    await retryWhileLocked(() => connection.run(`attach ${source}`));
     const here = `database_name = ${quoteText(name)}`;
     const objects = await connection.rows(
       `select schema_name, table_name, 'table' from duckdb_tables() where ${here}
@@ -73,7 +73,7 @@ export class ItemFile {
       const kind = this.kinds.get(foldedName(name));
       const known = this.altered.has(foldedName(name)) ? undefined : listed?.get(foldedName(name));
       const describe = (): Promise<Column[]> => connection.describe(`select * from ${this.nameOf(name)}`);
-      // A view stays in the file when what it reads has gone.
+      // A view outlives the tables that it reads, so describing it can fail.
       shapes.push(
         kind && { kind, columns: known ?? (await (kind === "view" ? describe().catch(() => []) : describe())) },
       );
@@ -107,7 +107,7 @@ export class ItemFile {
     const columns = new Map<string, Column[]>();
     for (const [schema, object, name, type] of rows) {
       const table = foldedName({ schema: schema ?? "", object: object ?? "" });
-      // A view's listed columns are those that it had when it was made.
+      // DuckDB lists the columns that a view had when it was created, which may be out of date.
       if (this.kinds.get(table) !== "table") continue;
       if (!columns.has(table)) columns.set(table, []);
       columns.get(table)?.push({ name: name ?? "", type: type ?? "" });
@@ -141,7 +141,7 @@ function statementOf(change: SchemaChange, name: string): string {
   }
 }
 
-/** DuckDB cannot open a file whose header a kill cut short, so the file gets its name only once it is whole. */
+/** DuckDB cannot open a file whose header was cut short by a kill, so a draft is written and then renamed. */
 export async function createFile(connection: Connection, file: string, objects: number): Promise<void> {
   if (existsSync(file)) return;
   const draft = `${file}.${process.pid}.new`;
@@ -157,7 +157,7 @@ export async function createFile(connection: Connection, file: string, objects: 
   }
 }
 
-async function patiently(attach: () => Promise<void>): Promise<void> {
+async function retryWhileLocked(attach: () => Promise<void>): Promise<void> {
   const tolerates = (error: unknown, forMilliseconds: number): boolean =>
     error instanceof HeddleError &&
     error.problems[0].code === "data_file_held" &&

@@ -20,7 +20,7 @@ const exactJson: DuckDBValueConverter<Json> = (value, type) => {
   return JsonDuckDBValueConverter(value, type, exactJson);
 };
 
-/** The files are attached read-only, but a statement such as COPY or ATTACH could still write another. */
+/** Refuses anything but one query. The files are attached read-only, but COPY or ATTACH could write other files. */
 export async function readOnlyQuery(connection: Connection, sql: string): Promise<QueryResult> {
   const result = await connection.interruptible(async () => {
     const statements = await connection.native.extractStatements(sql);
@@ -32,7 +32,7 @@ export async function readOnlyQuery(connection: Connection, sql: string): Promis
       case StatementType.EXPLAIN:
         return ANALYSES_OTHER_THAN_QUERY.test(sql) ? undefined : statement.stream();
       case StatementType.MULTI:
-        // Any statement with a PIVOT in it has this type, but only a query can stand in brackets.
+        // Any statement with a PIVOT has this type. Brackets accept only a query, so they reject any write.
         return connection.native.run(`select * from (${sql.replace(/;\s*$/, "")}\n)`);
       default:
         return undefined;

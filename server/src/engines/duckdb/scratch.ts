@@ -6,7 +6,7 @@ import type { Cell, Scratch } from "../../sources/source";
 import type { Connection } from "./connection";
 import { DUCKDB } from "./dialect";
 
-/** A connection with work tables and a spool directory, which go when it closes. */
+/** A connection with work tables and a spool directory, which are deleted when it closes. */
 export class DuckDbScratch implements Scratch, WorkArea {
   readonly dialect = DUCKDB;
   private workTables: string[] = [];

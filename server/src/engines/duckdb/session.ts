@@ -13,7 +13,7 @@ import type { ItemFile } from "./item-file";
 import { DuckDbScratch } from "./scratch";
 import { StandIns } from "./stand-ins";
 
-/** The setup that can bear on a query's columns. The rest, such as INSERT and COPY, is left out of a rehearsal. */
+/** The setup statements that can affect a query's columns. `describeBody` skips the rest, such as INSERT and COPY. */
 const SHAPING_VERBS = new Set(["create", "alter", "drop", "set", "reset", "load", "attach", "pragma"]);
 
 /** Every connection has these databases, so DuckDB cannot tell what `System.User` means. */
@@ -71,7 +71,7 @@ export class DuckDbSession extends DuckDbScratch implements Session {
     }
   }
 
-  /** Making a view only binds its query, which costs half of what DESCRIBE does. */
+  /** Creating a view only binds its query, which costs half as much as DESCRIBE. */
   async describeTogether(bodies: readonly Body[]): Promise<(Column[] | undefined)[]> {
     await this.arrange(bodies, true);
     const views = bodies.map(({ statements }, at) => `create temp view "${at}" as ${statements[0]?.text}\n;`);
@@ -96,7 +96,7 @@ export class DuckDbSession extends DuckDbScratch implements Session {
   }
 
   async resolveType(declared: string): Promise<string> {
-    // Preparing it refuses a second statement.
+    // A prepared statement must be single, so this refuses a declared type that contains a second statement.
     const query = `select cast(null as ${declared})`;
     (await this.connection.interruptible(() => this.connection.native.prepare(query))).destroySync();
     return (await this.describe(query))[0]?.type ?? declared;
@@ -133,7 +133,7 @@ export class DuckDbSession extends DuckDbScratch implements Session {
     await super.close();
   }
 
-  /** A view cannot take its columns from the data, and DuckDB says so only when one is made. */
+  /** A view cannot take its columns from the data, and DuckDB reports that only when the view is created. */
   private tryAsView(query: string): Promise<void> {
     return this.run(`create temp view _heddle_view as ${query}\n; drop view _heddle_view`);
   }
@@ -170,12 +170,12 @@ export class DuckDbSession extends DuckDbScratch implements Session {
   }
 }
 
-/** A column of nothing but nulls has no type of its own, and text can take whatever comes later. */
+/** An all-null column has no type, so it becomes text, which can hold any later value. */
 function withoutNullType(columns: readonly Column[]): Column[] {
   return columns.map(({ name, type }) => ({ name, type: type.replaceAll('"NULL"', "VARCHAR") }));
 }
 
-/** A view numbers a column that its query repeats, which would hide that fault. */
+/** A view renames a duplicate column (`id` to `id_1` or `id:1`), which would hide the duplicate from the build. */
 function hasRenamedRepeat(columns: readonly Column[]): boolean {
   const names = new Set(columns.map(({ name }) => name.toLowerCase()));
   return [...names].some((name) => /[:_]\d+$/.test(name) && names.has(name.replace(/[:_]\d+$/, "")));

@@ -17,13 +17,13 @@ export class StandIns {
 
   constructor(private readonly item: ItemFile) {}
 
-  /** Statements that put the bodies' stand-ins in place. In a rehearsal, whatever a body creates joins them. */
+  /** SQL that creates the bodies' stand-ins. In a rehearsal, objects that a body creates go in their database too. */
   arrange(bodies: readonly Body[], rehearsal: boolean): string {
     const standIns = bodies.flatMap((body) => body.standIns);
     const statements = bodies.flatMap((body) => body.statements);
     const sql = this.searchPath ? [] : [`attach ':memory:' as ${this.alias}`];
     const referenced = statements.flatMap(({ references }) => references.map(({ schema }) => schema));
-    // A body may also name a table in text, as `query_table` does.
+    // A body may also name a table in a string, as with `query_table`, so a rehearsal adds all the item's schemas.
     const reachable = rehearsal ? [...referenced, ...this.item.schemas] : [];
     for (const schema of [...standIns.map(({ name }) => name.schema), ...reachable]) {
       if (schema === "_" || this.schemas.has(schema.toLowerCase())) continue;
@@ -50,7 +50,7 @@ export class StandIns {
     return sql.map((statement) => `${statement}; `).join("");
   }
 
-  /** Statements that remove them. */
+  /** SQL that removes the stand-ins. */
   remove(): string {
     return this.searchPath ? `use ${this.item.alias}; detach ${this.alias}` : "";
   }

@@ -52,7 +52,7 @@ export class DuckDbTargets implements Targets {
     const targetsOf = (id: string): string[] =>
       shortcuts.filter((row) => itemId(row) === id).map((row) => `${row.targetItemType}/${row.targetItemName}`);
     const wanted = new Set([...objects.keys(), ...reachable(objects.keys(), targetsOf).keys()]);
-    // In one order, so that two commands cannot each hold a file that the other waits for.
+    // Files are locked in sorted order, so that two commands cannot deadlock.
     for (const id of [...wanted].sort()) {
       const item = parseItemId(id);
       if (!item || this.files.has(id)) continue;

@@ -7,7 +7,7 @@ import { TSQL_SYNTAX } from "../../sql/tsql";
 import type { FabricSettings } from "./settings";
 import { FABRIC_KEYS, readFabricSettings, withFabricNamesExpanded } from "./settings";
 
-/** For what Fabric's web services do: barriers and model refreshes. */
+/** The lane for work that Fabric's web services do: barriers and model refreshes. */
 const SERVICES: Lane = { name: "services", limit: 4 };
 
 export const fabric: EngineDefinition<FabricSettings, typeof FABRIC_KEYS> = {

@@ -9,17 +9,17 @@ import { type HttpReply, hasStatus, jsonOf, textOf } from "../../network/http/re
 
 export interface Commit {
   readonly name: string;
-  /** To the second, as OneLake tells it. */
+  /** To the second, as OneLake reports it. */
   readonly publishedAtMilliseconds: number;
 }
 
-/** What some commits did to a table. Paths are relative to it. */
+/** The combined effect of some commits on a table. Paths are relative to the table's directory. */
 export interface Changes {
-  /** False for commits that only made the table, altered it or compacted it. */
+  /** False if the commits only created, altered or compacted the table. */
   readonly changesRows: boolean;
-  /** The files that they add with changed rows, newest first. A file that only lost rows is added again. */
+  /** The files added with changed rows, newest first. A file that only lost rows counts, as Delta adds it again. */
   readonly written: readonly string[];
-  /** The files that they add and leave in place. */
+  /** The files that the commits add and do not later remove. */
   readonly live: readonly string[];
 }
 
@@ -40,7 +40,7 @@ export class DeltaLog {
     this.table = [warehouseId, "Tables", schema, object];
   }
 
-  /** Oldest first. A table that was never published has none. */
+  /** The table's commits, oldest first. A table that was never published has none. */
   async commits(signal: AbortSignal): Promise<Commit[]> {
     const first = this.listing([...this.table, "_delta_log"], signal);
     const next = ({ headers }: HttpReply): HttpRequest | undefined => {
@@ -85,7 +85,7 @@ export class DeltaLog {
     return Date.parse(headers["last-modified"] ?? "");
   }
 
-  /** OneLake's own clock, to the second. The Warehouse is listed, as its table may not be there yet. */
+  /** OneLake's clock, to the second. The request lists the Warehouse, as the table may not be there yet. */
   async nowMilliseconds(signal: AbortSignal): Promise<number> {
     const { headers } = await this.oneLake.send(this.listing(this.table.slice(0, 1), signal));
     return Date.parse(headers.date ?? "");

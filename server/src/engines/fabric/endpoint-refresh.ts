@@ -47,7 +47,10 @@ export async function refreshEndpoint(
   return { outcome: "succeeded", counts: NO_ROWS, notes: failed.length > 0 ? [unread] : [] };
 }
 
-/** A view or a shortcut may read any table. A Lakehouse with no schemas reports bare names. */
+/**
+ * Tests whether the run reads a table. A view or a shortcut may read any table, so then all count. Names match with or
+ * without a schema, as a Lakehouse with no schemas reports bare names.
+ */
 function neededBy({ crossings }: BarrierNode): (table: TableSync) => boolean {
   const producers = crossings.map(({ producer }) => producer);
   if (producers.some(({ type, role }) => type !== "Table" || role !== "Data")) return () => true;

@@ -1,5 +1,5 @@
-// An estate that Weaver installed in Microsoft Fabric. Heddle plans it, calls what Weaver installed, and records
-// Weaver's own rows. Its own records stay on this machine, as Weaver's build prunes schemas that it does not know.
+// An estate that Weaver installed in Microsoft Fabric. Heddle plans the load, calls the code that Weaver installed, and
+// writes Weaver's catalogue rows. Schema `_heddle` stays local, as Weaver's build prunes unknown schemas.
 
 import { from, read, type Store } from "../../catalogue/store";
 import { estateOf, readCatalogueRows, readStatusRows } from "../../catalogue/weaver/read-estate";
@@ -30,7 +30,7 @@ import { Workspace } from "./workspace";
 /** Without a catalogue, models refresh and nothing is recorded in Fabric. */
 const NO_CATALOGUE: Store = {
   create: async () => {},
-  select: async (selections) => selections.map(() => []),
+  select: async (tableReads) => tableReads.map(() => []),
   apply: async (changes) => changes.map(() => 0),
   close: async () => {},
 };
@@ -63,7 +63,7 @@ export class FabricEngine implements WeaverEngine {
     return estateOf({ ...rows, mirrorStatuses: await this.readMirrorStatuses(rows.mirrors) }, "weaver");
   }
 
-  /** Connects only if the estate mirrors something and names its source. */
+  /** Connects only if the estate has live mirrors and `mirror` names their source catalogue. */
   async readMirrorStatuses(mirrors: readonly MirrorRow[]): Promise<readonly LoadStatusRow[] | undefined> {
     const [name, , workspace] = this.deployment.settings.mirror?.split("/").reverse() ?? [];
     if (!name || !mirrors.some(({ deletedAt }) => deletedAt === NOT_DELETED)) return undefined;

@@ -9,7 +9,7 @@ const libraries = z.object({
   continuationToken: z.string().nullish(),
 });
 
-/** A package from PyPI, or a wheel that was uploaded. */
+/** Matches Weaver's library, as a package from PyPI or as an uploaded wheel. */
 const WEAVER = /^weaverstack($|[^a-z_])/i;
 
 export const NO_ENVIRONMENT: Problem = {
@@ -33,7 +33,7 @@ export class Environment {
     return this.owner.itemId("Environment", this.name, signal);
   }
 
-  /** Why Weaver cannot run in it, as far as that can be known without starting Spark. */
+  /** Why Weaver cannot run in this Environment, as far as that can be known without starting Spark. */
   async fault(): Promise<Problem | undefined> {
     try {
       const path = await this.owner.path(`environments/${await this.id()}/libraries`);

@@ -47,7 +47,7 @@ export class FabricSpark {
     return this.environment ? this.environment.fault() : NO_ENVIRONMENT;
   }
 
-  /** Runs the module that Weaver installed for a Table or Folder. It records nothing. */
+  /** Runs the module that Weaver installed for a Table or Folder. The module writes nothing to the catalogue. */
   async load({ id, target, subject }: LoadNode, { plan, signal }: NodeContext): Promise<NodeResult> {
     const { workspace, catalogue, environment } = this.settings;
     const { policy, reload, ignoreStabilityThreshold } = plan.request;
@@ -65,7 +65,7 @@ export class FabricSpark {
     return resultOf(await worker.call(weaverNode, { method: "load", arguments: call, title: id, signal }));
   }
 
-  /** Reads a row of each of a table's data files through each shortcut to it, or throws. */
+  /** Throws unless a table's data files are readable through every shortcut. It reads one row of each file. */
   async open(shortcuts: readonly ShortcutAddress[], files: readonly string[], signal: AbortSignal): Promise<void> {
     if (files.length === 0) return;
     const workspace = this.workspace;

@@ -1,4 +1,4 @@
-// Names find a Fabric item. The GUIDs that Weaver recorded show that it is still the item that Weaver built.
+// Fabric items are found by name. The GUIDs that Weaver recorded show whether each is still the item that it built.
 
 import { HeddleError, type Problem } from "../../common/problem";
 import type { InstalledGraph, InstalledItem } from "../../estate/estate";
@@ -13,7 +13,7 @@ function differs(recorded: string | null, actual: string): boolean {
 
 async function faultOf(installation: InstalledItem, workspace: Workspace): Promise<Problem | undefined> {
   const { itemType, targetName, workspaceGuid } = installation;
-  // An early Weaver wrote the target's name where the GUID now goes.
+  // Early versions of Weaver stored the target's name in the GUID column.
   const itemGuid = installation.targetItemGuid === targetName ? null : installation.targetItemGuid;
   if (workspaceGuid === null && itemGuid === null) return undefined;
   const item = itemId(installation);
@@ -41,7 +41,7 @@ async function faultOf(installation: InstalledItem, workspace: Workspace): Promi
   }
 }
 
-/** The nodes, by ID, whose items are no longer the ones that the catalogue describes. */
+/** A problem, by node ID, for each node whose Fabric item is not the one that the catalogue describes. */
 export async function misboundNodes(
   plan: Plan,
   { items }: InstalledGraph,

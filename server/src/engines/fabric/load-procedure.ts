@@ -1,4 +1,4 @@
-// Calls the procedure that Weaver installed to load a Warehouse table. It records nothing, so the runner does.
+// Calls the procedure that Weaver installed to load a Warehouse table. The runner, not the procedure, records the load.
 import * as z from "zod";
 import { parseInstant } from "../../common/instant";
 import { HeddleError } from "../../common/problem";
@@ -40,12 +40,12 @@ const OUTPUT_TYPES: Record<keyof z.infer<typeof outputs>, string> = {
   is_refusal: "bit",
 };
 
-/** Fabric drops a procedure's outputs when it throws, so a refusal is asked for as a result. */
+/** Fabric drops a procedure's outputs when it throws, so `return_refusal` makes it return a refusal instead. */
 function inputsOf({ policy, reload, ignoreStabilityThreshold }: LoadRequest): Record<string, 0 | 1> {
   return {
     fault_tolerant: policy === "fault_tolerant" ? 1 : 0,
     return_refusal: 1,
-    // These two are passed only when set, so that a procedure which predates them still loads.
+    // These two are passed only when set, so that older procedures without them still work.
     ...(reload && { reload: 1 }),
     ...(ignoreStabilityThreshold && { ignore_stability_threshold: 1 }),
   };
@@ -93,7 +93,7 @@ function resultOf({ columns, rows: [row = []] }: ResultSet, procedure: string): 
   return { outcome: data.is_refusal ? "refused" : "failed", counts, problem: { code: "primitive_failure", message } };
 }
 
-/** Whether the procedure lacks a parameter that was passed. The server's message is no proof, so it is asked. */
+/** Whether the procedure lacks one of `inputs`. The error message does not prove that, so `sys.parameters` is read. */
 async function isOutdated(pool: TdsPool, procedure: string, inputs: readonly string[]): Promise<boolean> {
   const sql = `select name from sys.parameters where object_id = object_id(${textLiteral(procedure)})`;
   const { rows } = await pool.use((connection) => connection.last(sql)).catch(() => ({ rows: [] }));
@@ -101,7 +101,7 @@ async function isOutdated(pool: TdsPool, procedure: string, inputs: readonly str
   return installed.size > 0 && inputs.some((name) => !installed.has(`@${name}`));
 }
 
-/** One transaction, committed on any return, since a refusal leaves evidence of its rejects. */
+/** Runs in one transaction, which commits even after a refusal so that the rejected rows are kept as evidence. */
 export async function callLoadProcedure(
   pool: TdsPool,
   { subject: { key } }: LoadNode,

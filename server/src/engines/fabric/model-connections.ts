@@ -1,4 +1,4 @@
-// A model that Weaver has just deployed has no data connections. Weaver binds them at its first refresh, as this does.
+// A newly deployed semantic model has no data connections. Like Weaver, Heddle binds them at the first refresh.
 import * as z from "zod";
 import { HeddleError } from "../../common/problem";
 import { listed } from "../../common/wording";
@@ -7,7 +7,7 @@ import type { FabricServices } from "./services";
 export interface Model {
   readonly workspaceId: string;
   readonly id: string;
-  /** Whether every source that the catalogue records for it is read in Direct Lake. */
+  /** Whether all of the model's sources in the catalogue are read in Direct Lake mode. */
   readonly directLake: boolean;
 }
 
@@ -30,7 +30,7 @@ const connection = z.object({
 
 const BINDABLE = new Set(["ShareableCloud", "OnPremisesGateway", "VirtualNetworkGateway"]);
 
-/** Binds each unbound SQL source to the one connection with its `server;database`, and returns those that have none. */
+/** Binds each unbound SQL source to the connection whose path is its `server;database`. Returns the unmatched paths. */
 export async function bindDataSources(services: FabricServices, model: Model, signal: AbortSignal): Promise<string[]> {
   const { workspaceId, id } = model;
   const { value } = await services.powerBi.json(dataSources, {

@@ -20,7 +20,7 @@ type RefreshState = z.infer<typeof refreshState>;
 
 const UNDER_WAY = new Set(["Unknown", "NotStarted", "InProgress"]);
 const ENDED = new Set(["Completed", "Failed", "Disabled", "Cancelled"]);
-const MAY_RUN_ON = "The refresh had started, and may still be running. See the model's refresh history.";
+const MAY_STILL_BE_RUNNING = "The refresh had started, and may still be running. See the model's refresh history.";
 const CANCEL_TIMEOUT_MILLISECONDS = 10_000;
 
 export async function refreshModel(services: FabricServices, model: Model, signal: AbortSignal): Promise<NodeResult> {
@@ -82,7 +82,7 @@ async function watch(services: FabricServices, path: string, signal: AbortSignal
   } catch (error) {
     if (signal.aborted) await cancel(services, path);
     if (signal.aborted || !(error instanceof HeddleError)) throw error;
-    throw new HeddleError({ ...error.problems[0], help: MAY_RUN_ON }, { retryable: error.retryable });
+    throw new HeddleError({ ...error.problems[0], help: MAY_STILL_BE_RUNNING }, { retryable: error.retryable });
   }
 }
 
@@ -92,11 +92,11 @@ async function cancel({ powerBi }: FabricServices, path: string): Promise<void> 
     await powerBi.send({ method: "DELETE", path, signal });
   } catch (error) {
     const message = `The run was stopped, but the refresh could not be cancelled: ${messageOf(error)}`;
-    throw new HeddleError({ code: "interrupted", message, help: MAY_RUN_ON }, { retryable: true });
+    throw new HeddleError({ code: "interrupted", message, help: MAY_STILL_BE_RUNNING }, { retryable: true });
   }
 }
 
-/** The service repeats one cause for every table, and says of the rest only that they were cancelled with it. */
+/** The service repeats a cause for each table, or says only that a table was cancelled. Each cause is kept once. */
 function failureText({ status, extendedStatus, messages, serviceExceptionJson }: RefreshState): string {
   const errors = messages?.filter(({ type }) => type !== "Warning").map(({ message }) => message);
   const all = [...new Set(sentencesIn([errors, serviceExceptionJson]))];
@@ -105,7 +105,7 @@ function failureText({ status, extendedStatus, messages, serviceExceptionJson }:
   return `The refresh ended as ${extendedStatus ?? status}${said ? `: ${said}` : "."}`;
 }
 
-const TELLING_FIELDS = ["errorDescription", "message", "error", "pbi.error", "details", "detail", "value"];
+const MESSAGE_FIELDS = ["errorDescription", "message", "error", "pbi.error", "details", "detail", "value"];
 
 /** Causes arrive as JSON inside strings inside JSON. */
 function sentencesIn(value: unknown): string[] {
@@ -118,6 +118,6 @@ function sentencesIn(value: unknown): string[] {
   }
   const fields = z.record(z.string(), z.unknown()).safeParse(value).data;
   if (!fields) return [];
-  const sentences = TELLING_FIELDS.flatMap((name) => sentencesIn(fields[name]));
+  const sentences = MESSAGE_FIELDS.flatMap((name) => sentencesIn(fields[name]));
   return sentences.length > 0 ? sentences : sentencesIn(fields.errorCode ?? fields.code);
 }

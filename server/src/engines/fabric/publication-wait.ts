@@ -1,4 +1,4 @@
-// The barrier between a Warehouse load and whatever reads its table through OneLake, where it appears some time later.
+// The barrier between a Warehouse load and whatever reads its table through OneLake, where changes appear later.
 import { from, read, type Store } from "../../catalogue/store";
 import { objectRow } from "../../catalogue/weaver/rows";
 import { LOAD_STATISTIC } from "../../catalogue/weaver/tables";
@@ -20,13 +20,13 @@ const awaitedTables = derived(
   (plan: Plan) => new Set(plan.nodes.map((node) => (node.kind === "onelake_publication" ? node.publishes : null))),
 );
 
-/** How to tell the publication of one load from that of earlier writes, which may come late. */
+/** Identifies a load's commit in the Delta log, where the commits of earlier writes may also appear late. */
 interface Awaited {
-  /** By OneLake's clock, to the second. */
+  /** When the load started, by OneLake's clock, to the second. */
   readonly startedAtMilliseconds: number;
-  /** The commits that were there before it, where that is known. */
+  /** The names of the commits that existed before the load, if they are known. */
   readonly before?: ReadonlySet<string>;
-  /** What shows it in the log: a file of new rows, the removal of some, or for an older load any commit. */
+  /** What to wait for in the log: a file of new rows, a removal of rows, or (for an older load) any commit. */
   readonly sign: "new file" | "removal" | "any commit";
 }
 
@@ -41,7 +41,7 @@ export class Publications {
   private readonly workspace: Workspace;
   private readonly spark: FabricSpark;
   private readonly catalogue: Store;
-  /** The tables that this process has loaded. Undefined for a load that changed nothing. */
+  /** The tables that this process has loaded. The value is undefined if the load changed no rows. */
   private readonly loads = new Map<EstateObject, Awaited | undefined>();
 
   constructor(workspace: Workspace, spark: FabricSpark, catalogue: Store) {
@@ -50,7 +50,7 @@ export class Publications {
     this.catalogue = catalogue;
   }
 
-  /** Runs a Warehouse load, having noted what was published before it if a barrier follows. */
+  /** Runs a Warehouse load. If a barrier waits for its table, the existing commits are noted first. */
   async around(
     { subject }: LoadNode,
     { plan, signal }: NodeContext,
@@ -92,7 +92,7 @@ export class Publications {
       try {
         const changes = await log.changesIn(commits, signal);
         obstacle = "no new commit holds the changes of its last load";
-        if (!(await includeLoad(changes, awaited, log, signal))) return {};
+        if (!(await containsLoad(changes, awaited, log, signal))) return {};
         await this.spark.open(shortcuts, changes.live, signal);
         return { done: true };
       } catch (error) {
@@ -105,7 +105,7 @@ export class Publications {
     return { outcome: "succeeded", counts: NO_ROWS };
   }
 
-  /** The last load on record that changed rows. It may be that of a run which is resumed, or which gave up waiting. */
+  /** The last recorded load that changed rows, perhaps in a run that is being resumed or that gave up waiting. */
   private async recordedLoad(table: EstateObject, signal: AbortSignal): Promise<Awaited | undefined> {
     const latest = { by: "startedAt", count: RECORDS_SEARCHED } as const;
     const { loads } = await read(this.catalogue, {
@@ -114,11 +114,11 @@ export class Publications {
     for (const [at, { startedAt, rowsInserted, rowsUpdated, rowsDeleted }] of loads.entries()) {
       const sign = signOf((rowsInserted ?? 0) + (rowsUpdated ?? 0), rowsDeleted ?? 0);
       if (!startedAt || !sign) continue;
-      // The record is by a client's clock. One that runs ahead would put the load after its own publication.
+      // `startedAt` is by a client's clock. If that runs ahead of OneLake's, the load seems to start after its commit.
       const oneLakeMilliseconds = await (await this.logOf(table, signal)).nowMilliseconds(signal);
       const leadMilliseconds = Math.max(0, Date.now() - oneLakeMilliseconds);
       const startedAtMilliseconds = Math.floor((microsecondsOf(startedAt) / 1000 - leadMilliseconds) / 1000) * 1000;
-      // An earlier load may be so old that its commit is cleared away, or its table built anew.
+      // An earlier load may be so old that its commit has been cleaned up, or its table rebuilt.
       const isEarlier = at > 0 || this.loads.has(table);
       return { startedAtMilliseconds, sign: isEarlier ? "any commit" : sign };
     }
@@ -132,8 +132,8 @@ export class Publications {
   }
 }
 
-/** A commit does not name its transaction. But an earlier write made its files before the load began. */
-async function includeLoad(changes: Changes, load: Awaited, log: DeltaLog, signal: AbortSignal): Promise<boolean> {
+/** Whether the changes include the load's. Commits name no transaction, so look for files written since it began. */
+async function containsLoad(changes: Changes, load: Awaited, log: DeltaLog, signal: AbortSignal): Promise<boolean> {
   if (load.sign === "removal") return changes.changesRows;
   const sinceMilliseconds = load.startedAtMilliseconds - CLOCK_SLACK_MILLISECONDS;
   for (const file of changes.written)

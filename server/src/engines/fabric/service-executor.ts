@@ -48,7 +48,7 @@ export class ServiceExecutor implements Executor {
     return new Map([...(fault ? lakehouseLoads.map(({ id }) => [id, fault] as const) : []), ...others]);
   }
 
-  /** Weaver decides how each load writes, so its word for the load stands in. */
+  /** Weaver decides how each load writes, so Weaver's name for the kind of load is reported as the strategy. */
   strategyOf(node: PlanNode): string {
     return primitiveKindOf(node);
   }
@@ -75,7 +75,7 @@ export class ServiceExecutor implements Executor {
     return this.spark.close();
   }
 
-  /** The planner has refused a model whose installation lacks either GUID. */
+  /** Both GUIDs are present, as the planner refuses a model whose installation lacks either. */
   private modelOf({ subject: { item, reads } }: LoadNode): Model {
     return {
       workspaceId: item.workspaceGuid ?? "",

@@ -1,4 +1,4 @@
-// Microsoft's three web services, and the conventions of Fabric's own: pages and long-running operations.
+// Clients for Fabric, Power BI and OneLake, with Fabric's conventions for paging and long-running operations.
 import * as z from "zod";
 import { parsedJson } from "../../common/json";
 import { HeddleError } from "../../common/problem";
@@ -12,14 +12,14 @@ import { type Polling, poll } from "../../system/poll";
 export interface ServiceSettings {
   readonly urls: { readonly fabric: string; readonly powerBi: string; readonly oneLake: string };
   readonly patience?: Partial<Patience>;
-  /** The longest wait between two looks at work that is under way. */
+  /** The longest wait between two polls of work in progress. */
   readonly pollMilliseconds: number;
-  /** How long a service may be out of reach while work there is under way. */
+  /** How long a service may be unreachable while its work is being polled. */
   readonly outageMilliseconds: number;
   readonly publicationTimeoutMilliseconds: number;
 }
 
-/** Only the process's own environment moves a service, so that no file in a project can draw a token away. */
+/** Only environment variables can override a service's URL, so that no project file can send a token elsewhere. */
 export function serviceSettings(variables = process.env): ServiceSettings {
   return {
     urls: {
@@ -66,7 +66,7 @@ export class FabricServices {
     this.settings = settings;
   }
 
-  /** How to watch work that is under way at one of the services. */
+  /** The options for polling work in progress at any of the services. */
   polling(signal: AbortSignal | undefined): Polling {
     const { pollMilliseconds, outageMilliseconds } = this.settings;
     return { longestMilliseconds: pollMilliseconds, signal, tolerates: toleratingOutage(outageMilliseconds) };
@@ -84,7 +84,7 @@ export class FabricServices {
     return pages.flat();
   }
 
-  /** The result of a call that may answer at once, or with an operation to follow. */
+  /** The result of a call that either answers at once or returns 202 with a long-running operation to poll. */
   async operation<Result>(result: z.ZodType<Result>, request: HttpRequest): Promise<Result> {
     const { signal } = request;
     const accepted = await this.fabric.send({ timeoutMilliseconds: OPERATION_TIMEOUT_MILLISECONDS, ...request });

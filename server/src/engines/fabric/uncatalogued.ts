@@ -9,7 +9,7 @@ import type { Workspace } from "./workspace";
 /** A workspace with no catalogue, as an estate that holds its semantic models and nothing else. */
 export async function uncataloguedEstate(workspace: Workspace, { targets }: FabricSettings): Promise<Estate> {
   const workspaceGuid = await workspace.id();
-  // Two models may have one name, which then means neither.
+  // A name that two models share is ambiguous, so it maps to null.
   const guids = new Map<string, string | null>();
   for (const { type, displayName, id } of await workspace.items()) {
     if (type === "SemanticModel") guids.set(displayName, guids.has(displayName) ? null : id);

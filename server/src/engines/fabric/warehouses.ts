@@ -16,7 +16,7 @@ export class Warehouses {
     private readonly host: Host,
   ) {}
 
-  /** Takes a physical item, which is not looked for until a connection is needed. */
+  /** The pool for a physical item. The item is not looked up in Fabric until a connection is needed. */
   pool({ itemType, itemName }: ItemKey): TdsPool {
     const { workspace, host } = this;
     const id = `${itemType}/${itemName}`;

@@ -1,7 +1,7 @@
 """Calls what Weaver installed in a Lakehouse, from inside a Fabric Spark session.
 
-Each public way to load also records the load, under a workflow ID of its own. Weaver's runner records nothing unless
-it is asked to, so one node is run through it, and Heddle records that node with the rest of its run.
+Weaver's public load functions also record the load, each under a new workflow ID. Its Runner records nothing unless
+asked, so each node is run through the Runner, and Heddle records the node with the rest of the run.
 """
 
 import re

@@ -16,7 +16,7 @@ const lakehouse = z.object({ properties: z.object({ sqlEndpointProperties: sqlEn
 export type FabricItem = z.infer<typeof item>;
 export type FabricItemType = "Warehouse" | "Lakehouse" | "Environment" | "SemanticModel";
 
-/** Finds a workspace's items by name. Each question is put to Fabric once, however many nodes ask it. */
+/** Finds a workspace's items by name. Successful lookups are cached, so nodes share one request to Fabric. */
 export class Workspace {
   readonly services: FabricServices;
   readonly name: string;
@@ -30,7 +30,7 @@ export class Workspace {
   id(signal?: AbortSignal): Promise<string> {
     return this.once("id", async () => {
       const workspaces = await this.services.list(named, { path: "workspaces", signal });
-      return theOne(workspaces, this.name, "workspace", "that this account can see").id;
+      return findByName(workspaces, this.name, "workspace", "that this account can see").id;
     });
   }
 
@@ -40,7 +40,7 @@ export class Workspace {
 
   async itemId(type: FabricItemType, name: string, signal?: AbortSignal): Promise<string> {
     const ofType = (await this.items(signal)).filter((each) => each.type === type);
-    return theOne(ofType, name, type, `in workspace ${this.name}`).id;
+    return findByName(ofType, name, type, `in workspace ${this.name}`).id;
   }
 
   /** The host to connect to over TDS. The database is the Warehouse's name. */
@@ -79,7 +79,12 @@ export class Workspace {
   }
 }
 
-function theOne<Named extends z.infer<typeof named>>(all: Named[], name: string, what: string, where: string): Named {
+function findByName<Named extends z.infer<typeof named>>(
+  all: Named[],
+  name: string,
+  what: string,
+  where: string,
+): Named {
   const [found, twin] = all.filter(({ displayName }) => displayName === name);
   if (found && !twin) return found;
   if (twin) {

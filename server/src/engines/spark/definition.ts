@@ -16,7 +16,7 @@ export const spark: EngineDefinition<SparkSettings, typeof SPARK_KEYS> = {
   querySyntax: SPARK_SYNTAX,
   syntaxOf: () => SPARK_SYNTAX,
   laneOf: laneOfItem,
-  // The catalogue is the estate. Without a server it is in the estate's directory, whichever Livy does the work.
+  // The catalogue identifies the estate, and Livy's address does not. With no server, the catalogue is local.
   addressOf: ({ catalogueServer }) => [catalogueServer?.server, catalogueServer?.catalogue],
   keys: SPARK_KEYS,
   readSettings: readSparkSettings,

@@ -9,7 +9,7 @@ const ACTION = "_heddle_action";
 
 const list = (names: readonly string[]): string => names.map(quote).join(", ");
 
-/** The one statement, and so the one Delta commit, that makes a publication. */
+/** A publication as a single statement, so that it is a single Delta commit. */
 export function publishingStatement(table: string, { deletes, updates, inserts }: Publication): string | undefined {
   if (deletes === "all" && !inserts) return `delete from ${table}`;
   const matching = updates ?? (deletes === "all" ? undefined : deletes);

@@ -33,7 +33,7 @@ function conversion(value: string, from: string, to: string): Conversion | undef
   if (from === "STRING") return fromText(value, to);
   if (to in FLOAT_DIGITS && (INTEGER.test(from) || DECIMAL.test(from))) return fromText(printed(value), to);
   const converted = tryCast(value, to);
-  // An empty array's elements have no type to go back to.
+  // An empty array has the element type VOID, so the result cannot be cast back to compare it.
   if (from.includes("VOID")) return { value: converted, fits: `${converted} is not null` };
   return { value: converted, fits: `${comparable(tryCast(converted, from), from)} <=> ${comparable(value, from)}` };
 }
@@ -47,7 +47,7 @@ function fromText(source: string, type: string): Conversion {
   return { value, fits: exact ? `(${value} is not null and ${exact})` : `${value} is not null` };
 }
 
-/** A condition that text which Spark could read as `value` meant just that. */
+/** A condition that `value`, Spark's cast of `source`, lost nothing. For example, `2.6` cast to 2 fails it. */
 function exactness(source: string, value: string, type: string): string | undefined {
   const digits = significantDigits(source);
   const sameDigits = `${digits} = ${significantDigits(printed(value))}`;

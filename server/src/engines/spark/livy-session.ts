@@ -9,11 +9,11 @@ import { poll } from "../../system/poll";
 
 export interface LivyEndpoint {
   readonly http: HttpClient;
-  /** The path of its sessions. */
+  /** The path of the endpoint's `sessions` collection. */
   readonly path: string;
-  /** What to ask for in a new session, besides its name. */
+  /** The body of the request that creates a session, apart from its name. */
   readonly wanted: object;
-  /** The longest wait between two looks at work that is under way. */
+  /** The longest wait between two polls of work in progress. */
   readonly pollMilliseconds: number;
   /** How long Livy may be out of reach before the session is given up. */
   readonly outageMilliseconds: number;
@@ -49,7 +49,7 @@ const statementState = z.object({
 
 export class LivySession {
   private readonly endpoint: LivyEndpoint;
-  /** It is unique, so that a session can be found when the reply that announced it was lost. */
+  /** Unique, so that the session can be found by name if the reply to its creation is lost. */
   private readonly name = `heddle-${randomUUID()}`;
   private echoesName = false;
   private state: "not asked for" | "asked for" | { readonly path: string } = "not asked for";
@@ -66,14 +66,14 @@ export class LivySession {
       problem: () => ({ code: "spark_session", message }),
     };
     await poll({ longestMilliseconds: this.endpoint.pollMilliseconds, deadline, signal }, async () => {
-      const state = await this.persistently(signal, () => this.liveState("Spark did not start", signal));
+      const state = await this.retryThroughOutage(signal, () => this.liveState("Spark did not start", signal));
       return state === "idle" ? { done: true } : {};
     });
   }
 
-  /** Runs Python and gives what it printed. The code must be safe to repeat, as it is sent again after any doubt. */
+  /** Runs Python and returns its output. The code must be safe to repeat, as a transient failure resends it. */
   run(code: string, signal: AbortSignal): Promise<string> {
-    return this.persistently(signal, async () => {
+    return this.retryThroughOutage(signal, async () => {
       try {
         return await this.statement(code, signal);
       } catch (error) {
@@ -83,14 +83,14 @@ export class LivySession {
     });
   }
 
-  /** Ends the session, whatever became of the request for it. */
+  /** Ends the session, even if the request that created it got no reply. */
   async release(): Promise<void> {
     const signal = AbortSignal.timeout(RELEASE_TIMEOUT_MILLISECONDS);
     try {
       if (this.state === "asked for") await this.findByName(signal);
       if (typeof this.state === "object") await this.endpoint.http.send({ method: "DELETE", ...this.state, signal });
     } catch (error) {
-      // Work that is done must not be reported as failed for this. Livy ends an abandoned session by itself.
+      // A failed release must not fail work that has finished. Livy ends an abandoned session by itself.
       if (!(error instanceof HeddleError || signal.aborted)) throw error;
     }
     this.state = "not asked for";
@@ -126,7 +126,7 @@ export class LivySession {
   /** The session's state. Throws, with the reason that Livy gives, if it has ended. */
   private async liveState(fault: string, signal: AbortSignal): Promise<string> {
     const session = await this.endpoint.http.json(sessionState, { path: this.path, signal });
-    // Apache Livy numbers its sessions from 0 again when it restarts. Another's session must not be deleted.
+    // Apache Livy reuses session IDs after a restart. If the name differs, this ID is someone else's: do not delete it.
     this.echoesName ||= session.name === this.name;
     if (this.echoesName && typeof session.id === "number" && session.name !== this.name) {
       this.state = "not asked for";
@@ -144,7 +144,7 @@ export class LivySession {
     const { http, pollMilliseconds } = this.endpoint;
     const path = `${this.path}/statements`;
     const { id } = await http.json(statementState, { method: "POST", path, body: { code, kind: "pyspark" }, signal });
-    // Heddle's statements return within moments, so one that does not is in a session that has hung or died.
+    // Heddle's statements return within moments, so a slow one means that the session has hung or died.
     const message = "Spark's driver does not answer.";
     const deadline = { afterMilliseconds: 5 * 60_000, problem: () => ({ code: "spark_session", message }) };
     const { state, output } = await poll(
@@ -159,7 +159,7 @@ export class LivySession {
     throw new HeddleError({ code: "spark_session", message: `Spark could not run Heddle's Python: ${reason}` });
   }
 
-  private async persistently<Result>(signal: AbortSignal, attempt: () => Promise<Result>): Promise<Result> {
+  private async retryThroughOutage<Result>(signal: AbortSignal, attempt: () => Promise<Result>): Promise<Result> {
     const { pollMilliseconds, outageMilliseconds } = this.endpoint;
     const tolerates = toleratingOutage(outageMilliseconds);
     try {

@@ -13,7 +13,7 @@ export function metastoreName(target: ItemKey, { schema, object }: ObjectName): 
   return `${quote(databaseName(target, schema))}.${quote(object)}`;
 }
 
-/** With its catalog, so that it is never taken for a name that an author wrote. */
+/** Includes `spark_catalog`, so that the name is never mistaken for an authored `Schema.Object`. */
 export function tableName(target: ItemKey, name: ObjectName): string {
   return `spark_catalog.${metastoreName(target, name)}`;
 }
@@ -23,14 +23,14 @@ const CLAUSES =
   "where|group|order|having|limit|offset|window|join|inner|left|right|full|cross|natural|semi|anti|on|using|union|intersect|except|minus|lateral|sort|cluster|distribute";
 const UNALIASED = new RegExp(`^\\s*($|[,)]|(${CLAUSES})\\b)`, "i");
 
-/** The statement with each `Schema.Object` replaced by the name that Spark knows. No line moves. */
+/** The statement with each `Schema.Object` replaced by its name in Spark. Line numbers are unchanged. */
 export function withPhysicalNames({ text, references }: Statement, physical: (name: ObjectName) => string): string {
   let written = "";
   let at = 0;
   for (const reference of references.toSorted((left, right) => left.span.start - right.span.start)) {
     const { span, object } = reference;
     const name = physical(reference);
-    // A stand-in has a name of its own, yet `Flight.gate` must still find it.
+    // A stand-in view has a generated name, so it needs the alias `Flight` for a column such as `Flight.gate`.
     const qualifies = new RegExp(`\\b${object.replace(/\W/g, "\\$&")}\`?\\.`, "i").test(text);
     const needsAlias = qualifies && !name.includes(".") && UNALIASED.test(text.slice(span.end));
     written += `${text.slice(at, span.start)}${name}${needsAlias ? ` as ${quote(object)}` : ""}`;

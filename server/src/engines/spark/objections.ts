@@ -1,11 +1,11 @@
-// What a document may ask for that Spark's metastore or Delta cannot hold.
+// Finds names, types and views in a document that Spark's metastore or Delta cannot hold.
 
 import type { Problem } from "../../common/problem";
 import { type Column, type Definition, statementsOf } from "../../estate/definition";
 import { dottedName, type ItemKey, type ObjectName } from "../../estate/identity";
 import { databaseName } from "./names";
 
-/** The metastore takes 128 characters, and a table's rejects are kept under its name with `_Reject`. */
+/** The metastore allows 128 characters, of which 7 are kept for the `_Reject` suffix of a table's rejects. */
 const METASTORE_NAME = /^\w{1,121}$/;
 
 export function unholdableName(target: ItemKey, { schema, object }: ObjectName): string | undefined {

@@ -4,13 +4,13 @@ import { HeddleError } from "../../common/problem";
 import type { Statement } from "../../sql/statements";
 import type { SparkWorker } from "./worker";
 
-/** Where a statement failed, as Spark's analyser and its parser each put it. What follows is a plan or the SQL. */
-const POSITION = /(?:; line (\d+) pos \d+|\(line (\d+), pos \d+\)|;?\n)[\s\S]*$/;
+/** The line of an error, in the analyser's or the parser's wording, and the query plan or SQL that follows it. */
+const ERROR_LOCATION = /(?:; line (\d+) pos \d+|\(line (\d+), pos \d+\)|;?\n)[\s\S]*$/;
 
-/** A Spark session of its own in the driver, with its own settings and temporary views. `delta.py` is the other end. */
+/** A separate Spark session in the driver, with its own settings and temporary views. `delta.py` is the other end. */
 export class Scope {
   private readonly id = randomUUID();
-  /** It stays with one worker, as a new one would not have its work tables. */
+  /** A scope keeps its first worker, as a replacement would not have the scope's work tables. */
   private worker: SparkWorker | undefined;
 
   constructor(
@@ -19,7 +19,7 @@ export class Scope {
     private readonly signal: AbortSignal,
   ) {}
 
-  /** Calls a method of the scope. A failure of an authored statement is placed at its line. */
+  /** Calls a method of `Scope` in `delta.py`. With `authored`, a SQL error gets the document's file and line. */
   async ask<Result>(
     result: z.ZodType<Result>,
     action: string,
@@ -40,14 +40,14 @@ export class Scope {
       if (!(error instanceof HeddleError)) throw error;
       if (error.problems[0].code === "table_overtaken") throw new HeddleError(error.problems, { retryable: true });
       if (error.problems[0].code !== "spark") throw error;
-      const [, analysed, parsed] = POSITION.exec(error.message.trim()) ?? [];
+      const [, analysed, parsed] = ERROR_LOCATION.exec(error.message.trim()) ?? [];
       const place = authored && {
         file: authored.path,
         line: authored.statement.line + Number(analysed ?? parsed ?? 1) - 1,
       };
       const message = error.message
         .trim()
-        .replace(POSITION, "")
+        .replace(ERROR_LOCATION, "")
         .trimEnd()
         .replace(/(?<![.?])$/, ".");
       throw new HeddleError({ code: "sql_error", message, place });
@@ -59,7 +59,7 @@ export class Scope {
   }
 
   async close(): Promise<void> {
-    // After a stop or a lost session, the release of the whole session frees everything.
+    // A failure is ignored: after a stop or a lost session, releasing the Livy session frees everything.
     const call = { method: "close", arguments: { scope: this.id }, title: this.title, signal: this.signal };
     await this.worker?.call(z.null(), call).catch(() => {});
   }

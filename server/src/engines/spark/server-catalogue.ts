@@ -9,7 +9,7 @@ import { serverClock } from "../sqlserver/clock";
 import { loginOf } from "../sqlserver/login";
 import type { CatalogueServer } from "../sqlserver/settings";
 
-/** A catalogue that several machines share, and with it the one clock that they all stamp rows by. */
+/** A catalogue on SQL Server that several machines share, and the server's clock, so that their timestamps agree. */
 export async function serverCatalogue(
   root: string,
   settings: CatalogueServer,

@@ -20,7 +20,7 @@ export const columnList = z.array(z.object({ name: z.string(), type: z.string() 
 export const cellRows = z.array(z.array(z.string().nullable()));
 const shapeList = z.array(z.object({ kind: z.enum(["table", "view"]), columns: columnList }).nullable());
 
-/** The setup that bears on a query's columns and that lasts no longer than the session. */
+/** The setup statements that `describeBody` runs: they can affect a query's columns, and last only for the session. */
 const SHAPING = /^(set|reset|use|cache|uncache|(create(\s+or\s+replace)?|drop)\s+temp(orary)?)\b/i;
 
 export class SparkSession implements Session {
@@ -68,18 +68,18 @@ export class SparkSession implements Session {
         { ...body, statements },
         async (query, statement) => {
           const columns = await this.scope.ask(columnList, action, { query }, { path: body.path, statement });
-          // A column of nothing but nulls has no type of its own, and text can take whatever comes later.
+          // An all-null column has no type, so it becomes text, which can hold any later value.
           return columns.map(({ name, type }) => ({ name, type: type.replace(/\bVOID\b(?!`)/g, "STRING") }));
         },
         true,
       );
     } finally {
-      // A build describes many bodies, and each must start without the temporary views of the last.
+      // A build describes many bodies, and each must start without the previous body's temporary views.
       if (statements.some(({ role }) => role === "setup")) await this.scope.close();
     }
   }
 
-  /** Sixty-four neighbouring keys share one word of bits, so keys from a sequence shuffle a sixty-fourth of the rows. */
+  /** Counts duplicate keys with one bitmap per 64 consecutive values, so dense keys shuffle only 1/64 of the rows. */
   async repeatsQuery({ from }: RowSet, key: Column): Promise<string | undefined> {
     if (!/^(BIG)?INT$/.test(key.type)) return undefined;
     const value = this.dialect.quote(key.name);
@@ -156,7 +156,7 @@ export class SparkSession implements Session {
         results.push(await take(sql, statement));
       }
     }
-    // What the author set is for the body, and must not change the meaning of the checks that follow.
+    // The author's settings apply only to the body, and must not change the meaning of the checks that follow.
     if (body.statements.some(({ verb }) => verb === "set" || verb === "reset"))
       await this.scope.ask(z.null(), "forget_settings");
     return results;

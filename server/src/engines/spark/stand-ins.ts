@@ -1,4 +1,4 @@
-// Temporary views that authored SQL reads in place of the real thing: the catalogue's tables, and empty tables.
+// Temporary views that authored SQL reads instead of real tables: copies of the catalogue's tables, and empty tables.
 import type { CatalogueCopy } from "../../catalogue/copies";
 import { type AnyRow, latestRows, type StoredType } from "../../catalogue/store";
 import { HeddleError } from "../../common/problem";

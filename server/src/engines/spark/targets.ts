@@ -17,10 +17,10 @@ import { SparkSession } from "./session";
 import type { SparkSettings } from "./settings";
 import { SparkOnDemand } from "./worker";
 
-/** Livy ends the session of a Heddle that was killed once it has not heard from it for this long. */
+/** Livy ends a session after this long without a heartbeat, which cleans up after a Heddle that was killed. */
 const HEARTBEAT_SECONDS = 600;
 
-/** Every item is in the one metastore, and every node in the one Livy session. */
+/** All items share one metastore, and all nodes share one Livy session. */
 export class SparkTargets implements Targets {
   private readonly spark = new SparkOnDemand(PROGRAM);
 
@@ -43,7 +43,7 @@ export class SparkTargets implements Targets {
       for (const [name, text] of Object.entries(texts)) expanded[name] = await expand(text);
       return expanded;
     };
-    // Livy's guard against forged requests wants this header, with any value.
+    // Livy's CSRF protection requires this header, with any value.
     const headers = { "x-requested-by": "app", ...(await expandAll(settings.headers)) };
     const wanted = {
       kind: "pyspark",
@@ -58,7 +58,7 @@ export class SparkTargets implements Targets {
     );
   }
 
-  /** It only checks that Livy answers. Spark starts when a statement needs it. */
+  /** Only checks that Livy answers. Spark starts when a statement needs it. */
   async open(items: readonly ItemKey[]): Promise<void> {
     if (items.length === 0) return;
     await this.endpoint.http.send({ path: this.endpoint.path, query: { size: "0" } }).catch((error) => {

@@ -67,7 +67,7 @@ class Worker:
             threading.Thread(target=self._run, args=(call,), daemon=True).start()
 
     def _cancel(self, numbers: set) -> None:
-        # Under Apache Livy a Python thread has no JVM thread of its own, so a job can miss its group.
+        # Under Apache Livy, Python threads are not pinned to JVM threads, so a job may not be in its call's group.
         if numbers and numbers == self._running:
             self._context.cancelAllJobs()
         for number in numbers:

@@ -1,4 +1,4 @@
-// Calls into a Python program in Spark's driver, side by side and each at most once. `worker.py` is the other end.
+// Calls a Python program in Spark's driver. Calls run concurrently, each at most once. `worker.py` is the other end.
 import { randomBytes } from "node:crypto";
 import * as z from "zod";
 import { parsedJson } from "../../common/json";
@@ -10,7 +10,7 @@ export interface SparkCall {
   /** A method of the program's class `Program`, and its arguments by name. */
   readonly method: string;
   readonly arguments: object;
-  /** What Spark's own monitor calls the work. */
+  /** The description that Spark's UI shows for the call's jobs. */
   readonly title: string;
   readonly signal?: AbortSignal;
 }
@@ -28,7 +28,7 @@ const MARKER = "heddle answers:";
 const KEEP_ALIVE_MILLISECONDS = 60_000;
 /** How long a statement waits in the driver for a call to end. New calls queue behind it, so it is short. */
 const DRIVER_WAIT_MILLISECONDS = 250;
-/** Cancelling stops Spark's jobs but not plain Python, which only the session's release stops. */
+/** How long to wait for a cancelled call. Spark's jobs stop, but plain Python runs on until the session ends. */
 const CANCEL_GRACE_MILLISECONDS = 10_000;
 
 const failure = z.object({ code: z.string(), message: z.string(), help: z.string().nullish() });
@@ -40,7 +40,7 @@ export class SparkWorker {
   private readonly calls = new Map<number, OpenCall>();
   private readonly stop = new AbortController();
   private readonly life: Promise<void>;
-  /** The driver's name for the other end. It is unique, so that no call can start in another Heddle's session. */
+  /** The Python variable for the `Worker`. It is unique, so that no call can start in another Heddle's session. */
   private readonly variable = `_heddle_${randomBytes(8).toString("hex")}`;
   private started = false;
   private lastNumber = 0;
@@ -53,7 +53,7 @@ export class SparkWorker {
     this.life = this.live(program);
   }
 
-  /** Whether it ran and then ended. One that could not start is not lost, as another would fail the same way. */
+  /** Whether the worker started and then ended. A failed start does not count, as a replacement would fail too. */
   get lost(): boolean {
     return this.started && this.stop.signal.aborted;
   }
@@ -93,13 +93,13 @@ export class SparkWorker {
     } catch (error) {
       this.stop.abort(error);
     }
-    // The session goes first, so that nothing is still writing when a node is reported as failed.
+    // Release the session before rejecting calls, so that nothing is still writing when a node is reported as failed.
     await this.session.release().finally(() => {
       for (const call of this.calls.values()) call.reject(call.sent ? inDoubt(signal.reason) : signal.reason);
     });
   }
 
-  /** Starts new calls and settles those that have ended, whose numbers it returns for the driver to forget. */
+  /** Starts new calls and settles finished ones. Returns the finished calls' numbers, to pass as the next `forget`. */
   private async exchange(forget: readonly number[]): Promise<number[]> {
     const open = [...this.calls.values()];
     const unsent = open.filter(({ sent }) => !sent);
@@ -133,7 +133,7 @@ export class SparkWorker {
     return ended.map(({ number }) => number);
   }
 
-  /** Waits for a new call, or for a twentieth of the youngest call's age. An idle session is only kept alive. */
+  /** Waits for a new call, or for 1/20 of the newest call's age. With no calls, it waits until the next keep-alive. */
   private async rest(): Promise<void> {
     const open = [...this.calls.values()];
     if (this.stop.signal.aborted || open.some(({ sent, cancelledAt }) => !sent || cancelledAt !== undefined)) return;
@@ -173,7 +173,7 @@ export class SparkOnDemand {
   private started: SparkWorker | undefined;
   private readonly closing: Promise<void>[] = [];
 
-  /** `program` is Python that defines a class `Program`, which is made from the Spark session. */
+  /** `program` is Python that defines a class `Program`, whose constructor takes the Spark session. */
   constructor(program: string) {
     this.program = program;
   }

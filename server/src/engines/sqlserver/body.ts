@@ -1,5 +1,5 @@
-// Authored T-SQL as a batch. A body must be one batch, as its variables last no longer. Each statement stays on its
-// line of the document, so the server's line numbers are the author's.
+// Rewrites authored T-SQL as a batch. A body must be a single batch, as variables do not outlive one. Each statement
+// stays on its line of the document, so the server's line numbers match the author's.
 
 import type { ObjectName } from "../../estate/identity";
 import type { Statement } from "../../sql/statements";
@@ -7,7 +7,7 @@ import { TokenList } from "../../sql/token-list";
 import { isName, nameOf, tokenize } from "../../sql/tokens";
 import { identifier, TSQL_SYNTAX } from "../../sql/tsql";
 
-/** A query in the parts that T-SQL allows only outside brackets, and the part that may go inside. */
+/** A query split up for use as a subquery: `query` may go in brackets, but its WITH and OPTION clauses may not. */
 export interface QueryParts {
   readonly commonTables: string;
   readonly query: string;
@@ -17,7 +17,7 @@ export interface QueryParts {
 const tokensOf = (text: string): TokenList => new TokenList(tokenize(text, TSQL_SYNTAX).tokens);
 const lineBreaksOf = (text: string): string => text.replace(/[^\n]/g, "");
 
-/** An ORDER BY that picks no rows is left out. A table has no order, and T-SQL refuses one in brackets or in a view. */
+/** Drops an ORDER BY that has no TOP or OFFSET. A table has no order, and T-SQL refuses one in a subquery or a view. */
 export function partsOf(text: string): QueryParts {
   const list = tokensOf(text);
   const from = list.pastCommonTables({ from: 0, to: list.length });
@@ -43,8 +43,8 @@ export function selectsStar(text: string): boolean {
 }
 
 /**
- * A query that selects `*` from several tables, with `TOP 0`. Such a query repeats the audit columns, so it cannot
- * go in brackets until its columns are known and given names of their own. Undefined for any other query.
+ * Adds `TOP 0` to a query that selects `*` from several tables. Such a query repeats the audit columns, so it cannot be
+ * a subquery until its columns are known and given distinct names. Undefined for any other query.
  */
 export function emptiedStarOverJoin(text: string): string | undefined {
   const list = tokensOf(text);
@@ -68,8 +68,8 @@ export function renamed(parts: QueryParts, names: readonly string[] | undefined)
 }
 
 /**
- * A view's query, with its columns picked by name. The server matches a view's `*` to its table by position, so after
- * that table changed, the view would show one column's values under another's name.
+ * A view's query, with its columns selected by name. The server matches a view's `*` to the table by column order, so
+ * after the table changed, the view would show one column's values under another's name.
  */
 export function pickedByName(text: string, names: readonly string[]): string {
   const { commonTables, query } = renamed(partsOf(text), emptiedStarOverJoin(text) ? names : undefined);
@@ -83,10 +83,10 @@ function emptied({ commonTables, query, options }: QueryParts, into = ""): strin
 
 export const emptiedQuery = (text: string): string => emptiedStarOverJoin(text) ?? emptied(partsOf(text));
 
-/** The setup that can bear on a query's columns. The rest, such as INSERT and EXEC, is left out of a rehearsal. */
+/** The setup statements that can affect a query's columns. A rehearsal skips the rest, such as INSERT and EXEC. */
 const SHAPING_VERBS = new Set(["declare", "set", "create", "alter", "drop"]);
 
-/** A statement as a rehearsal runs it, if at all. */
+/** The statement as a rehearsal runs it: queries and SELECT INTO read no rows, and skipped setup is empty text. */
 export function rehearsed({ role, verb }: Statement, text: string): string {
   if (role !== "setup") return emptiedQuery(text);
   if (SHAPING_VERBS.has(verb)) return text;
@@ -106,7 +106,7 @@ const NOT_ALIASES = new Set(
   unpivot for tablesample end else select insert update delete set if begin declare`.split(/\s+/),
 );
 
-/** The statement's text, reading other tables in place of some. Each keeps its own name as its alias. */
+/** The statement's text with stand-ins in place of real tables. A stand-in's default alias is the table's name. */
 export function redirected(
   { text, references }: Statement,
   standInOf: (name: ObjectName) => string | undefined,
@@ -124,7 +124,7 @@ export function redirected(
   return reading === text ? text : withoutSchemas(reading, (name) => standInOf(name) !== undefined);
 }
 
-/** Shortens `Raw.Flight.id`, as query designers write a column, to `Flight.id` for the tables that have an alias. */
+/** Shortens a column such as `Raw.Flight.id`, which query designers write, to `Flight.id` if its table is aliased. */
 function withoutSchemas(text: string, isAliased: (name: ObjectName) => boolean): string {
   const list = tokensOf(text);
   return list.tokens.reduceRight((rewritten, schema, at) => {

@@ -30,7 +30,7 @@ export interface BridgeParts {
   readonly signal: AbortSignal;
 }
 
-/** DuckDB's expression for the text from which the server reads the same value. */
+/** A DuckDB expression that prints the column as text which the server parses to the same value. */
 function textOf({ name, type }: Column): string {
   const value = quoteName(name);
   if (type === "BLOB") return `'0x' || hex(${value})`;
@@ -66,14 +66,14 @@ async function send(parts: BridgeParts, rows: RowSet, table: string, columns: re
   if (platform === FABRIC_WAREHOUSE) await insertRows(parts, table, chunks);
   else await connection.bulkLoad(table, columns, rowsIn(chunks), signal);
 
-  // DuckDB ends a stream that has failed just as it ends a whole one.
+  // A DuckDB stream that fails ends with no error, so the rows that arrived are counted.
   const arrived = Number((await connection.last(`select count_big(*) from ${table}`, { signal })).rows[0]);
   if (arrived === count) return;
   const message = `Only ${grouped(arrived)} of ${counted(count, "row")} reached the server.`;
   throw new HeddleError({ code: "bulk_load_incomplete", message, help: "Run the load again." }, { retryable: true });
 }
 
-/** A server that rounds one such time rounds them all, so one is enough to ask about. */
+/** Throws if the server would round away a time's seventh fractional digit. It rounds all or none, so one is tested. */
 async function refuseRounding({ scratch, connection, signal }: BridgeParts, { from, columns }: RowSet): Promise<void> {
   for (const { name } of columns.filter(({ type }) => type === FINE_TIMESTAMP)) {
     const cell = quoteName(name);

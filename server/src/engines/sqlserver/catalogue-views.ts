@@ -1,4 +1,4 @@
-// Schema `_` for authored SQL. Where the catalogue is another database, each of its tables is a view onto it.
+// Schema `_` for authored SQL. If the catalogue is in another database, each of its tables gets a view here.
 import { type CatalogueCopy, RUN } from "../../catalogue/copies";
 import { WEAVER_TABLES } from "../../catalogue/format";
 import { columnType } from "../../catalogue/stores/sqlserver-statements";
@@ -10,7 +10,7 @@ import { isView, VIEW_VARIABLE, viewStatement } from "./schema-changes";
 
 const contextKey = (field: string): string => textLiteral(`heddle.${field}`);
 
-/** Runs side by side each see their own row in `_.Run`, as it is read from the session. */
+/** The query of the view `_.Run`. It reads the session context, so concurrent runs each see their own row. */
 function runQuery(platform: Platform): string {
   const values = Object.entries(RUN.columns).map(([field, { name, type }]) => {
     const text = `cast(session_context(${contextKey(field)}) as nvarchar(128))`;
@@ -19,7 +19,7 @@ function runQuery(platform: Platform): string {
   return `select ${values.join(", ")}`;
 }
 
-/** Statements that tell a session its run, if its SQL reads `_.Run`. */
+/** Statements that put the run's ID and time in the session context. Empty unless the SQL reads `_.Run`. */
 export function runContext(copies: readonly CatalogueCopy[]): string {
   const [run = {}] = copies.find(({ table }) => table === RUN)?.journal ?? [];
   return Object.entries(run)

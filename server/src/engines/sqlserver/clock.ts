@@ -1,7 +1,7 @@
 import { addMicroseconds, type Instant, NEVER_LOADED } from "../../common/instant";
 import type { TdsPool } from "../../network/tds/pool";
 
-/** The server's clock, which may tick only every few milliseconds, made to rise strictly. */
+/** The server's clock, which may tick only every few milliseconds, adjusted so that every reading increases. */
 export function serverClock(pool: () => TdsPool): () => Promise<Instant> {
   let last = NEVER_LOADED;
   return async () => {

@@ -6,7 +6,7 @@ import { type Family, parseType, type SqlType } from "../../network/tds/types";
 import type { Conversion } from "../../ports/dialect";
 import { asText, byCodePoint } from "./expressions";
 
-/** Within each of these, the server allows a cast from any type to any other. */
+/** Groups type families into kinds. The server allows a cast between any two types of one kind. */
 const KINDS: Partial<Record<Family, string>> = { bit: "number", exact: "number", float: "number" };
 const kindOf = ({ family }: SqlType): string => KINDS[family] ?? family;
 
@@ -15,12 +15,12 @@ export const areOfOneKind = (left: string, right: string): boolean =>
 
 function tryCast(value: string, type: string): string {
   if (!type.startsWith("datetimeoffset(")) return `try_cast(${value} as ${type})`;
-  // Babelfish gives null for any text if the type names its precision. With none named it is the finest.
+  // Babelfish's TRY_CAST gives null for any text if the type has a precision. With none, the precision is 7.
   const finest = `try_cast(${value} as datetimeoffset)`;
   return type === "datetimeoffset(7)" ? finest : `cast(${finest} as ${type})`;
 }
 
-/** Babelfish rounds a time to microseconds, whatever its type promises. */
+/** Whether a time has a seventh fractional digit. Babelfish rounds it away, even in a `datetime2(7)`. */
 export const hasSeventhDigit = (time: string): string => `datepart(nanosecond, ${time}) % 1000 <> 0`;
 
 export function conversion(value: string, from: string, to: string, platform: Platform): Conversion | undefined {
@@ -28,7 +28,7 @@ export function conversion(value: string, from: string, to: string, platform: Pl
   const [source, target] = [parseType(from), parseType(to)];
   if (target.family === "text") return toText(value, from, to, platform);
   if (source.family === "text") return fromText(byCodePoint(value, from, platform), to);
-  // Only a null crosses from one kind to another, as a bare NULL must: the server calls it an `int`.
+  // Only nulls convert between kinds. They must, as the server types a bare NULL as `int`.
   if (!areOfOneKind(from, to)) return { value: `cast(null as ${to})`, fits: "1 = 0" };
 
   if (target.family === "binary") {
@@ -39,7 +39,7 @@ export function conversion(value: string, from: string, to: string, platform: Pl
     ? [`cast(switchoffset(${value}, '+00:00') as datetime2(7))`, "datetime2(7)"]
     : [value, from];
   const converted = tryCast(given, to);
-  // A `datetime` counts thirds of a hundredth, and means the nearest millisecond.
+  // A `datetime` counts in 1/300 of a second, so it is rounded to the millisecond before the comparison.
   const meant = target.name === "datetime" ? tryCast(converted, "datetime2(3)") : converted;
   return { value: converted, fits: `${tryCast(meant, givenType)} = ${given}` };
 }
@@ -48,12 +48,12 @@ function toText(value: string, from: string, to: string, platform: Platform): Co
   const [source, target] = [parseType(from), parseType(to)];
   const whole = platform.textType("max");
   const text = asText(value, from, platform);
-  // A cast to `varchar` takes its code page from its input, where the column takes it from the database.
+  // A cast to `varchar` uses its input's code page, but the column uses the database's.
   const converted = `cast(${target.name.startsWith("n") ? text : `${text} collate database_default`} as ${to})`;
   if (to === whole || (source.family === "text" && target.name === "nvarchar" && target.size >= source.size)) {
     return { value: converted };
   }
-  // Bytes are compared, as the server allows no COLLATE around another. A `char` is padded, so its end means nothing.
+  // Bytes are compared, as the server allows no nested COLLATE. A `char` is padded, so its trailing spaces are trimmed.
   const bytesOf = (each: string): string =>
     `cast(${target.name.includes("var") ? each : `rtrim(${each})`} + '.' as varbinary(max))`;
   return {
@@ -70,11 +70,11 @@ function fromText(text: string, type: string): Conversion {
   return { value, fits: `(${[`${value} is not null`, ...conditions].join(" and ")})` };
 }
 
-/** Conditions that text which the server could read as `value` meant just that. */
+/** Conditions that `value`, the server's cast of `text`, lost nothing. Undefined if text cannot become the type. */
 function exactness(text: string, value: string, { name, family, scale }: SqlType): string[] | undefined {
   const has = (pattern: string): string => `patindex('${pattern}', ${text}) > 0`;
   const lacks = (pattern: string): string => `patindex('${pattern}', ${text}) = 0`;
-  // A leading zero makes a code, not a number.
+  // Text with a leading zero, such as `007`, is a code and not a number.
   const number = [has("%[0-9]%"), lacks("0[0-9]%"), lacks("[-+]0[0-9]%"), lacks("0[eE]%")];
   const atMostSevenDigits = [
     lacks(`%.${"[0-9]".repeat(7)}[1-9]%`),
@@ -90,14 +90,14 @@ function exactness(text: string, value: string, { name, family, scale }: SqlType
       return [...number, lacks("%[^-+.0-9]%"), lacks(`%.${"_".repeat(scale)}%[1-9]%`)];
     case "float": {
       const asDecimal = (each: string): string => tryCast(each, "decimal(38,0)");
-      // A whole number must come back as it was. A fraction is the nearest that a float holds, as it always is.
+      // A whole number must survive the round trip. A fraction may be rounded to the nearest float.
       return [...number, `(${has("%[.eE]%")} or ${asDecimal(value)} = ${asDecimal(text)})`];
     }
     case "date": {
       const meant = name === "datetime" ? tryCast(value, "datetime2(3)") : value;
       const finest = name === "datetimeoffset" ? "datetimeoffset(7)" : "datetime2(7)";
       const offset = name === "datetimeoffset" ? [] : [`(${lacks("%:%[-+]%")} or ${has("%[-+]00:00")})`];
-      // Only with the year first can no day be taken for a month.
+      // The year must come first, so that the day and the month cannot be confused.
       const yearFirst = has("[0-9][0-9][0-9][0-9]%");
       const given = tryCast(text, finest);
       return [yearFirst, ...offset, atMostSevenDigits, keepsSeventh(given), `${tryCast(meant, finest)} = ${given}`];

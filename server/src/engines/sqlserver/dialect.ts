@@ -9,11 +9,11 @@ import { asText, byCodePoint, exact, literal } from "./expressions";
 const WHITE_SPACE = [9, 10, 12, 13];
 
 /**
- * Columns keep their database's collation, so authored SQL joins them to any other table there.
- * It is Heddle's own comparisons that are exact.
+ * Columns keep their database's collation, so that authored SQL can join them to any other table there. Only Heddle's
+ * own comparisons use an exact collation.
  */
 export function tsqlDialect(platform: Platform): Dialect {
-  /** Terms that are all equal only for the same values, and that sort sensibly. */
+  /** Expressions to compare or sort by. They are all equal only if two values are identical. */
   const terms = (value: string, type: string): string[] => {
     const { name, family } = parseType(type);
     if (family === "text") return [byCodePoint(value, type, platform), `datalength(${value})`];
@@ -29,7 +29,7 @@ export function tsqlDialect(platform: Platform): Dialect {
     text: (value) => literal(value, platform),
     instant: instantLiteral,
     count: "count_big",
-    // Columns of two collations could not otherwise be put in one message.
+    // Without one collation, columns with different collations could not be concatenated into a message.
     asText: (value, type) => `(${asText(value, type, platform)} collate ${platform.exactCollation})`,
     exact: (value, type) => exact(value, type, platform),
     isBlank(value, type) {

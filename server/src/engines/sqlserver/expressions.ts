@@ -14,7 +14,7 @@ const STYLES: Readonly<Record<string, number>> = {
   varbinary: 1,
 };
 
-/** Fabric cannot keep an `nvarchar` in a table, and its plain literals are Unicode already. */
+/** A text literal. It is cast to `varchar` on Fabric, where tables cannot hold `nvarchar` and `varchar` is Unicode. */
 export function literal(text: string, platform: Platform): string {
   const written = textLiteral(text);
   if (platform !== FABRIC_WAREHOUSE) return written;
@@ -30,16 +30,16 @@ export function asText(value: string, type: string, platform: Platform): string 
 
 /** Text that compares by code point, whichever collation its column has. */
 export function byCodePoint(value: string, type: string, platform: Platform): string {
-  // A change of collation would also change the code page of a `varchar`, and lose characters.
+  // A `varchar` becomes Unicode first, as changing its collation would change its code page and lose characters.
   const unicode = platform === FABRIC_WAREHOUSE || /^n(var)?char/.test(type) ? value : asText(value, type, platform);
   return `(${unicode}) collate ${platform.exactCollation}`;
 }
 
-/** An expression that is equal only for the same values. A full stop after text makes its trailing spaces count. */
+/** An expression that is equal only for identical values. A full stop is appended to text so trailing spaces count. */
 export function exact(value: string, type: string, platform: Platform): string {
   const { family, size } = parseType(type);
   if (family !== "text") return value;
-  // A longer result would be cut at 8,000 bytes, and lose its full stop.
+  // Long text is widened to `max` first, or the result would be cut at 8,000 bytes and lose its full stop.
   const roomy = size < 4000 ? value : asText(value, type, platform);
   return `((${roomy} + ${platform === FABRIC_WAREHOUSE ? "'.'" : "N'.'"}) collate ${platform.exactCollation})`;
 }

@@ -10,7 +10,7 @@ import type { SqlServerLogin } from "./settings";
 export async function loginOf(root: string, settings: SqlServerLogin, host: Host): Promise<TdsLogin> {
   const expand = (text: string): Promise<string> => expandVariables(text, (name) => host.variable(name));
   const optional = async (text?: string): Promise<string | undefined> => text && expand(text);
-  // In turn, as the editor may have to ask a person for each.
+  // One at a time, as the editor may prompt the user for each value.
   const server = await expand(settings.server);
   const user = await optional(settings.user);
   const password = await expand(settings.password ?? "");

@@ -6,7 +6,10 @@ import type { QueryResult } from "../../ports/session";
 import { tokenize } from "../../sql/tokens";
 import { TSQL_SYNTAX } from "../../sql/tsql";
 
-/** T-SQL has no read-only transaction. These words are reserved, so a query can hold them only in quotes. */
+/**
+ * T-SQL has no read-only transaction, so these words are refused.
+ * They are reserved, so a query that only reads can contain them only in quotes.
+ */
 const WRITES = new Set(
   `insert update delete merge truncate into create alter drop grant revoke deny exec execute commit rollback
   backup restore dbcc kill shutdown reconfigure openquery opendatasource use`.split(/\s+/),
@@ -32,7 +35,7 @@ function jsonOf(value: TdsValue, type: string): unknown {
   return typeof value === "string" && /^(bigint|decimal|money|smallmoney)/.test(type) ? exactNumber(value) : value;
 }
 
-/** Gives the first result set. It takes the connection over, and closes it, which rolls its transaction back. */
+/** Returns the first result set. Owns the connection and closes it at the end, which rolls the transaction back. */
 export async function readOnlyQuery(connection: TdsConnection, sql: string, signal: AbortSignal): Promise<QueryResult> {
   async function* piecesOf(): AsyncGenerator<ResultSet> {
     try {

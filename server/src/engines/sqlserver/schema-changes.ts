@@ -23,17 +23,17 @@ export function viewStatement(name: ObjectName, select: string): string {
     set @view = ${verb} + ${textLiteral(` view ${view} as ${select}`)}; exec(@view);`;
 }
 
-/** What a batch of view statements starts with. */
+/** A batch that contains a `viewStatement` must start with this declaration. */
 export const VIEW_VARIABLE = "declare @view nvarchar(max);";
 
-/** A column that is added comes after those that audit each row, so a table's shape is read with those last. */
+/** Puts the audit columns last. In the stored table, a column that was added later comes after them. */
 export function inLogicalOrder(columns: readonly Column[]): Column[] {
   return columns.toSorted((left, right) => Number(isManagedName(left.name)) - Number(isManagedName(right.name)));
 }
 
 type Reshape = SchemaChange & { action: "reshape" };
 
-/** Such a change leaves every column in its place, as a load may make it under a view that selects `*`. */
+/** Whether only types change. No column may then move, as a load can retype a table under a view that selects `*`. */
 export function onlyRetypes({ from, to }: Pick<Reshape, "from" | "to">): boolean {
   return from.length === to.length && from.every(({ name }, at) => name === to[at]?.name);
 }
@@ -47,7 +47,7 @@ export function inOrderOf(stored: readonly Column[], change: Reshape): Reshape {
 export interface Altering {
   readonly platform: Platform;
   readonly work: WorkTables;
-  /** Whether to keep the declared order. A column can be added only at the end, so those after it are added again. */
+  /** Whether to keep the declared column order. ADD only appends, so later columns are dropped and added again. */
   readonly movesColumns: boolean;
 }
 
@@ -69,7 +69,7 @@ function columnsThatStay<Kept extends Column>(
   });
 }
 
-/** A statement is compiled against the columns that there were when its batch began, so a reshape is several. */
+/** A reshape takes several batches, as a statement is compiled against the columns as they were before its batch. */
 function reshaping({ name, from, to }: Reshape, altering: Altering): string[] {
   const table = twoPartName(name);
   const kept = columnsThatStay(from, to, altering);

@@ -34,10 +34,10 @@ import { WorkTables } from "./work-tables";
 
 const NAMES_IN_A_BATCH = 500;
 
-/** Another object depends on a column that was to be dropped. */
-const COLUMN_IS_HELD = new Set([5074, 3726]);
+/** Error numbers for dropping a column that another object depends on. */
+const COLUMN_HAS_DEPENDENT = new Set([5074, 3726]);
 
-/** A query in brackets has a column with no name, or two with the same. The message names Heddle's alias for it. */
+/** Error numbers for a subquery with an unnamed or duplicate column. The message shows only Heddle's alias. */
 const COLUMN_NEEDS_NAME = new Set([8155, 8156]);
 
 export interface SessionParts {
@@ -56,8 +56,8 @@ const columnsOf = (result: ResultSet | undefined): Column[] =>
 const mayRepeatNames = ({ role, text }: Statement): boolean =>
   role !== "setup" && emptiedStarOverJoin(text) !== undefined;
 
-/** A query's columns, with a name of its own for each audit column that it repeats. */
-function namedApart(result: ResultSet | undefined): Column[] {
+/** A query's columns, with each duplicate audit column renamed by appending its index. */
+function withDistinctAuditNames(result: ResultSet | undefined): Column[] {
   return columnsOf(result).map(({ name, type }, at, all) => {
     const isRepeat = isManagedName(name) && findColumn(all, name) !== all[at];
     return { name: isRepeat ? `${name}_${at}` : name, type };
@@ -68,7 +68,7 @@ export class SqlServerSession implements Session {
   readonly dialect: Dialect;
   private readonly connection: TdsConnection;
   private readonly work: WorkTables;
-  /** By its text, for each query that has been described and selects `*` from several tables. */
+  /** Distinct column names, by query text, for each described query that selects `*` from several tables. */
   private readonly columnNames = new Map<string, readonly string[]>();
   private scratch: DuckDbScratch | undefined;
 
@@ -115,7 +115,7 @@ export class SqlServerSession implements Session {
     await this.connection.last(runContext(body.catalogue) + batch, this.parts).catch((error) => {
       throw placedIn(body, error);
     });
-    if (body.statements.some(({ role }) => role === "setup")) await this.regainControl(body);
+    if (body.statements.some(({ role }) => role === "setup")) await this.resetAfterSetup(body);
     const shapes = await this.run(results.map((name) => `select top 0 * from ${name};`).join(""));
     return results.map((from, at) => ({ from, columns: columnsOf(shapes[at]), stored: true }));
   }
@@ -133,8 +133,8 @@ export class SqlServerSession implements Session {
       const results = await this.run(batchOf(body.statements, (each) => rehearsed(each, redirected(each, standInOf))));
       return body.statements
         .filter(({ role }) => role !== "setup")
-        .map((query, position) => {
-          const columns = namedApart(results[position]).map(({ name, type }) => ({
+        .map((query, index) => {
+          const columns = withDistinctAuditNames(results[index]).map(({ name, type }) => ({
             name,
             type: storedType(type, platform),
           }));
@@ -166,9 +166,9 @@ export class SqlServerSession implements Session {
           `if ${isView(name)} = 0 exec(${textLiteral(`select top 0 * from ${name}`)}); else select ${isView(name)};`,
       );
       const results = await this.run(probes.join("\n"));
-      for (const [position, name] of objects.entries()) {
-        const [answer] = results[position]?.rows ?? [];
-        if (!answer) shapes.push({ kind: "table", columns: inLogicalOrder(columnsOf(results[position])) });
+      for (const [index, name] of objects.entries()) {
+        const [answer] = results[index]?.rows ?? [];
+        if (!answer) shapes.push({ kind: "table", columns: inLogicalOrder(columnsOf(results[index])) });
         else shapes.push(answer[0] === null ? undefined : { kind: "view", columns: await this.viewColumns(name) });
       }
     }
@@ -180,8 +180,8 @@ export class SqlServerSession implements Session {
     const attempt = (movesColumns: boolean): Promise<void> =>
       transactionOn(this.connection, this.parts.signal, () => this.change(changes, movesColumns));
     await attempt(true).catch((error) => {
-      // The order of the columns matters less than someone's index.
-      if (failedWith(error, "refused") && COLUMN_IS_HELD.has(error.sent?.number ?? 0)) return attempt(false);
+      // Keep a user's index on the column, even though the columns then end up out of order.
+      if (failedWith(error, "refused") && COLUMN_HAS_DEPENDENT.has(error.sent?.number ?? 0)) return attempt(false);
       throw error;
     });
   }
@@ -212,10 +212,10 @@ export class SqlServerSession implements Session {
     const send = async (): Promise<void> => {
       for (const batch of batchesOf(waiting.splice(0), altering)) await this.run(batch);
     };
-    // Only the real tables tell the order of a `*`, as a column that was added stands after the audit columns.
+    // Only the real tables show the order of a `*`, as a column that was added later comes after the audit columns.
     const storedColumnsOf = async (query: string): Promise<Column[]> => {
       await send();
-      return namedApart((await this.run(emptiedQuery(query)))[0]);
+      return withDistinctAuditNames((await this.run(emptiedQuery(query)))[0]);
     };
     for (const change of changes) {
       if (change.action === "create view" && selectsStar(change.query)) {
@@ -230,7 +230,7 @@ export class SqlServerSession implements Session {
     await send();
   }
 
-  /** A view stays when what it reads has gone. */
+  /** A view outlives the tables that it reads. Such a broken view is given no columns. */
   private async viewColumns(view: string): Promise<Column[]> {
     try {
       return inLogicalOrder(columnsOf((await this.run(`select top 0 * from ${view}`))[0]));
@@ -258,8 +258,11 @@ export class SqlServerSession implements Session {
     return (name) => tables.findLast((each) => foldedName(each.name) === foldedName(name))?.table;
   }
 
-  /** Setup shares the session, so what it left behind could cut the load short, misdirect it or undo its commit. */
-  private async regainControl({ path }: Body): Promise<void> {
+  /**
+   * Resets what the body's setup left in the session. SET ROWCOUNT would cut the load short. USE would misdirect it and
+   * an open transaction could undo its commit, so those two are errors.
+   */
+  private async resetAfterSetup({ path }: Body): Promise<void> {
     const unlimited = this.parts.platform === FABRIC_WAREHOUSE ? "" : "set rowcount 0;";
     const check = `${unlimited} ${this.connection.settings}; select @@trancount, db_name()`;
     const [[open, database] = []] = await this.rows(check);
@@ -274,7 +277,7 @@ export class SqlServerSession implements Session {
   }
 }
 
-/** The line of an error inside a procedure or a view is that object's, not the document's. */
+/** Adds the document's file and line to an error. The line is left out if it is inside a procedure or a view. */
 function placedIn({ path }: Body, error: unknown): unknown {
   if (!failedWith(error, "refused")) return error;
   const line = error.sent && !error.sent.procName ? error.sent.lineNumber : undefined;

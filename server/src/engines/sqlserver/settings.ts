@@ -15,7 +15,7 @@ export interface SqlServerLogin {
 }
 
 export interface CatalogueServer extends SqlServerLogin {
-  /** A database. */
+  /** The name of the database that holds the catalogue. */
   readonly catalogue: string;
 }
 

@@ -16,7 +16,7 @@ const SYNONYMS: Readonly<Record<string, string>> = {
   character: "char",
   "character varying": "varchar",
   blob: "varbinary",
-  // In T-SQL this would be a row version, which no load can fill.
+  // In T-SQL, `timestamp` means `rowversion`, which no load can fill.
   timestamp: "datetime2(6)",
 };
 
@@ -51,7 +51,7 @@ function spelled(
   return size === undefined && parseType(name).family !== "other" ? name : undefined;
 }
 
-/** A Schema's type as the server will report it. Only a type that is known goes into SQL. */
+/** A Schema's type as the server will report it. An unknown type is refused, so that it never reaches SQL. */
 export function declaredType(declared: string, platform: Platform): string {
   const [, written = "", size, scale] = DECLARED.exec(declared.toLowerCase()) ?? [];
   const synonym = (Object.hasOwn(SYNONYMS, written) && SYNONYMS[written]) || written;
@@ -65,7 +65,7 @@ export function declaredType(declared: string, platform: Platform): string {
   });
 }
 
-/** What Fabric has in place of the types that it allows in no column. */
+/** Replacements for the types that Fabric does not allow in a column. */
 const ON_FABRIC: Readonly<Record<string, string>> = {
   tinyint: "smallint",
   smallmoney: "decimal(10,4)",
@@ -77,7 +77,7 @@ const ON_FABRIC: Readonly<Record<string, string>> = {
 /** A UTF-16 unit takes up to three bytes in UTF-8. */
 const UTF8_BYTES_A_UNIT = 3;
 
-/** The column that holds a type's values. Types that cannot be compared give way to ones that can. */
+/** The column type that stores a type's values. Types that cannot be compared, such as `xml`, are replaced. */
 export function storedType(type: string, platform: Platform): string {
   const { name, size } = parseType(type);
   if (/^(n?text|xml)$/.test(name)) return platform.textType("max");
@@ -89,7 +89,7 @@ export function storedType(type: string, platform: Platform): string {
   return name === "time" ? `time(${Math.min(size, 6)})` : (ON_FABRIC[name] ?? type);
 }
 
-/** Each of these holds every value of its DuckDB type that lies in its range, with no rounding. */
+/** The T-SQL type for each DuckDB type. It holds every value that is within its own range, with no rounding. */
 const COUNTERPARTS: Readonly<Record<string, string>> = {
   BOOLEAN: "bit",
   UTINYINT: "tinyint",
@@ -114,7 +114,7 @@ const COUNTERPARTS: Readonly<Record<string, string>> = {
   BLOB: "varbinary(max)",
 };
 
-/** These hold two digits fewer than DuckDB's, so each value is checked. */
+/** These T-SQL types hold two fewer fractional digits than DuckDB's, so each value is checked. */
 const NEAREST: Readonly<Record<string, string>> = { TIMESTAMP_NS: "datetime2(7)", TIME_NS: "time(7)" };
 
 /** The type to which a DuckDB type's text can simply be cast, if there is one. */
@@ -124,7 +124,7 @@ export function counterpartOf(duckDbType: string, platform: Platform): string | 
   return type && storedType(type, platform);
 }
 
-/** The column for a source's column. Text has no limit, and whatever T-SQL has no type for is kept as text. */
+/** The column type for a source's DuckDB type. Text has no length limit, and a type that T-SQL lacks becomes text. */
 export function columnTypeOf(duckDbType: string, platform: Platform): string {
   return counterpartOf(duckDbType, platform) ?? storedType(NEAREST[duckDbType] ?? "ntext", platform);
 }

@@ -3,14 +3,14 @@ import { FABRIC_WAREHOUSE, type Platform } from "../../network/tds/platform";
 import { identifier } from "../../sql/tsql";
 import type { QueryParts } from "./body";
 
-/** Fabric's other kind of `#temp` table stays on one node, and cannot be filled from a real table. */
+/** Fabric's default, non-distributed `#temp` table cannot be filled from a real table. */
 const DISTRIBUTED = "with (distribution = round_robin)";
 
 export function columnDefinitions(columns: readonly Column[]): string {
   return columns.map(({ name, type }) => `${identifier(name)} ${type} null`).join(", ");
 }
 
-/** The `#temp` tables of one session. Each method but `name` gives a statement. */
+/** The `#temp` tables of one session. Every method except `name` returns SQL and runs nothing. */
 export class WorkTables {
   private held: string[] = [];
   private named = 0;

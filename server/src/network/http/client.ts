@@ -6,33 +6,33 @@ import { counted, withoutSecrets } from "../../common/wording";
 import { type FailureFacts, HttpError, type HttpReply, jsonOf, retryAfterMilliseconds, textOf } from "./reply";
 import { DEFAULT_PATIENCE, failureKind, nextWaitMilliseconds, type Patience } from "./retry";
 
-/** One service, and what belongs to it. Its headers and token go to its origin and nowhere else. */
+/** A service's address and settings. Its headers and token are sent only to the origin of `url`. */
 export interface HttpService {
-  /** A user and password in it are sent as Basic authentication. */
+  /** A user and password in the URL are sent as Basic authentication. */
   readonly url: string;
   readonly headers?: Readonly<Record<string, string>>;
   readonly executor?: FailureFacts["executor"];
-  /** A bearer token, asked for at each attempt. `renew` says that the service has refused the last one. */
+  /** Gives a bearer token for each attempt. `renew` is true if the service refused the previous token. */
   readonly token?: (renew: boolean) => Promise<string>;
   /** Text to keep out of errors, besides the headers, the token and the query. */
   readonly secrets?: readonly string[];
   readonly patience?: Partial<Patience>;
   /** Awaited before every attempt, so that a rate limit counts retries too. */
   readonly beforeAttempt?: (signal: AbortSignal | undefined) => Promise<void>;
-  /** The service's own words for a failure, where it has a format for them. */
+  /** Extracts the message from the body of an error reply, if the service has a format for errors. */
   readonly explain?: (body: string) => string | undefined;
 }
 
 export interface HttpRequest {
   readonly method?: "GET" | "HEAD" | "POST" | "DELETE";
-  /** Added to the service's URL. A `URL`, such as a next link, stands for itself. */
+  /** A string is appended to the service's URL. A `URL`, such as a next link, is used as it is. */
   readonly path?: string | URL;
   readonly query?: Readonly<Record<string, string | undefined>>;
   /** Text is sent as it is, and anything else as JSON. */
   readonly body?: string | object;
-  /** Whether doing it twice is the same as doing it once. That is taken to hold for all but a POST. */
+  /** Whether the request is idempotent. The default is true for every method but POST. */
   readonly repeatable?: boolean;
-  /** It starts work that only its reply identifies. So once it has left, a stop waits a moment for that reply. */
+  /** The request starts work whose ID is only in the reply. Once it is sent, an abort waits briefly for that reply. */
   readonly startsWork?: boolean;
   readonly timeoutMilliseconds?: number;
   readonly signal?: AbortSignal;
@@ -78,7 +78,7 @@ export class HttpClient {
     return jsonOf(await this.send(request), shape);
   }
 
-  /** Yields each page until `next` has no request to follow it. A request that comes round again is an error. */
+  /** Yields pages until `next` returns no request. A repeated request is an error, as paging would never end. */
   async *pages(
     first: HttpRequest,
     next: (page: HttpReply) => HttpRequest | undefined | Promise<HttpRequest | undefined>,
@@ -108,11 +108,11 @@ export class HttpClient {
     const url = this.urlOf(request);
     const label = this.label(request, url);
     const stop = new AbortController();
-    let hasLeft = false;
+    let wasSent = false;
     let lastWait: NodeJS.Timeout | undefined;
     const abort = (): void => stop.abort(signal?.reason);
     const cancel = (): void => {
-      if (request.startsWork && hasLeft) lastWait = setTimeout(abort, LAST_REPLY_WAIT_MILLISECONDS);
+      if (request.startsWork && wasSent) lastWait = setTimeout(abort, LAST_REPLY_WAIT_MILLISECONDS);
       else abort();
     };
     let attempts = 1;
@@ -125,13 +125,13 @@ export class HttpClient {
       responseType: "buffer",
       signal: stop.signal,
       timeout: { request: request.timeoutMilliseconds ?? this.patience.timeoutMilliseconds },
-      // A redirect would carry a body to whoever it names.
+      // Following a redirect would send the body to whichever host the redirect names.
       followRedirect: body === undefined && repeatable,
       retry: {
         limit: this.patience.attempts,
         calculateDelay: ({ attemptCount, error }) => {
           attempts = attemptCount;
-          hasLeft = false;
+          wasSent = false;
           const kind = failureKind(refusalOf(error)?.statusCode, error);
           if (signal?.aborted || kind === "lasting" || (kind === "interrupted" && !repeatable)) return 0;
           const wait = nextWaitMilliseconds(
@@ -143,14 +143,14 @@ export class HttpClient {
         },
       },
       hooks: {
-        // This runs for every retry and redirect, so each hop gets only what belongs to its own origin.
+        // This runs for every retry and redirect, so credentials are sent only on hops to the service's origin.
         beforeRequest: [
           async (hop) => {
             try {
               await this.service.beforeAttempt?.(signal);
               await this.setCredentials(hop.headers, new URL(hop.url ?? url), renew);
               renew = false;
-              hasLeft = true;
+              wasSent = true;
             } catch (error) {
               stop.abort(error);
               throw error;
@@ -217,7 +217,7 @@ export class HttpClient {
     const status = response.statusCode;
     const kind = failureKind(status);
     const text = textOf({ body: response.rawBody ?? Buffer.alloc(0) });
-    // Secrets go first, as a cut could leave half of one.
+    // Mask before truncating, as a cut could leave half a secret that masking would miss.
     const said = this.masked(this.service.explain?.(text) ?? text).slice(0, LONGEST_EXCERPT);
     const excerpt = said.replace(/[\s\p{Cc}]+/gu, " ").replace(/^ |\.? ?$/g, "");
     const { origin } = new URL(response.url);
@@ -237,7 +237,7 @@ export class HttpClient {
   }
 }
 
-/** A reply that broke off has a status too, but not one that says why it failed. */
+/** The response, if it has an error status. A reply that broke off has a status too, but that does not explain it. */
 function refusalOf({ response }: RequestError): Response | undefined {
   return response && response.statusCode >= 400 ? response : undefined;
 }

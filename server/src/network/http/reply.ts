@@ -10,7 +10,7 @@ export interface HttpReply {
   readonly status: number;
   /** By name, in lower case. */
   readonly headers: Readonly<Record<string, string | undefined>>;
-  /** As it arrived, so that a caller can read numbers that a double cannot hold. */
+  /** The raw bytes, so that a caller can read numbers that a double cannot hold. */
   readonly body: Buffer;
 }
 
@@ -43,7 +43,7 @@ export function mayPass(error: unknown): error is HttpError {
   return error instanceof HttpError && error.retryable;
 }
 
-/** For polling: rides out an outage, and the moments in which a service answers 404 for what it has just made. */
+/** For polling: tolerates an outage, and briefly a 404, which a service may give for something it has just created. */
 export function toleratingOutage(outageMilliseconds: number): (error: unknown, forMilliseconds: number) => boolean {
   return (error, forMilliseconds) =>
     hasStatus(error, 404)

@@ -15,7 +15,7 @@ export interface ResultSet {
 }
 
 export interface QueryOptions {
-  /** Each is an `nvarchar`. With any, the text runs in a scope of its own, which its `#temp` tables do not outlive. */
+  /** Each is sent as `nvarchar`. With parameters the SQL runs in its own scope, and its `#temp` tables end with it. */
   readonly parameters?: Readonly<Record<string, string>>;
   /** Cancels the request on the server. */
   readonly signal?: AbortSignal;
@@ -29,12 +29,12 @@ export interface BulkColumn {
 type Done = (error?: Error | null) => void;
 
 /**
- * Without XACT_ABORT a batch carries on after an error, and as the error has ended the transaction, each statement
- * after it would commit alone. The batch keeps its line numbers.
+ * Stops a batch at its first error, keeping its line numbers. Without XACT_ABORT the batch would carry on, and as the
+ * error has ended the transaction, each later statement would commit by itself.
  */
 const stoppingAtError = (sql: string): string => `begin try; ${sql}\nend try begin catch; throw; end catch`;
 
-/** Stops waiting for the work, which may itself go on. */
+/** Rejects as soon as `signal` aborts. The work itself is not stopped. */
 export function unlessCancelled<Result>(work: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
   return new Promise((resolve, reject) => {
     const cancel = (): void => reject(cancellation());
@@ -54,7 +54,7 @@ export class TdsConnection {
     private readonly server: string,
   ) {
     wire.on("errorMessage", (message) => this.sent.push(message));
-    // The request under way is told too, and reports it.
+    // The running request also receives the error, and reports it.
     wire.on("error", () => this.close());
     wire.on("end", () => this.close());
   }
@@ -87,7 +87,7 @@ export class TdsConnection {
     return results;
   }
 
-  /** Runs a batch and gives its last result set. Whatever came before is dropped as it arrives. */
+  /** Runs a batch and gives its last result set. Earlier result sets are discarded as the next arrives. */
   async last(sql: string, options: QueryOptions = {}): Promise<ResultSet> {
     let result: ResultSet = { columns: [], rows: [] };
     await this.send(sql, options, {
@@ -183,7 +183,7 @@ export class TdsConnection {
     return this.wire.getInitialSql();
   }
 
-  /** Ends any transaction. If it cannot, it closes the connection, which does. */
+  /** Rolls back any transaction. If that fails, the connection is closed, which also rolls back. */
   async rollBack(): Promise<void> {
     await this.query("if @@trancount > 0 rollback transaction").catch(() => this.close());
   }

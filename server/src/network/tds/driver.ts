@@ -1,4 +1,4 @@
-// tedious, with changes for which it has no option. They reach inside its pinned version, and tests hold them.
+// Patches to tedious for behaviour that it has no option for. They use internals of the pinned version, and are tested.
 import type { Socket } from "node:net";
 import { Connection, ConnectionError } from "tedious";
 import { NotEnoughDataError } from "tedious/lib/token/helpers.js";
@@ -7,8 +7,8 @@ import { EXACT_TYPES } from "./exact-values";
 
 export { Request, TYPES } from "tedious";
 
-// tedious reads decimals into doubles and timestamps into Dates. Reading them here keeps every query exact, even one
-// that Heddle did not write. An import would give a copy of the exports, where `require` gives the parser's own.
+// tedious reads decimals into doubles and timestamps into Dates. Decoding them here keeps every query exact, even
+// authored SQL. `require` gives the exports object that the parser itself uses, whereas an import would give a copy.
 const parser: { readValue: typeof import("tedious/lib/value-parser").readValue } = require("tedious/lib/value-parser");
 const { readValue } = parser;
 parser.readValue = (buffer, offset, metadata, options) => {
@@ -23,7 +23,7 @@ parser.readValue = (buffer, offset, metadata, options) => {
 export class GuardedConnection extends Connection {
   private readonly abandoned = new AbortController();
 
-  /** Ends a login that is under way, which `close` leaves to run until its time limit. */
+  /** Aborts a login in progress. `close` would leave it running until its timeout. */
   abandon(): void {
     this.abandoned.abort();
     this.socket?.destroy(this.abandoned.signal.reason);
@@ -33,7 +33,7 @@ export class GuardedConnection extends Connection {
     return super.connectOnPort(port, inParallel, AbortSignal.any([signal, this.abandoned.signal]));
   }
 
-  /** tedious lets a reply that it cannot parse end the process. Here it ends the connection. */
+  /** In tedious, a reply that cannot be parsed crashes the process. Here it only ends the connection. */
   override createTokenStreamParser(...parts: Parameters<Connection["createTokenStreamParser"]>): TokenParser {
     const tokens = super.createTokenStreamParser(...parts);
     tokens.parser.on("error", (error) => this.socket?.destroy(error));
@@ -49,7 +49,7 @@ export class GuardedConnection extends Connection {
   }
 }
 
-/** Fabric refuses XACT_ABORT, has one isolation level, and does not list which other settings it takes. */
+/** Fabric refuses XACT_ABORT and has one isolation level. It does not list its other settings, so each may fail. */
 export class FabricConnection extends GuardedConnection {
   override getInitialSql(): string {
     return super

@@ -9,7 +9,7 @@ export type TdsFailure =
   /** A commit was sent and no answer came. */
   | "outcome_unknown"
   | "cancelled"
-  /** The server understood and said no, as it would again. */
+  /** The server rejected the request, and would reject it again. */
   | "refused";
 
 /** An error as the server sent it. The line is within the batch, or within the procedure if there is one. */
@@ -31,7 +31,7 @@ export class TdsError extends HeddleError {
     super({ ...problem, executor: "TDS" }, { retryable: failure !== "refused" && failure !== "cancelled" });
   }
 
-  /** The same failure, told with what the caller knows of it. */
+  /** The same failure, with the caller's changes to its message, help or other details. */
   reworded(changes: Partial<Problem>): TdsError {
     return new TdsError(this.failure, { ...this.problems[0], ...changes }, this.sent);
   }
@@ -44,12 +44,12 @@ const CONFLICTS = new Set([24556, 24706, 1205, 1222, 3960, 3961]);
  * Fabric's system update and shutdown, then Azure SQL's failovers and throttling.
  * https://learn.microsoft.com/azure/azure-sql/database/troubleshoot-common-errors-issues
  */
-const PASSING = new Set([24804, 6005, 10928, 10929, 40197, 40501, 40613, 49918, 49919, 49920]);
+const TRANSIENT = new Set([24804, 6005, 10928, 10929, 40197, 40501, 40613, 49918, 49919, 49920]);
 
 /** SQL Server is paused, full, recovering or being upgraded, or its availability group is changing roles. */
 const STARTING = new Set([922, 976, 983, 4221, 17142, 17809, 18401]);
 
-/** The server is ending the session, as KILL or a shutdown does. Graver errors mean damage, which does not pass. */
+/** Severities with which the server ends a session, as on KILL or shutdown. Higher ones mean lasting damage. */
 const SESSION_ENDED = new Set([20, 21]);
 
 /** Codes with which Node refuses a certificate. */
@@ -59,9 +59,9 @@ function textOf(sent: readonly Pick<ServerMessage, "message">[]): string {
   return [...new Set(sent.map(({ message }) => message.replace(/(?<![.?!])$/, ".")))].join(" ");
 }
 
-function isPassing({ number, message }: ServerMessage): boolean {
-  // Fabric answers a login during an update with the number of a wrong password.
-  return PASSING.has(number) || STARTING.has(number) || (number === 18456 && /system update/i.test(message));
+function isTransient({ number, message }: ServerMessage): boolean {
+  // During an update, Fabric refuses a login with the same error number as for a wrong password.
+  return TRANSIENT.has(number) || STARTING.has(number) || (number === 18456 && /system update/i.test(message));
 }
 
 export function loginError(error: unknown, sent: readonly ServerMessage[], server: string): TdsError {
@@ -82,14 +82,14 @@ export function loginError(error: unknown, sent: readonly ServerMessage[], serve
       "Turn on TLS there, or set `trust server certificate: true` if the network is yours alone.",
     );
   }
-  if (sent.length > 0 && !sent.some(isPassing)) {
+  if (sent.length > 0 && !sent.some(isTransient)) {
     return refused(
       "login_failed",
       `${server} refused the login: ${textOf(sent)}`,
       "Check the account, that the database exists, and that the account may use it.",
     );
   }
-  // Each of a host's addresses fails by itself.
+  // A host with several addresses gives one error for each.
   const causes: unknown[] = cause instanceof AggregateError ? cause.errors : [cause ?? error];
   const reasons = sent.length > 0 ? sent : causes.map((each) => ({ message: messageOf(each) }));
   return new TdsError("unavailable", {
@@ -115,7 +115,7 @@ export function requestError(
   if (sent.some(({ number }) => CONFLICTS.has(number))) {
     return new TdsError("conflict", { code: "write_conflict", message }, first);
   }
-  if (sent.some(isPassing)) return new TdsError("unavailable", { code: "server_unavailable", message }, first);
+  if (sent.some(isTransient)) return new TdsError("unavailable", { code: "server_unavailable", message }, first);
   const ended = sent.some((each) => SESSION_ENDED.has(each.class));
   if (!ended && (first || answered)) {
     return new TdsError("refused", { code: "sql_error", message: message || messageOf(error) }, first);

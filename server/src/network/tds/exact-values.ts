@@ -3,7 +3,7 @@
 
 type Decoder = (bytes: Buffer, scale: number) => string;
 
-/** A type's width in bytes, where it has no length byte before its value. */
+/** The decoder for each type. `width` is a fixed size in bytes. Without it, a length byte comes before the value. */
 export const EXACT_TYPES: Readonly<Record<string, { readonly width?: number; readonly decode: Decoder }>> = {
   DecimalN: { decode: decimal },
   NumericN: { decode: decimal },
@@ -77,7 +77,7 @@ function zonedTimestamp(bytes: Buffer, scale: number): string {
   return `${timestamp(bytes.subarray(0, -2), scale, minutes)}${zone}`;
 }
 
-/** `smalldatetime` counts minutes, and `datetime` three-hundredths of a second. */
+/** `smalldatetime` counts minutes, and `datetime` counts ticks of 1/300 of a second. */
 function legacyTimestamp(bytes: Buffer): string {
   return bytes.length === 4
     ? `${day(DAYS_FROM_YEAR_1_TO_1900 + bytes.readUInt16LE(0))} ${clock(bytes.readUInt16LE(2) * 60, 0)}`

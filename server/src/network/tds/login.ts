@@ -8,7 +8,7 @@ export type Credentials =
   /** The token is asked for at each login, so a long run never presents an old one. */
   | { readonly kind: "entra"; readonly token: () => Promise<string> };
 
-/** With no user the login is Microsoft Entra's, and with a domain it is NTLM. */
+/** With no user, the login uses Microsoft Entra. With a domain, it uses NTLM. */
 export function credentialsOf(
   { user, password, domain }: { user?: string; password: string; domain?: string },
   token: () => Promise<string>,
@@ -20,13 +20,13 @@ export function credentialsOf(
 export interface TdsLogin {
   /** `host`, `host:port`, `host,port` or `host\instance` */
   readonly server: string;
-  /** The login's default, when left out. */
+  /** If left out, the login's default database is used. */
   readonly database?: string;
   readonly credentials: Credentials;
   /** Certificate authorities in PEM, trusted instead of the usual ones. */
   readonly ca?: string;
   readonly trustServerCertificate?: boolean;
-  /** Whether it is a Fabric Warehouse or SQL analytics endpoint. Its host's name says, when left out. */
+  /** Whether the server is a Fabric Warehouse or SQL analytics endpoint. If left out, the host name decides. */
   readonly onFabric?: boolean;
 }
 
@@ -56,7 +56,7 @@ export function isFabricWarehouse(server: string): boolean {
 
 async function authenticationOf(credentials: Credentials): Promise<ConnectionConfiguration["authentication"]> {
   if (credentials.kind === "entra") {
-    // Fetched first, so that a person who is signing in is not hurried by the login's time limit.
+    // The token is fetched before connecting, so that an interactive sign-in does not count against the login timeout.
     return { type: "azure-active-directory-access-token", options: { token: await credentials.token() } };
   }
   const options = { userName: credentials.user, password: credentials.password };
@@ -78,12 +78,12 @@ export async function configurationOf(login: TdsLogin): Promise<ConnectionConfig
       encrypt: true,
       trustServerCertificate,
       cryptoCredentialsDetails: ca ? { ca } : {},
-      // Node warns about an IP address as a TLS server name, and here no name is checked.
+      // Node warns about an IP address as a TLS server name. Any name will do when the certificate is not checked.
       serverName: trustServerCertificate && isIP(host) ? "localhost" : undefined,
       connectTimeout: 60_000,
-      // A load takes as long as it takes. TCP keep-alives notice a dead server.
+      // No timeout, as a load may run for any length of time. TCP keep-alives detect a dead server.
       requestTimeout: 0,
-      // The pool repeats logins, by the same rules as everything else.
+      // `TdsPool` retries logins, by the same rules as other failures.
       maxRetriesOnTransientErrors: 0,
       // Any error then ends the batch and its transaction.
       abortTransactionOnError: true,

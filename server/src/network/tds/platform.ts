@@ -3,13 +3,13 @@ import { isFabricWarehouse } from "./login";
 /** Where T-SQL servers differ, as far as Heddle is concerned. */
 export interface Platform {
   readonly name: "SQL Server" | "Fabric Warehouse";
-  /** Whether it has indexes, enforced keys and lock hints. Without them, writers meet only when they commit. */
+  /** Whether it has indexes, enforced keys and lock hints. Without them, a write conflict shows only at commit. */
   readonly enforcesKeys: boolean;
   /** A collation that compares by code point. */
   readonly exactCollation: string;
   /** The type that holds this many units of any Unicode text. */
   textType(length: number | "max"): string;
-  /** The longest start of a text that fits `textType(length)`. */
+  /** The longest prefix of `text` that fits `textType(length)`. */
   cut(text: string, length: number): string;
 }
 
@@ -22,7 +22,7 @@ export const SQL_SERVER: Platform = {
   cut: (text, length) => text.slice(0, length).replace(/[\uD800-\uDBFF]$/, ""),
 };
 
-/** It has no `nvarchar` columns. Its `varchar` is UTF-8, and is measured in bytes. */
+/** Fabric has no `nvarchar` columns. Its `varchar` is UTF-8, and is measured in bytes. */
 export const FABRIC_WAREHOUSE: Platform = {
   name: "Fabric Warehouse",
   enforcesKeys: false,

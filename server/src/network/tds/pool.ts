@@ -15,31 +15,31 @@ export interface Loan {
 export interface TransactionOptions {
   readonly signal?: AbortSignal;
   /**
-   * False for work that runs someone else's SQL. It is then not repeated after a lost connection,
-   * since it may be long, and may be what ended the connection.
+   * False for work that runs authored SQL. Such work is not retried after a lost connection, since it may be slow and
+   * may itself have ended the connection.
    */
   readonly repeatable: boolean;
 }
 
-/** A run waits out a failover, but a command soon gives up on a server that it has never reached. */
+/** `reconnecting` is enough to wait out a failover. `connecting` gives up sooner, on a server never yet reached. */
 const MOST_TRIES = { conflict: 10, reconnecting: 10, connecting: 4 };
-/** An absent server is not tried again after this long, which one login that times out uses up. */
+/** An unreachable server is not retried after this long. One login that times out is enough to exceed it. */
 const PATIENCE_MILLISECONDS = 45_000;
 const FIRST_WAIT_MILLISECONDS = 100;
 const LONGEST_WAIT_MILLISECONDS = 5000;
 
-/** The longest delay that a timer takes. A login has a time limit of its own. */
+/** The longest delay that a timer accepts. A login has its own timeout. */
 const FOREVER = 2 ** 31 - 1;
 
 export class TdsPool {
   private readonly pool: Pool<TdsConnection>;
-  private readonly given = new Set<TdsConnection>();
+  private readonly unpooled = new Set<TdsConnection>();
   private readonly closed = new AbortController();
   private reached = false;
   private closing: Promise<unknown> | undefined;
 
   /**
-   * The login may be a look-up, which is made when a connection is first needed. `interrupted` ends only attempts to
+   * `login` may be a function, which is not called until a connection is needed. `interrupted` aborts only attempts to
    * reach the server for the first time, as a run that is stopped must still be recorded.
    */
   constructor(
@@ -51,17 +51,20 @@ export class TdsPool {
       validate: (connection) => connection.isOpen,
       destroy: (connection) => connection.close(),
       min: 0,
-      // Only the scheduler limits connections. A load needs a second for a moment, and must never wait for it.
+      // Only the scheduler limits connections. A load briefly needs a second connection, and must never wait for one.
       max: Number.MAX_SAFE_INTEGER,
       acquireTimeoutMillis: FOREVER,
       createTimeoutMillis: FOREVER,
-      // Well within the minutes by which tokens are renewed early, and after which gateways drop idle connections.
+      // Well under both the five minutes by which tokens are renewed early and the idle timeout of gateways.
       idleTimeoutMillis: 120_000,
       propagateCreateError: true,
     });
   }
 
-  /** Lends a connection once. After a failure its state is unknown, so it is closed, which also rolls back. */
+  /**
+   * Runs work on a pooled connection, with no retry.
+   * After a failure the connection's state is unknown, so it is closed, which also rolls back.
+   */
   async use<Result>(work: Work<Result>, signal?: AbortSignal): Promise<Result> {
     const connection = await this.acquire(signal);
     try {
@@ -74,14 +77,14 @@ export class TdsPool {
     }
   }
 
-  /** Runs work that changes nothing, again if the failure may pass. */
+  /** Runs work that changes nothing, and retries it after a transient failure. */
   read<Result>(work: Work<Result>, signal?: AbortSignal): Promise<Result> {
     return this.repeating(() => this.use(work, signal), signal);
   }
 
   /**
-   * Runs work in a transaction. The commit is a request of its own, so any failure before it is known to have
-   * changed nothing, and only the loss of its answer leaves the outcome unknown.
+   * Runs work in a transaction. The commit is a separate request, so any earlier failure is known to have changed
+   * nothing. The outcome is unknown only if the reply to the commit is lost.
    */
   transaction<Result>(work: Work<Result>, { signal, repeatable }: TransactionOptions): Promise<Result> {
     let begun = false;
@@ -98,7 +101,7 @@ export class TdsPool {
     return this.repeating(attempt, signal, () => repeatable || !begun);
   }
 
-  /** Lends a connection for as long as it is wanted. Its session is wiped when it comes back. */
+  /** Lends a connection until `giveBack`, which resets its session. */
   async lend(signal: AbortSignal): Promise<Loan> {
     const connection = await this.repeating(() => this.acquire(signal), signal);
     const giveBack = async (): Promise<void> => {
@@ -108,17 +111,17 @@ export class TdsPool {
     return { connection, giveBack };
   }
 
-  /** A connection that is never lent again, for SQL that may leave anything in its session. */
+  /** A connection outside the pool, for SQL that may leave any state in its session. */
   async dedicated(signal?: AbortSignal): Promise<TdsConnection> {
     const connection = await this.repeating(() => this.connect(signal), signal);
-    for (const each of this.given) if (!each.isOpen) this.given.delete(each);
-    this.given.add(connection);
+    for (const each of this.unpooled) if (!each.isOpen) this.unpooled.delete(each);
+    this.unpooled.add(connection);
     return connection;
   }
 
   async close(): Promise<void> {
     this.closed.abort();
-    for (const connection of this.given) connection.close();
+    for (const connection of this.unpooled) connection.close();
     this.closing ??= this.pool.destroy();
     await this.closing;
   }
@@ -156,7 +159,7 @@ export class TdsPool {
   }
 }
 
-/** A transaction on a connection whose `#temp` tables it needs. So it is repeated only after a conflict. */
+/** A transaction that needs this connection's `#temp` tables. It cannot reconnect, so only a conflict is retried. */
 export function transactionOn(
   connection: TdsConnection,
   signal: AbortSignal,
@@ -175,7 +178,7 @@ export function transactionOn(
   return repeating(attempt, signal, () => false);
 }
 
-/** It cannot be cancelled, as that would leave the outcome unknown. */
+/** A commit takes no signal, as cancelling it would leave the outcome unknown. */
 async function commit(connection: TdsConnection): Promise<void> {
   const wasOpen = connection.isOpen;
   try {

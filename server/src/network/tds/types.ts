@@ -1,4 +1,4 @@
-// T-SQL's types, in the one spelling that a result's columns have: `nvarchar(max)`, `decimal(9,2)`, `datetime2(6)`.
+// T-SQL's types, always spelled as a result's columns are: `nvarchar(max)`, `decimal(9,2)`, `datetime2(6)`.
 
 const FAMILIES = {
   text: ["char", "varchar", "nchar", "nvarchar", "text", "ntext", "xml"],
@@ -20,7 +20,7 @@ const FAMILY_OF = new Map(
 export interface SqlType {
   readonly name: string;
   readonly family: Family;
-  /** A length, a decimal's precision or a time's fraction digits. It is infinite for `max`, and where there is none. */
+  /** A length, a decimal's precision or a time's fractional digits. Infinity for `max`, or for a type with no size. */
   readonly size: number;
   /** The digits after an exact number's point. */
   readonly scale: number;

@@ -1,4 +1,4 @@
-// The source's table: whether its changes can be captured, and whether its shape still lets them be.
+// Checks that a source table's changes can be captured, and that no ALTER TABLE has invalidated the copied rows.
 import { HeddleError } from "../../common/problem";
 import { listed } from "../../common/wording";
 import { quoteName } from "../../sql/duckdb";
@@ -9,15 +9,15 @@ import type { CapturedColumn } from "./position";
 
 export interface CapturedTable {
   readonly oid: string;
-  /** Quoted where it must be. */
+  /** The table's name, quoted if it needs to be. */
   readonly name: string;
   /** A query for the rows and columns that the changes describe. */
   readonly query: string;
   readonly columns: readonly PostgresColumn[];
   readonly shape: readonly CapturedColumn[];
-  /** The server sends no generated column. */
+  /** The generated columns, which are left out because replication does not send them. */
   readonly generated: readonly string[];
-  /** The columns that gave a value to the rows that were there when they were added. */
+  /** The columns with a default or an identity. Adding such a column fills existing rows without sending changes. */
   readonly prefilled: ReadonlySet<string>;
 }
 
@@ -29,7 +29,7 @@ export async function capturedTable(
   const [[oid, name, kind] = []] = await postgres.rows(
     `select oid, oid::regclass, relkind from pg_class where oid = ${postgres.literal(table)}::regclass`,
   );
-  // Partitions are published with their table, and tables that inherit from it are not.
+  // A table's partitions are published with it, but tables that inherit from it are not.
   const from = kind === "p" ? `${name}` : `only ${name}`;
   const all = await postgres.fieldsOf(`select * from ${from}`);
   const attributes = await postgres.rows(
@@ -57,8 +57,8 @@ export async function capturedTable(
 }
 
 /**
- * The columns of the primary key, once it is known that every change will name its row by them. This comes before the
- * table is published, as PostgreSQL refuses its own users' updates to a published table with no replica identity.
+ * The primary key's columns. Throws unless every change will identify its row by them. Call it before publishing the
+ * table, as PostgreSQL refuses all updates to a published table that has no replica identity.
  */
 export async function keyOf(
   postgres: Postgres,

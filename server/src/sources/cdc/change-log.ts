@@ -1,4 +1,4 @@
-// Folds a run of changes into one batch. They wait on disk and DuckDB folds them, so a transaction may be of any size.
+// Reduces a series of changes to one batch. DuckDB does it from a spool file, so a transaction may be of any size.
 import { HeddleError } from "../../common/problem";
 import { quoteName } from "../../sql/duckdb";
 import type { Batch, Cell, ReadContext } from "../source";
@@ -9,14 +9,15 @@ const OWN_FIELDS = ["_heddle_order", "_heddle_life", "_heddle_live", "_heddle_un
 const FOLDED = "_heddle_changes";
 
 /**
- * A *life* is one row's entries, in order. It is named after the row's key, unless the row has changed its key and
- * left a value unsent: then it takes its life along, so that the value can be found under the key that it had.
+ * Entries are grouped by *life*: the history of one row, normally identified by the row's key. If an update changes the
+ * key from 1 to 2 and leaves a large value unsent, key 2 continues the life of key 1, so that the value can be found
+ * under the old key.
  */
 export class ChangeLog {
   private spool: Spool;
   private truncated = false;
   private readonly lives = new Map<string, string>();
-  /** For each relation, where each column stands in its tuples. A column that was added later stands nowhere. */
+  /** For each relation ID, each column's index in its tuples. A column that was added later has the index -1. */
   private readonly layouts = new Map<number, number[]>();
   private readonly everUnchanged = new Set<SpooledColumn>();
 
@@ -59,7 +60,7 @@ export class ChangeLog {
     }
   }
 
-  /** What the changes come to. It holds until the next call. */
+  /** The net effect of the changes, as a batch. Its queries are valid until the next call. */
   async batch(): Promise<Batch> {
     const { scratch } = this.context;
     await scratch.run(`create or replace temp table ${FOLDED} as ${this.folding()}`);
@@ -106,7 +107,7 @@ export class ChangeLog {
     this.spool.add(lineOf([`${this.entries}`, this.lives.get(key) ?? key, `${live}`, unchanged, ...values]));
   }
 
-  /** A row for each life, still as text, so that a value which was later put right is never converted. */
+  /** A query for each life's latest values. They stay text, so a bad value, later corrected, is never converted. */
   private folding(): string {
     const order = "cast(_heddle_order as bigint)";
     const latest = this.columns.map((column, at) => {
@@ -120,7 +121,7 @@ export class ChangeLog {
       from ${this.spool.fields([...OWN_FIELDS, ...this.columns.map(({ name }) => name)])} group by _heddle_life`;
   }
 
-  /** A value that no change carried comes from the table, under the key that its row had there. */
+  /** A query for the rows that still exist. An unsent value is read from the target table, by the row's old key. */
   private async liveRows(): Promise<string> {
     const live = `(select * from ${FOLDED} where _heddle_live) as _c`;
     const kept = [...this.everUnchanged];

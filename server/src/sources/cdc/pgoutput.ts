@@ -9,9 +9,12 @@ export type Tuple = readonly (Cell | typeof UNCHANGED)[];
 
 export type Message =
   | { readonly kind: "commit"; readonly end: bigint }
-  /** Names the values of the tuples that follow. */
+  /** Gives the column names for the relation's later tuples. */
   | { readonly kind: "relation"; readonly id: number; readonly columns: readonly string[] }
-  /** `before` is null outside the replica identity. An update has one only if that changed or is the whole row. */
+  /**
+   * In `before`, columns outside the replica identity are null.
+   * An update has a `before` only if the replica identity changed or is the whole row.
+   */
   | { readonly kind: "change"; readonly relation: number; readonly before?: Tuple; readonly after?: Tuple }
   | { readonly kind: "truncate" }
   | { readonly kind: "other" };
@@ -40,7 +43,7 @@ export function parseMessage(bytes: Buffer): Message {
       return { kind: "commit", end: bytes.readBigUInt64BE(past(8)) };
     case "R": {
       const id = bytes.readUInt32BE(past(4));
-      // Its schema, name and replica identity.
+      // Skip the relation's schema, name and replica identity.
       name();
       name();
       past(1);
@@ -67,7 +70,7 @@ export function parseMessage(bytes: Buffer): Message {
   }
 }
 
-/** A place in the write-ahead log, from PostgreSQL's `16/B374D848`. */
+/** Parses a log sequence number (LSN), an offset in the write-ahead log, from text such as `16/B374D848`. */
 export function parseLsn(text: string): bigint {
   const [high, low] = text.split("/");
   return (BigInt(`0x${high}`) << 32n) | BigInt(`0x${low}`);

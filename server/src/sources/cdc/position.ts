@@ -6,9 +6,12 @@ const CAPTURED_COLUMN = z.object({ number: z.number(), name: z.string(), type: z
 const POSITION = z.object({
   /** The name of the slot, and of its publication. */
   slot: z.string().regex(/^\w+$/),
-  /** The table holds every transaction that committed before this place in the log. */
+  /** The target table holds every transaction that committed before this LSN. */
   lsn: z.string().regex(/^[\dA-F]+\/[\dA-F]+$/),
-  /** The OID of the table's entry in the publication. It is new if either was made again, and changes were missed. */
+  /**
+   * The OID of the table's entry in the publication. If it differs, the table or the publication was recreated and
+   * changes were missed.
+   */
   membership: z.string(),
   columns: z.array(CAPTURED_COLUMN),
 });
@@ -21,7 +24,7 @@ export function changePosition(stored: string | null): ChangePosition | undefine
   return POSITION.safeParse(parsedJson(stored ?? "")).data;
 }
 
-/** SQL that releases what a captured table holds on its source. */
+/** SQL that drops a captured table's replication slot and publication on the source. */
 export function releaseStatements(slot: string): [string, string] {
   return [
     `select pg_drop_replication_slot(slot_name) from pg_replication_slots where slot_name = '${slot}'`,

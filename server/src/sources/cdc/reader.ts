@@ -1,5 +1,5 @@
-// Change capture: a snapshot, then the changes since. Each batch commits with its place in the log, and only then is
-// the slot told, so a kill at any moment leaves the slot at or behind the table.
+// Change capture: a snapshot, then the changes since. Each batch commits with its LSN, and only then is the slot
+// advanced, so a kill at any moment leaves the slot at or behind the table.
 import { setTimeout as sleep } from "node:timers/promises";
 import { HeddleError } from "../../common/problem";
 import { listed } from "../../common/wording";
@@ -75,7 +75,8 @@ class Capture {
     const found = await this.table();
     await keyOf(postgres, found, context.definition.primaryKey);
     if (previous && previous.slot !== slot.name) {
-      // The project has moved, or is a copy. Only a slot that has moved on without this table is another's.
+      // The slot's name changed, so the project was moved or copied. Drop the old slot, unless it is ahead of this
+      // table: then another copy of the project is using it.
       const old = new Slot(postgres, previous.slot);
       if (((await old.confirmed()) ?? 0n) <= parseLsn(previous.lsn)) await old.release();
     }
@@ -83,11 +84,11 @@ class Capture {
       const start = await slot.start(found, address);
       const { query, columns, shape } = await this.table();
       if (JSON.stringify(shape) !== JSON.stringify(found.shape)) {
-        // A table that was rewritten after a snapshot was taken looks empty in it.
+        // A table that is rewritten after a snapshot is taken looks empty in that snapshot.
         const message = `${found.name} was altered as its snapshot began.`;
         throw new HeddleError({ code: "source_unavailable", message, help: "Load it again." }, { retryable: true });
       }
-      // A policy would hide rows from the snapshot but not from the changes. This makes it an error.
+      // Row security would hide rows from the snapshot but not from the changes. With it off, a policy is an error.
       await postgres.rows("set local row_security = off");
       const position = { slot: slot.name, ...start, columns: [...shape] };
       await copyAndPublish(postgres, { query }, columns, context, {
@@ -102,7 +103,7 @@ class Capture {
     }
   }
 
-  /** The last run may have ended between its commit and telling the slot. */
+  /** Advances the slot if the last run ended after its commit but before confirming it. */
   async resume(position: ChangePosition): Promise<ChangePosition> {
     const slot = new Slot(this.postgres, position.slot);
     if ((await this.checkSlot(slot, position)) < parseLsn(position.lsn)) await slot.confirm(position.lsn);
@@ -158,7 +159,7 @@ class Capture {
     return capturedTable(this.postgres, this.tableName, this.context.holdsAsText);
   }
 
-  /** On a connection of its own, as the first may be lost, cancelled or in the middle of a copy. */
+  /** Drops the slot over a new connection, as the main one may be lost, cancelled or in the middle of a copy. */
   private async abandon(slot: string): Promise<void> {
     await using postgres = await Postgres.open({ ...this.address, signal: undefined });
     await new Slot(postgres, slot).release();

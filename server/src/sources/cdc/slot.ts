@@ -1,4 +1,4 @@
-// A replication slot, read through SQL. Peeking confirms nothing, so the slot moves only when it is told to.
+// A replication slot, read through SQL. Peeking consumes nothing, so only `confirm` advances the slot.
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { dottedName, logicalId } from "../../estate/identity";
@@ -19,7 +19,7 @@ const BUSY = { tries: 50, waitMilliseconds: 200 };
 const COPY_HEADER_BYTES = 19;
 const ROW_HEADER_BYTES = 6;
 
-/** One for each table of each estate, and readable enough for whoever finds it in `pg_replication_slots`. */
+/** A name unique to the estate and table, and readable for an administrator who finds it in `pg_replication_slots`. */
 export function slotName({ deployment, definition }: SourceContext): string {
   const { settings } = deployment;
   const hash = createHash("sha256").update(
@@ -52,8 +52,8 @@ export class Slot {
   }
 
   /**
-   * Makes the slot anew, and starts a transaction that sees the table just as it was where the slot's changes begin.
-   * A publication that is already there is kept, so that the table's owner can make it for a role that may not.
+   * Recreates the slot, and starts a transaction that sees the table as it was at the slot's first LSN.
+   * An existing publication is kept, so that the table's owner can create it for a role that lacks the right to.
    */
   async start(table: CapturedTable, address: PostgresAddress): Promise<{ lsn: string; membership: string }> {
     const [dropSlot, dropPublication] = releaseStatements(this.name);
@@ -74,13 +74,13 @@ export class Slot {
     for (const statement of releaseStatements(this.name)) await this.whenFree(() => this.postgres.rows(statement));
   }
 
-  /** The end of the log, as far as it is safe on disk. */
+  /** The last LSN that has been flushed to disk. */
   async end(): Promise<bigint> {
     const [[lsn] = []] = await this.postgres.rows("select pg_current_wal_flush_lsn()");
     return parseLsn(`${lsn}`);
   }
 
-  /** Hands over whole transactions, toward `end`, and says where in the log they stop. */
+  /** Passes `take` one batch of whole transactions, up to about `end`, and returns the LSN that was reached. */
   peek(end: bigint, take: (message: Message) => void): Promise<bigint> {
     const changes = `pg_logical_slot_peek_binary_changes('${this.name}', '${lsnText(end)}', ${BATCH_MESSAGES},
       'proto_version', '1', 'publication_names', '${this.name}')`;
@@ -102,12 +102,12 @@ export class Slot {
     });
   }
 
-  /** Lets the server forget what came before. */
+  /** Advances the slot, which lets the server discard the log before `lsn`. */
   async confirm(lsn: string): Promise<void> {
     await this.whenFree(() => this.postgres.rows(`select pg_replication_slot_advance('${this.name}', '${lsn}')`));
   }
 
-  /** The server may still be working for a run that was killed a moment ago. */
+  /** Retries while the slot is in use, as the server may still be working for a run that was just killed. */
   private async whenFree<Result>(use: () => Promise<Result>): Promise<Result> {
     for (let tries = 1; ; tries++) {
       try {

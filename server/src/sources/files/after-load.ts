@@ -48,14 +48,14 @@ export function filesLeft({ failed }: AfterLoadReport): Problem[] {
 
 /** Waits until a file's bytes are on the disk, for when its only other copy is about to go. */
 export async function flush(path: string): Promise<void> {
-  // A delivery may be read-only, and only Windows asks for more.
+  // A source file may be read-only, and only Windows needs write access to flush it.
   const handle = await open(path, process.platform === "win32" ? "r+" : "r");
   await handle.datasync().finally(() => handle.close());
 }
 
 async function move(file: FoundFile, wanted: string): Promise<void> {
   await mkdir(dirname(wanted), { recursive: true });
-  const destination = await placeFor(file, wanted);
+  const destination = await destinationFor(file, wanted);
   try {
     await rename(file.path, destination);
   } catch (error) {
@@ -68,8 +68,8 @@ async function move(file: FoundFile, wanted: string): Promise<void> {
   }
 }
 
-/** An earlier delivery with the same name is never overwritten: this one becomes `name.2.csv`. */
-async function placeFor(file: FoundFile, wanted: string): Promise<string> {
+/** Never overwrites a different file of the same name: a second `name.csv` becomes `name.2.csv`. */
+async function destinationFor(file: FoundFile, wanted: string): Promise<string> {
   const { dir, name, ext } = parse(wanted);
   for (let copy = 1; ; copy++) {
     const path = copy === 1 ? wanted : join(dir, `${name}.${copy}${ext}`);

@@ -1,4 +1,4 @@
-// Files as a table's shape, and as one batch for the table contract.
+// Infers a table's columns from files, and publishes files as one batch.
 
 import { HeddleError, type Problem } from "../../common/problem";
 import { type Column, declares, gainsColumns } from "../../estate/definition";
@@ -37,7 +37,7 @@ export function describeFiles(
   });
 }
 
-/** What a user may not expect of an inferred shape: such things show a totals row, say. */
+/** Notes on inferred columns that a user may not expect, such as numbers kept as text because of a totals row. */
 export async function surprises(
   reading: DataFileReading,
   columns: readonly (Column & Inference)[],
@@ -67,7 +67,7 @@ export function doubtfulHeader(reading: DataFileReading, columns: readonly Colum
   };
 }
 
-/** `positionFor` is called once the files have been read, with the names of those that had rejects. */
+/** `positionFor` is called once the files have been read, with the names of the files that had rejects. */
 export function publishFiles(
   files: readonly InputFile[],
   format: FileFormat,
@@ -81,7 +81,7 @@ export function publishFiles(
       columns.find((each) => columnKey(each.name) === columnKey(name));
     refuse(await reading.doubtfulDecimalMark(columns));
 
-    // Files that arrive together end as they would one by one: for a key, the later file wins.
+    // Loading files together must give the same result as loading them one by one: for a key, the later file wins.
     const { laterRowWins, readsWholeInput } = factsOf(definition);
     const ordered = laterRowWins && !body.cursor && files.length > 1;
     const traced = !readsWholeInput && request.policy === "fault_tolerant";
@@ -98,7 +98,7 @@ export function publishFiles(
         async inferType(name) {
           const column = named(name);
           if (!column || !context.columns.some((own) => own.name === name)) return column?.type;
-          // A column of the table is asked about only when a value does not fit it.
+          // The type of an existing column is asked for only when a value does not fit it.
           return (await reading.infer(reading.columns.filter((own) => named(own.name) === column)))[0]?.type;
         },
         async locate(name, value) {
@@ -115,14 +115,14 @@ export function publishFiles(
   });
 }
 
-/** The files' columns, under the table's names and types. One that the table lacks has its type inferred. */
+/** The files' columns, with the table's names and types. A new column's type is inferred if the table may gain it. */
 async function batchColumns(
   reading: DataFileReading,
   { columns, definition, position }: ReadContext,
 ): Promise<Column[]> {
   const keysOf = (some: readonly Column[]): Set<string> => new Set(some.map(({ name }) => columnKey(name)));
   const [inFiles, inTable] = [keysOf(reading.columns), keysOf(columns)];
-  // No JSON record need have a given key. Only a declared name that a first load never meets is taken for a slip.
+  // A JSON key may be absent from every record. Only a declared column missing from a first load counts as a typo.
   const isOptional = (name: string): boolean =>
     reading.sparse && (position !== null || !declares(definition, name) || inFiles.size === 0);
   const added = reading.columns.filter(({ name }) => !inTable.has(columnKey(name)));

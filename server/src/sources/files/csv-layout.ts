@@ -10,9 +10,9 @@ import { looksLikeValue } from "./spelling";
 import { headOf, wrongEncoding } from "./text";
 
 export interface CsvLayout extends CsvSyntax {
-  /** One for each cell of the header, up to its last name. A column with no name is null, and must be empty. */
+  /** One name for each header cell, up to the last named cell. An unnamed column is null, and must have no values. */
   readonly names: readonly (string | null)[];
-  /** Whether a skipped line has a quote, which DuckDB would follow past the line's end. */
+  /** Whether a skipped line contains a quote, which DuckDB would read as opening a multi-line value. */
   readonly skipsQuote: boolean;
   /** How many rows at the end are not data. */
   readonly skipLast?: number;
@@ -39,7 +39,7 @@ const RECORDS_SEEN = 30;
 
 export function csvLayout(file: FoundFile, format: FileFormat): CsvLayout {
   const { text, whole } = headOf(file, format.encoding);
-  // Excel reads the delimiter from such a line, and some programs write one for it.
+  // A first line such as `sep=;` tells Excel the delimiter, and some programs write one.
   const stated = /^"?sep=(.)"?[\r\n]/i.exec(text)?.[1];
   const firstLine = Math.max(format.skip ?? 0, stated ? 1 : 0);
   const attempt = (delimiter: string): Attempt =>
@@ -91,7 +91,7 @@ export function checkRow(file: FoundFile, { names }: CsvLayout, { line, cells }:
 interface Attempt {
   readonly delimiter: string;
   readonly records: readonly CsvRecord[];
-  /** What ended the records early. */
+  /** The error, if any, that stopped the records from being read. */
   readonly fault?: unknown;
 }
 
@@ -105,7 +105,7 @@ function firstRecords(all: Iterable<CsvRecord>, delimiter: string): Attempt {
   }
 }
 
-/** The delimiter that gives the most rows one width. */
+/** The attempt whose delimiter splits the most rows into the same number of cells. A tie is an error. */
 function likeliest(file: FoundFile, attempts: readonly Attempt[]): Attempt | undefined {
   const [best, next] = attempts
     .map((attempt) => {
@@ -120,7 +120,10 @@ function likeliest(file: FoundFile, attempts: readonly Attempt[]): Attempt | und
   throw malformed({ file: file.name }, `Both ${both} could be the delimiter.`, "Set `delimiter` under Source.");
 }
 
-/** A title leaves most rows with values that it does not name. The header is then the first full row of words. */
+/**
+ * Throws if the first record looks like a title: most rows have values in columns that it does not name. The header is
+ * then the first row with the most filled cells, if none of them is a number or a date.
+ */
 function refuseTitle(file: FoundFile, first: CsvRecord, records: readonly CsvRecord[]): void {
   const filled = ({ cells }: CsvRecord): number => cells.filter(isFilled).length;
   const unnamed = records.filter(({ cells }) =>

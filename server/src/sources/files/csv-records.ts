@@ -1,6 +1,6 @@
-// Splits delimited text into records. DuckDB reads the data; this reads headers, finds the line of a fault, and
-// tidies the files that DuckDB's strict reader refuses. It has to accept what DuckDB accepts, with the same values,
-// and no parser library's rules for quotes do that.
+// Splits delimited text into records. DuckDB reads the data; this reads headers, finds the line of an error, and
+// rewrites the files that DuckDB's strict reader refuses. It must accept what DuckDB accepts, with the same values, and
+// no parser library handles quotes in that way.
 import type { HeddleError } from "../../common/problem";
 import { malformed } from "./scan";
 
@@ -15,7 +15,7 @@ export interface CsvSyntax {
   readonly delimiter: string;
   /** Whether a space after a delimiter belongs to the delimiter. */
   readonly padded: boolean;
-  /** How many lines to pass over. */
+  /** How many leading lines to skip. */
   readonly skip: number;
 }
 
@@ -28,7 +28,7 @@ export function isBlank({ cells }: CsvRecord): boolean {
   return cells.every((cell) => cell === null);
 }
 
-/** A line of white space. In a file of one column it is a value. */
+/** Whether the line is only white space. In a one-column file such a line is a value. */
 export function isSpace({ cells }: CsvRecord): boolean {
   return cells.length === 1 && cells[0]?.trim() === "";
 }
@@ -55,7 +55,7 @@ export class RecordSplitter {
       const { at, line } = this;
       const skipped = line <= this.syntax.skip;
       const cells = skipped ? this.skipLine() : this.readCells(last);
-      // What ends with the piece may go on in the next one, even a line end.
+      // A record that reaches the end of the piece may continue in the next, even between a CR and its LF.
       if (this.at >= this.text.length && !last) {
         [this.at, this.line] = [at, line];
         if (this.text.length - at > LONGEST_RECORD) throw this.fault("This row is longer than 16 MB.");

@@ -19,10 +19,10 @@ export class TotalsBelowRows extends HeddleError {
 
 const TOTAL_LABEL = /^(grand |overall )?(total|sum|gesamt|totaal|somme|i ?alt)/i;
 
-/** A sum of rounded figures may be this far from the rounded sum, as a share of it. */
+/** The relative error allowed, as a sum of rounded figures may differ from the rounded sum. */
 const TOLERANCE = 1e-4;
 
-/** The line of the last row, if it is labelled as a total or not at all, and its numbers add up the rows above it. */
+/** The line number of the last row, if that row has a total's label or no label, and its numbers sum the rows above. */
 export async function totalsLine(
   file: FoundFile,
   layout: CsvLayout,
@@ -30,7 +30,7 @@ export async function totalsLine(
   rows: () => AsyncIterable<readonly CsvRecord[]>,
 ): Promise<number | undefined> {
   const mark = format.decimalMark ?? (layout.delimiter === ";" ? "," : ".");
-  // Only a verdict comes of these numbers, so a double will do.
+  // These numbers only detect a totals row and are never loaded, so a double is exact enough.
   const numberIn = (cell: string | null): number | undefined => {
     if (!cell || !/^\P{L}*\d\P{L}*$/u.test(cell)) return undefined;
     return Number(cell.replace(mark === "," ? /[^\d,-]/g : /[^\d.-]/g, "").replace(",", ".")) || undefined;
@@ -53,13 +53,14 @@ export async function totalsLine(
       }
     }
   }
-  // Each sum has the last row in it too. With no label, 10, 20 and 30 are more likely data.
+  // Each sum includes the last row, so it is twice a true total.
+  // An unlabelled row needs more terms, as rows of 10, 20 and 30 are probably data.
   const fewest = labelled ? 2 : 4;
   const addsUp = columns.map(({ total, sum, terms }) => terms >= fewest && Math.abs(sum / total - 2) < TOLERANCE);
   return (labelled ? addsUp.includes(true) : !addsUp.includes(false)) ? line : undefined;
 }
 
-/** Reading the end alone spares an ordinary file a pass. A line that ends a longer record has no totals. */
+/** The last line's cells. Reading only the tail saves a full pass. The end of a multi-line record may give none. */
 function lastCells(file: FoundFile, layout: CsvLayout, format: FileFormat): CsvRecord["cells"] {
   const lines = tailOf(file, format.encoding).split(/[\r\n]+/);
   const last = lines.findLast((line) => line.replaceAll(layout.delimiter, "").trim() !== "") ?? "";

@@ -1,5 +1,5 @@
 // Delimited text. DuckDB reads it strictly and as text, since its lenient mode drops cells and its typing rounds.
-// A file that it cannot take as it is gets a tidy copy, and making that copy finds any real fault.
+// A file that DuckDB cannot read directly is rewritten as a "tidy copy" in plain CSV, which finds any real error.
 import { groupsOf } from "../../common/group-by";
 import { quoteText } from "../../sql/duckdb";
 import { type CsvLayout, checkRow, csvLayout } from "./csv-layout";
@@ -12,7 +12,7 @@ import { bytesOf, textOf } from "./text";
 /** The most that one row of a tidy copy can take in UTF-8. */
 const LONGEST_ROW_BYTES = 2 ** 26;
 
-/** What may stand around a name in a header that is repeated further down, as where files were joined end to end. */
+/** Characters ignored around a name when looking for a repeated header, as in files that were concatenated. */
 const NAME_PADDING = ' "\uFEFF';
 const PADDED = new RegExp(`^[${NAME_PADDING}]+|(?<![${NAME_PADDING}])[${NAME_PADDING}]+$`, "g");
 
@@ -25,22 +25,22 @@ interface CsvFile {
   readonly tidy?: { readonly hasLongRow: boolean };
 }
 
-/** A wary scan tries each file first, and so costs one more pass. */
-export async function scanCsv(files: readonly InputFile[], context: ScanContext, wary: boolean): Promise<Scan[]> {
+/** With `validate`, each file is first read once to see if DuckDB accepts it, which costs an extra pass. */
+export async function scanCsv(files: readonly InputFile[], context: ScanContext, validate: boolean): Promise<Scan[]> {
   const prepared: CsvFile[] = [];
-  for (const file of files) prepared.push(await prepare(file, context, wary));
+  for (const file of files) prepared.push(await prepare(file, context, validate));
   const groups = groupsOf(prepared, ({ layout, tidy }) => JSON.stringify([layout, tidy]));
   return groups.map((group) => scanOf(group, context));
 }
 
-async function prepare(file: InputFile, context: ScanContext, wary: boolean): Promise<CsvFile> {
+async function prepare(file: InputFile, context: ScanContext, validate: boolean): Promise<CsvFile> {
   const head = csvLayout(file, context.format);
   const layout = { ...head, skipLast: await footerRows(file, head, context) };
   if (file.linesLoaded || layout.skipLast || layout.padded || layout.skipsQuote || layout.names.includes(null))
     return tidied(file, layout, context);
   const utf8 = await inUtf8(file, context);
   const csv = { file, layout, path: utf8.path };
-  const usable = !(await hasLoneReturn(utf8, context.signal)) && (!wary || (await isReadable(csv, context)));
+  const usable = !(await hasLoneReturn(utf8, context.signal)) && (!validate || (await isReadable(csv, context)));
   return usable ? csv : tidied(file, layout, context);
 }
 
@@ -83,7 +83,7 @@ function scanOf(group: readonly [CsvFile, ...CsvFile[]], context: ScanContext): 
   };
 }
 
-/** Among other line ends, DuckDB may take a lone carriage return for one and still lose the space after it. */
+/** Finds a CR with no LF. If line ends are mixed, DuckDB may take that CR as a line end and drop a space after it. */
 async function hasLoneReturn(file: FoundFile, signal: AbortSignal): Promise<boolean> {
   let carried = "";
   for await (const bytes of bytesOf(file, signal)) {
@@ -140,7 +140,7 @@ async function* rowsOf(
   yield release(splitter.split("", true));
 }
 
-/** In a file of one column, such a row may well be data. */
+/** Whether the row repeats the header. Never true in a one-column file, where such a row may well be data. */
 function repeatsHeader({ cells }: CsvRecord, { names }: CsvLayout): boolean {
   const isSame = names.every((name, at) => name === null || cells[at]?.replace(PADDED, "") === name);
   return isSame && names.filter((name) => name !== null).length > 1;

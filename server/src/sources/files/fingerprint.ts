@@ -14,7 +14,7 @@ export function isUnchanged(file: FoundFile): boolean {
   return findFile(file.path, file.name)?.stamp === file.stamp;
 }
 
-/** What was read from a file that is still being written may end in the middle of a value. */
+/** Throws if a file changed during the read. A file that is still being written may end in the middle of a value. */
 export function assertUnchanged(files: readonly FoundFile[]): void {
   const changed = files.find((file) => !isUnchanged(file));
   if (!changed) return;

@@ -6,12 +6,12 @@ import { expandVariables } from "../../project/variables";
 import type { Host } from "../../system/host";
 import { type FoundFile, matchFiles, splitGlob } from "./listing";
 
-/** The files that a source has to offer now. */
+/** The files that a source currently matches. */
 export interface Inbox {
-  /** The directory under which they are. */
+  /** The directory that all the files are under. */
   readonly base: string;
   readonly files: readonly FoundFile[];
-  /** Its directory is absolute. */
+  /** For a move, the directory is an absolute path. */
   readonly afterLoad?: AfterLoad;
   /** The error for a load that needs files and finds none. */
   whenEmpty(): HeddleError;

@@ -1,5 +1,5 @@
-// Chooses a type for a column of text from every one of its values. It is a number or a time only if none of them
-// would lose a digit, a leading zero or its meaning.
+// Infers a text column's type from all of its values. The type is a number or a time only if no value would lose a
+// digit, a leading zero or its meaning.
 import { groupsOf } from "../../common/group-by";
 import type { FileFormat } from "../../estate/source";
 import { quoteName } from "../../sql/duckdb";
@@ -8,11 +8,11 @@ import { standardMoment, standardNumber, trimmed } from "./spelling";
 
 export interface Inference {
   readonly type: string;
-  /** For a column that is text because of a minority of its values: what the rest are, and one of those. */
+  /** Set if a minority of values made the column text. `by` is one such value, and `rest` is the majority's kind. */
   readonly spoiled?: { readonly rest: "numbers" | "dates"; readonly by: string };
 }
 
-/** Values of one column that read alike. */
+/** A summary of one column's values that have the same kind of number and the same kind of time. */
 interface Tally {
   readonly column: number;
   readonly number: string | null;
@@ -43,7 +43,7 @@ const MOMENT_KIND = String.raw`case
   when regexp_full_match(moment, '${CLOCK}:\d\d\.\d{7,9}') and moment between '1678' and '2262' then 'nanoseconds'
   when regexp_full_match(moment, '${CLOCK}:\d\d(\.\d{1,6}0*)?(Z|[+-]\d\d(:?\d\d)?)') then 'zoned' end`;
 
-/** One pass over `rows`. A column in `quoted` is never a number or a boolean. */
+/** Infers every column's type in one pass over `rows`. A `quoted` column is never a number or a boolean. */
 export async function inferTypes(
   scratch: Scratch,
   rows: string,
@@ -101,11 +101,11 @@ function numberType(tallies: readonly Tally[]): string | undefined {
   const scale = Math.max(...tallies.map((tally) => tally.scale));
   const digits = scale + Math.max(...tallies.map((tally) => tally.wholeDigits));
   if (!only("bigint", "decimal") || digits > 38) return "DOUBLE";
-  // Up to 18 digits are stored in half the space, if they leave later files room for larger values.
+  // DECIMAL(18) takes half the space of DECIMAL(38). It is used if it leaves three digits spare for later files.
   return `DECIMAL(${digits <= 15 ? 18 : 38},${scale})`;
 }
 
-/** Whether some number would come back from a double with other digits. */
+/** Whether any of the numbers would have different digits after a round trip through a double. */
 async function losesDigits(scratch: Scratch, values: string): Promise<boolean> {
   const digits = (text: string): string => `trim(regexp_replace(${text}, '[eE].*|[-.]', '', 'g'), '0')`;
   const back = digits("cast(try_cast(number as double) as varchar)");

@@ -11,7 +11,7 @@ export interface JsonRecord {
 /** In characters. DuckDB has the same limit, in bytes. */
 const LONGEST_RECORD = 2 ** 24;
 
-/** The objects of an array, or those that follow one another as in JSON Lines. Throws at anything else. */
+/** The file's records: the objects in an array, or consecutive objects as in JSON Lines. Throws at anything else. */
 export async function* jsonRecords(file: InputFile, { format, signal }: ScanContext): AsyncGenerator<JsonRecord[]> {
   const fault = (line: number, message: string): Error =>
     malformed({ file: file.name, line }, message, "A JSON file is an array of objects, or one object after another.");

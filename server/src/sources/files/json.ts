@@ -1,5 +1,5 @@
-// JSON and JSON Lines, as text. DuckDB parses a number with a point into a double, so each record is read raw and,
-// where that could change one, its numbers are put in quotes before it is parsed.
+// JSON and JSON Lines, as text. DuckDB parses a fractional number into a double, so each record is read raw. If a
+// double could change any of a record's numbers, they are all put in quotes before it is parsed.
 import { groupsOf } from "../../common/group-by";
 import { grouped } from "../../common/wording";
 import { quoteText } from "../../sql/duckdb";
@@ -13,12 +13,12 @@ const MOST_KEYS = 4096;
 const MARK = "\uFDD0";
 
 /**
- * Each match takes all that comes before a number, whole strings included, so none starts inside a string. The zero
- * at the end gives the last stretch a number too.
+ * SQL that quotes and marks every number in a record. Each match consumes the text before a number, whole strings
+ * included, so no match starts inside a string. The appended `0` gives the text after the last number a match too.
  */
 const NUMBERS_QUOTED = String.raw`regexp_replace('[' || json || ',0]', '((?:"(?:[^"\\]|\\.)*"|[^"\d-])*)(-?\d[\d.eE+-]*|-Inf[a-z]*)', '\1"${MARK}\2"', 'g')`;
 
-/** Whether a double might print one of the record's numbers otherwise: it is long, tiny, scientific or ends in 0. */
+/** Whether a record has a number that a double might respell: one that is long, tiny, scientific or ends in 0. */
 const AT_RISK = String.raw`regexp_matches(json, '[:,\[]\s*-?(\d{8,}\.|\d+\.\d{9}|0\.0000|[\d.]+[eE]|\d+\.\d+0\b)')`;
 
 interface JsonFile {
@@ -27,10 +27,10 @@ interface JsonFile {
   readonly layout: "array" | "unstructured";
 }
 
-export async function scanJson(files: readonly InputFile[], context: ScanContext, wary: boolean): Promise<Scan[]> {
+export async function scanJson(files: readonly InputFile[], context: ScanContext, validate: boolean): Promise<Scan[]> {
   const prepared: JsonFile[] = [];
   for (const file of files) {
-    const utf8 = wary || file.linesLoaded ? undefined : await inUtf8(file, context);
+    const utf8 = validate || file.linesLoaded ? undefined : await inUtf8(file, context);
     const layout = utf8 && layoutOf(utf8);
     prepared.push(utf8 && layout ? { file, path: utf8.path, layout } : await tidied(file, context));
   }
@@ -39,7 +39,7 @@ export async function scanJson(files: readonly InputFile[], context: ScanContext
   return scans;
 }
 
-/** DuckDB takes an array that was cut after a comma for a whole one, so its end is checked here. */
+/** DuckDB accepts an array that was cut off after a comma, so the file's last character is checked here. */
 function layoutOf({ path, size }: InputFile): JsonFile["layout"] | undefined {
   const first = bytesAt(path, 0, 256).toString().trimStart()[0];
   const last = bytesAt(path, Math.max(0, size - 256), 256)
@@ -92,7 +92,7 @@ async function scanOf(group: readonly [JsonFile, ...JsonFile[]], context: ScanCo
   };
 }
 
-/** A number on its own loses its mark. One inside an object or an array loses its quotes too. */
+/** Undoes `NUMBERS_QUOTED`: removes the mark from a plain number, and the mark and quotes from nested numbers. */
 function unmarked(cell: string): string {
   const inner = String.raw`regexp_replace(${cell}, '"${MARK}([^"]*)"', '\1', 'g')`;
   return `case instr(${cell}, '${MARK}') when 0 then ${cell} when 1 then ${cell}[2:] else ${inner} end`;

@@ -10,7 +10,7 @@ const entry = z.object({
   name: z.string(),
   size: z.number(),
   stamp: z.string(),
-  /** A snapshot does not spend the time. */
+  /** Left out by a snapshot load, which does not spend the time to hash its files. */
   hash: z.string().optional(),
   hadRejects: z.literal(true).optional(),
 });
@@ -22,11 +22,11 @@ export type LedgerEntry = z.infer<typeof entry>;
 export class Ledger {
   constructor(
     readonly entries: ReadonlyMap<string, LedgerEntry> = new Map(),
-    /** Whether `after load` has ever been due to take a file away, so that the table is its rows' only home. */
+    /** Whether `after load` has ever been due to remove a file, so the table may hold the only copy of its rows. */
     readonly consumed = false,
   ) {}
 
-  /** A position that another kind of source left names no files. */
+  /** A position that another kind of source wrote gives an empty ledger. */
   static from(position: string | null): Ledger {
     const { data } = stored.safeParse(position?.startsWith("{") ? JSON.parse(position) : null);
     return new Ledger(new Map(data?.files.map((each) => [each.name, each])), data?.consumed);
@@ -50,39 +50,39 @@ export class Ledger {
 }
 
 export interface Arrivals {
-  /** What to read. */
+  /** The new and changed files, which must be read. */
   readonly files: readonly InputFile[];
-  /** An entry for each of those, then for each file that was touched but has the same bytes. */
+  /** A ledger entry for each of `files`, then one for each file that was touched or renamed but has the same bytes. */
   readonly entries: readonly LedgerEntry[];
 }
 
 export interface ArrivalRules extends Pick<ScanContext, "format" | "signal"> {
   /** Whether a row that is read twice would be in the table twice. */
   readonly appends: boolean;
-  /** Whether loaded files are taken away, so that one under an old name is a new delivery. */
+  /** Whether `after load` removes loaded files, so that a file with a known name is a new delivery. */
   readonly consumes: boolean;
 }
 
-/** What a rename leaves alone: the bytes, and when they were written. A stamp ends with a time that it does change. */
-function writingOf({ stamp, hash }: Pick<LedgerEntry, "stamp" | "hash">): string {
+/** A file's size, modification time and hash. The stamp's last part, the ctime, is dropped as a rename changes it. */
+function identityAcrossRename({ stamp, hash }: Pick<LedgerEntry, "stamp" | "hash">): string {
   return `${stamp.slice(0, stamp.lastIndexOf(":"))} ${hash}`;
 }
 
-/** The files that are new, or whose bytes have changed. One that was only renamed is neither. */
+/** The files that are new, or whose bytes have changed. A file that was only renamed is neither. */
 export async function arrivals(found: readonly FoundFile[], ledger: Ledger, rules: ArrivalRules): Promise<Arrivals> {
   const files: InputFile[] = [];
   const entries: LedgerEntry[] = [];
   const touched: LedgerEntry[] = [];
   const names = new Set(found.map(({ name }) => name));
   const gone = rules.consumes ? [] : [...ledger.entries.values()].filter(({ name }) => !names.has(name));
-  const departed = new Map(gone.map((each) => [writingOf(each), each]));
+  const departed = new Map(gone.map((each) => [identityAcrossRename(each), each]));
   for (const file of found) {
     const { name, size, stamp } = file;
     const known = ledger.entries.get(name);
-    // An empty file has only just been created, and loses nothing by waiting.
+    // An empty file has probably just been created, and a later load will pick it up.
     if (known?.stamp === stamp || size === 0) continue;
     const hash = await hashOfFile(file, rules.signal);
-    const earlier = known ?? departed.get(writingOf({ stamp, hash }));
+    const earlier = known ?? departed.get(identityAcrossRename({ stamp, hash }));
     if (earlier?.hash === hash) {
       touched.push({ ...earlier, name, stamp });
       continue;
@@ -94,7 +94,10 @@ export async function arrivals(found: readonly FoundFile[], ledger: Ledger, rule
   return { files, entries: [...entries, ...touched] };
 }
 
-/** Rows with no key cannot be matched with those loaded before, so a file may only gain whole lines. */
+/**
+ * How many lines of a changed file an earlier load appended. Rows with no key cannot be matched with loaded rows, so
+ * the file may only gain whole lines. Undefined if `after load` makes the file a new delivery.
+ */
 async function linesAlreadyLoaded(
   file: FoundFile,
   known: LedgerEntry,

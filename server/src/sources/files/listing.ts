@@ -1,5 +1,5 @@
-// Finds files. The walk is written here because glob libraries pass over a directory that they cannot read,
-// which a snapshot would take for deleted data.
+// Finds files. The walk is written here because glob libraries silently skip a directory that they cannot read, and a
+// snapshot load would then delete that directory's rows.
 import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, parse, resolve } from "node:path";
 import picomatch from "picomatch";
@@ -8,7 +8,7 @@ import { relativeName } from "../../project/paths";
 
 export interface FoundFile {
   readonly path: string;
-  /** What messages and positions call the file: relative, with `/`. */
+  /** The file's name in messages and in the ledger: a relative path, with `/`. */
   readonly name: string;
   readonly size: number;
   /** Changes whenever the file is written or replaced. */
@@ -24,23 +24,23 @@ export function findFile(path: string, name: string): FoundFile | undefined {
   return { path, name, size: Number(stats.size), stamp: `${stats.size}:${stats.mtimeNs}:${stats.ctimeNs}` };
 }
 
-/** The files that a glob matches, in the order of their names. Wildcards pass over hidden files. */
+/** The files that a glob matches, in the order of their names. Wildcards skip hidden files. */
 export function matchFiles(root: string, glob: string): FoundFile[] {
   const { base, segments } = splitGlob(root, glob);
-  return described(root, walk(base, segments));
+  return sortedFiles(root, walk(base, segments));
 }
 
 /** Every file under a directory, hidden or not. */
 export function filesUnder(directory: string): FoundFile[] {
   if (!isDirectory(directory)) return [];
   const names = readdirSync(directory, { recursive: true, encoding: "utf8" });
-  return described(
+  return sortedFiles(
     directory,
     names.map((name) => join(directory, name)),
   );
 }
 
-/** Parts a glob into the directory before its first wildcard, and the rest. */
+/** Splits a glob into the directory before its first wildcard, and the rest. */
 export function splitGlob(root: string, glob: string): { base: string; segments: string[] } {
   const top = parse(glob).root;
   const segments = glob.slice(top.length).split(/[\\/]+/);
@@ -54,7 +54,7 @@ export function splitGlob(root: string, glob: string): { base: string; segments:
   };
 }
 
-/** In a file's name, brackets and bars are only characters: picomatch would read them as a regular expression. */
+/** Matches `(`, `)`, `|` and `+` literally. picomatch would read them as part of a regular expression. */
 export function globMatcher(glob: string, options: picomatch.PicomatchOptions = {}): (name: string) => boolean {
   const pattern = picomatch.makeRe(glob.replace(/[()|+]/g, "\\$&"), { nonegate: true, posix: true, ...options });
   return (name) => pattern.test(name);
@@ -87,8 +87,8 @@ function isDirectory(path: string): boolean {
   return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 }
 
-/** Numbers in names count as numbers, so `part-10` comes after `part-9`. */
-function described(root: string, paths: Iterable<string>): FoundFile[] {
+/** The files at the paths, sorted by name with numbers in numeric order, so `part-10` comes after `part-9`. */
+function sortedFiles(root: string, paths: Iterable<string>): FoundFile[] {
   return [...new Set(paths)]
     .flatMap((path) => findFile(path, relativeName(root, path)) ?? [])
     .map((file) => ({ file, order: file.name.replace(/\d+/g, (digits) => digits.padStart(24, "0")) }))

@@ -19,7 +19,7 @@ export async function scanParquet(files: readonly InputFile[], { scratch, signal
   }
   return groupsOf(described, ({ columns }) => JSON.stringify(columns)).map((group) => {
     const { columns } = group[0];
-    // The columns take other names, as one of them may be called `file_index`.
+    // The columns are aliased, as one might clash with DuckDB's own `file_index`.
     const aliases = columns.map((_, at) => `c${at}`);
     return {
       files: group.map(({ file }) => file),

@@ -1,4 +1,4 @@
-// Studies files for `heddle add`: the format keys that they need, and the columns that they then have.
+// Profiles files for `heddle add`: finds the format keys that they need, and their columns under that format.
 
 import { HeddleError, type Problem } from "../../common/problem";
 import type { Column } from "../../estate/definition";
@@ -18,7 +18,7 @@ export interface FilesProfile {
   readonly columns: readonly Column[];
   /** The first column, if its values could be a primary key. */
   readonly possibleKey?: string;
-  /** What was assumed, or could not be settled. */
+  /** Notes on what was assumed, and on what could not be decided. */
   readonly notes: readonly Problem[];
 }
 
@@ -46,7 +46,7 @@ export async function profileFiles(files: readonly FoundFile[], context: ScanCon
   }
 }
 
-/** The format key that settles a fault. */
+/** The format key that would fix the error, if there is one. */
 function remedyFor(
   error: unknown,
   { skip }: FileFormat,
@@ -70,7 +70,7 @@ async function study(reading: DataFileReading, { scratch, format: given }: ScanC
     typedIn(await inferTypes(scratch, "from _heddle_sample", names, format));
   const baseline = await typedInSample(given);
 
-  // A sample only spares the formats that are plainly wrong a pass over every value.
+  // The sample only rules out plainly wrong formats cheaply. The rest are tested on every value.
   let format = given;
   for (const { key, formats } of CHOICES) {
     let best: { choices: FileFormat[]; typed: number } = { choices: [], typed: typedIn(plain) };

@@ -32,11 +32,11 @@ export class FilesReader implements SourceReader {
     return { details: { after_load: await consumeLoaded(inbox, inbox.afterLoad, ledger, context) } };
   }
 
-  /** Commits the rows of what is new, and gives the ledger that was committed with them. */
+  /** Commits the rows of the new and changed files, and returns the ledger that was committed with them. */
   private async load(inbox: Inbox, context: ReadContext): Promise<Ledger> {
     const { definition, request } = context;
     const previous = Ledger.from(context.position);
-    // Planning refuses a table that has `after load`. This one may have had it once.
+    // Planning refuses to reload a table that has `after load`. This catches a table that had it in the past.
     if (request.reload && previous.consumed) throw consumedAlready();
     const { keepsAbsentRows, readsWholeInput } = factsOf(definition);
     if (previous.consumed && !keepsAbsentRows && !request.ignoreStabilityThreshold) throw snapshotOfConsumed();
@@ -69,7 +69,8 @@ export class FilesReader implements SourceReader {
       const appends = doublesRepeatedRows && !body.cursor;
       return arrivals(files, ledger, { format: this.source, signal, appends, consumes: afterLoad !== undefined });
     }
-    // A snapshot lists its files in case the table becomes incremental. It does not trace rejects, so any may have some.
+    // A snapshot lists its files in case the table becomes incremental. It does not trace rejects to their files, so a
+    // fault-tolerant load marks every file as having had some.
     const hadRejects = request.policy === "fault_tolerant" || undefined;
     return { files, entries: files.map(({ name, size, stamp }) => ({ name, size, stamp, hadRejects })) };
   }
@@ -88,7 +89,7 @@ export class FilesReader implements SourceReader {
   }
 }
 
-/** Takes away every file whose rows are committed, whether by this load or by one that was killed. */
+/** Deletes or moves every file whose rows are committed, whether by this load or by one that was killed. */
 async function consumeLoaded(
   inbox: Inbox,
   afterLoad: AfterLoad,
@@ -101,7 +102,7 @@ async function consumeLoaded(
   if (ledger.consumed && !committed.consumed) await context.advance(ledger.position());
   const report = await consumeFiles(inbox, afterLoad, loaded, ({ name }) => entries.get(name)?.hadRejects === true);
 
-  // A file that has gone is forgotten, so that the next delivery under its name is loaded whatever it holds.
+  // Removed files leave the ledger, so that the next file of the same name is loaded even if its bytes are the same.
   const left = new Set(report.failed.map(({ file }) => file));
   if (left.size < entries.size) await context.advance(ledger.only(left).position());
   for (const note of filesLeft(report)) context.note(note);

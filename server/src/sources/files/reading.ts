@@ -13,7 +13,7 @@ import { scanParquet } from "./parquet";
 import { columnKey, type InputFile, malformed, type Scan, type ScanContext } from "./scan";
 import { GROUPED_OR_FRACTION, kindOf, standardValue } from "./spelling";
 
-/** A column of every reading: the position of the row's file among the files. */
+/** A column that every reading has: the index of the row's file in `files`. */
 export const FILE_NUMBER = "_heddle_file";
 
 const SCANNERS = { delimited: scanCsv, json: scanJson, parquet: scanParquet };
@@ -25,8 +25,8 @@ const FORMATS: ReadonlyMap<string, keyof typeof SCANNERS> = new Map([
 ]);
 
 /**
- * Runs `use` on a reading of the files. Most files are read as they are, in one pass. If DuckDB refuses one, `use`
- * runs again on a wary reading, which tidies what is merely untidy and names the line of what is wrong.
+ * Runs `use` on a reading of the files. Most files are read directly, in one pass. If DuckDB refuses one, `use` runs
+ * again on validated files: harmless irregularities are fixed in a copy, and a real error is reported with its line.
  */
 export async function readFiles<T>(
   files: readonly InputFile[],
@@ -41,22 +41,22 @@ export async function readFiles<T>(
   }
 }
 
-async function open(files: readonly InputFile[], context: ScanContext, wary: boolean): Promise<DataFileReading> {
+async function open(files: readonly InputFile[], context: ScanContext, validate: boolean): Promise<DataFileReading> {
   const scans: Scan[][] = [];
   for (const group of groupsOf(files, (file) => formatOf(file, context))) {
-    scans.push(await SCANNERS[formatOf(group[0], context)](group, context, wary));
+    scans.push(await SCANNERS[formatOf(group[0], context)](group, context, validate));
   }
-  refuseStranger(scans.flat().filter(({ sparse }) => !sparse));
+  refuseUnrelatedFile(scans.flat().filter(({ sparse }) => !sparse));
   return new DataFileReading(files, scans.flat(), context);
 }
 
-/** A file that shares no column with the first is not more of the same table, or has lost its header. */
-function refuseStranger([first, ...rest]: readonly Scan[]): void {
+/** A file that shares no column with the first file belongs to another table, or has lost its header. */
+function refuseUnrelatedFile([first, ...rest]: readonly Scan[]): void {
   const known = new Set(first?.columns.map(({ name }) => columnKey(name)));
-  const [stranger] = rest.find(({ columns }) => !columns.some(({ name }) => known.has(columnKey(name))))?.files ?? [];
-  if (!stranger) return;
+  const [unrelated] = rest.find(({ columns }) => !columns.some(({ name }) => known.has(columnKey(name))))?.files ?? [];
+  if (!unrelated) return;
   const message = `The file has no column in common with ${first?.files[0]?.name}.`;
-  throw malformed({ file: stranger.name }, message, "Check that both have a header, or narrow `files`.");
+  throw malformed({ file: unrelated.name }, message, "Check that both have a header, or narrow `files`.");
 }
 
 function formatOf({ name }: InputFile, { format }: ScanContext): keyof typeof SCANNERS {
@@ -78,7 +78,7 @@ export class DataFileReading {
   /** Every column of any file. A column is text unless all the files that have it give it one type. */
   readonly columns: readonly Column[];
   private readonly numbers: ReadonlyMap<InputFile, number>;
-  /** The keys of the columns whose type no format settles. */
+  /** The `columnKey` of each column whose type the files do not state or agree on, and so must be inferred. */
   private readonly untyped = new Set<string>();
 
   constructor(
@@ -130,7 +130,10 @@ export class DataFileReading {
     return columns.map((column) => ({ ...column, ...inferred[text.indexOf(column)] }));
   }
 
-  /** A point might group thousands, as it does where files have semicolons, unless some value shows otherwise. */
+  /**
+   * In files with semicolons, `1.234` may mean 1234. Reports that ambiguity, unless a value such as `1.5` shows that
+   * the point is a decimal mark.
+   */
   async doubtfulDecimalMark(wanted: readonly Column[]): Promise<Problem | undefined> {
     const numbers = wanted.filter(({ type }) => kindOf(type) === "number");
     const [doubtful] = this.scans.find(({ pointMayGroup }) => pointMayGroup)?.files ?? [];
@@ -148,7 +151,7 @@ export class DataFileReading {
     };
   }
 
-  /** Where a value first stands, given as `rows` gives it for that column. */
+  /** The file and line where a value first appears. `value` is spelled as `rows` returns it for the column. */
   async locate(column: Column, value: string): Promise<Place | undefined> {
     const { scratch } = this.context;
     const isIt = `cast(${quoteName(column.name)} as varchar) = ${quoteText(value)}`;
@@ -170,7 +173,7 @@ export class DataFileReading {
     return { file: file.name, line };
   }
 
-  /** One note for each kind of file that lacks a column which others have. */
+  /** One note for each scan whose files lack a column that other files have. */
   gaps(): Problem[] {
     return this.scans.flatMap(({ sparse, columns, files }) => {
       const own = new Set(columns.map(({ name }) => columnKey(name)));

@@ -1,4 +1,4 @@
-// What every file format gives the reading that joins them.
+// The `Scan` that each file format produces for `DataFileReading` to combine, and helpers that the formats share.
 import { randomUUID } from "node:crypto";
 import { statSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
@@ -12,7 +12,7 @@ import type { FoundFile } from "./listing";
 import { isUtf8, textOf } from "./text";
 
 export interface InputFile extends FoundFile {
-  /** Of a file that has grown, how many lines an earlier load read. */
+  /** For a file that has grown, how many lines an earlier load read. */
   readonly linesLoaded?: number;
 }
 
@@ -25,9 +25,9 @@ export interface ScanContext {
 /** Files of one format and layout, which DuckDB reads in one go. */
 export interface Scan {
   readonly files: readonly InputFile[];
-  /** What follows FROM. It has `file_index`, a position in `files`. */
+  /** The SQL that follows FROM. Its rows have `file_index`, an index into `files`. */
   readonly from: string;
-  /** Each with the expression that reads it. */
+  /** The columns, each with the SQL expression that reads it as `value`. */
   readonly columns: readonly (Column & { readonly value: string })[];
   /** Whether the files state their columns' types. */
   readonly typed?: boolean;
@@ -35,7 +35,7 @@ export interface Scan {
   readonly sparse?: boolean;
   /** Whether the files look European, so that `1.234` may be a whole number. */
   readonly pointMayGroup?: boolean;
-  /** Text columns that the format itself calls text, so that they are never inferred to be numbers. */
+  /** The columns that the format marks as text, such as JSON strings. They are never inferred to be numbers. */
   quotedColumns?(): Promise<string[]>;
   /** The line of each of a file's rows, a piece of the file at a time. */
   records?(file: InputFile): AsyncIterable<readonly { readonly line: number }[]>;
@@ -45,13 +45,13 @@ export function malformed(place: Place, message: string, help?: string): HeddleE
   return new HeddleError({ code: "malformed_file", message, help, place });
 }
 
-/** The arguments that make a DuckDB reader take these very files, and nothing from their paths. */
+/** Arguments that make a DuckDB reader take exactly these files, with no globbing and no columns from their paths. */
 export function exactly(paths: readonly string[]): string {
   const patterns = paths.map((path) => quoteText(path.replace(/[*?[]/g, "[$&]")));
   return `[${patterns.join(", ")}], hive_partitioning = false`;
 }
 
-/** Names are one column's if they differ only in letter case, in how accents are stored, or in outer spaces. */
+/** Two names are the same column if they differ only in letter case, in how accents are stored, or in outer spaces. */
 export function columnKey(name: string): string {
   return name.trim().normalize().toLowerCase();
 }
@@ -62,7 +62,7 @@ export async function spool(scratch: Scratch, text: AsyncIterable<string>): Prom
   return path;
 }
 
-/** DuckDB reads few other encodings, and not the commonest. */
+/** The file, or a UTF-8 copy of it. DuckDB reads few other encodings, and not the commonest ones. */
 export async function inUtf8(file: FoundFile, { scratch, format, signal }: ScanContext): Promise<FoundFile> {
   if (isUtf8(format.encoding)) return file;
   const path = await spool(scratch, textOf(file, format.encoding, signal));

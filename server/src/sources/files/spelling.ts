@@ -1,5 +1,5 @@
-// SQL that turns a file's own way of writing numbers and dates into the standard one. A value that is not written
-// that way stays something that no number or date accepts, so the table contract refuses it.
+// SQL that rewrites a file's format for numbers and dates into the standard one. A value that does not match the format
+// is left as text that no number or date accepts, so the table contract refuses it.
 import type { FileFormat } from "../../estate/source";
 import { FINE_TIMESTAMP, quoteText } from "../../sql/duckdb";
 
@@ -17,13 +17,13 @@ export function looksLikeValue(cell: string): boolean {
   return /^[-\d.,/ :]*\d$/.test(cell) || /^\d{4}-\d\d-\d\dT/.test(cell);
 }
 
-/** Text keeps its spaces. In any other column they mean nothing, and neither do empty quotes. */
+/** Trims a value for a non-text column, where outer spaces mean nothing and empty text is null. */
 export function trimmed(text: string): string {
-  // Trimming costs more than the rest of reading a value, so the usual value is spared it.
+  // Trimming costs more than the rest of reading a value, so it is skipped when there is nothing to trim.
   return `case when ${text} >= '!' and not suffix(${text}, ' ') then ${text} else nullif(trim(${text}), '') end`;
 }
 
-/** Text that reads as a whole number with a comma for its decimal mark, and as a fraction with a point. */
+/** Text such as `1.234`: a whole number if the decimal mark is a comma, and a fraction if it is a point. */
 export const GROUPED_OR_FRACTION = String.raw`[+-]?[1-9]\d{0,2}\.\d{3}`;
 
 export function standardNumber(text: string, { decimalMark }: FileFormat): string {
@@ -36,7 +36,7 @@ export function standardNumber(text: string, { decimalMark }: FileFormat): strin
   return `case when regexp_full_match(${text}, ${quoteText(written)}) then ${standard} ${stray}else ${text} end`;
 }
 
-/** Midnight is written as a plain date, which fits a column of either kind. */
+/** Midnight is written as a plain date, which fits both a date column and a timestamp column. */
 export function standardMoment(text: string, { dateFormat }: FileFormat): string {
   if (!dateFormat) return text;
   const times = /%-?[HIXcT]/.test(dateFormat) ? [""] : ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f"];
@@ -47,7 +47,7 @@ export function standardMoment(text: string, { dateFormat }: FileFormat): string
   return `case when ${plausible} then ${iso} else ${text} end`;
 }
 
-/** A text cell as the table contract wants it for a column of `type`. */
+/** SQL for a text cell in the standard spelling of `type`, which the table contract expects. */
 export function standardValue(text: string, type: string, format: FileFormat): string {
   const kind = kindOf(type);
   if (kind === "text") return text;

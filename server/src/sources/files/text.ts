@@ -41,11 +41,11 @@ export function tailOf({ path, size }: FoundFile, encoding: string | undefined):
   return new TextDecoder(encoding).decode(bytesAt(path, size - length, length));
 }
 
-export function bytesAt(path: string, position: number, length: number): Buffer {
+export function bytesAt(path: string, offset: number, length: number): Buffer {
   const bytes = Buffer.allocUnsafe(length);
   const descriptor = openSync(path, "r");
   try {
-    return bytes.subarray(0, readSync(descriptor, bytes, { position, length }));
+    return bytes.subarray(0, readSync(descriptor, bytes, { position: offset, length }));
   } finally {
     closeSync(descriptor);
   }

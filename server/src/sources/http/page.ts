@@ -1,4 +1,4 @@
-// One page of an API: its rows, and the way to the next. Anything unexpected is an error, as a page that was taken
+// One page of an API: its rows, and the request for the next page. Anything unexpected is an error, as mistaking a page
 // for the last would cut a snapshot short.
 import { isLosslessNumber, parse, stringify } from "lossless-json";
 import { HeddleError, messageOf } from "../../common/problem";
@@ -48,7 +48,7 @@ export function nextLink(header = ""): string | undefined {
   return undefined;
 }
 
-/** The pages and rows so far, with this page's. */
+/** How many pages and rows have been read, including this page. */
 interface Read {
   readonly pages: number;
   readonly rows: number;
@@ -128,7 +128,7 @@ export class Page {
     throw this.fault("its link to the next page is not a URL", "If it is a token, use `token` under `paging`.");
   }
 
-  /** This page is about to be taken for the last. If it is the first too, `paging` may be missing or misspelt. */
+  /** Throws if this apparently last page says that there are more. On page 1, `paging` may be missing or misspelt. */
   private refuseUnfollowed({ pages, rows }: Read): void {
     const { paging } = this.source;
     const followed = paging && "path" in paging ? valueAt(this.json, paging.path) : undefined;

@@ -12,7 +12,7 @@ import { Page } from "./page";
 /** Build takes types from the first pages only. A later value widens its column, or is an error. */
 const ROWS_TO_DESCRIBE = 1000;
 
-/** By origin, when the next request may go. Tables that read one API at the same time share its limit. */
+/** By origin, the time when the next request may be sent. Tables that read one API at once share its rate limit. */
 const nextTurns = new Map<string, number>();
 
 interface Reading {

@@ -4,7 +4,7 @@ import { HeddleError, messageOf } from "../../common/problem";
 import type { Settings } from "../settings";
 import type { Cell } from "../source";
 
-/** Values then print in one way, with every digit, whatever the server or the role has set. */
+/** Settings that make values print in one format with every digit, whatever the server or the role has set. */
 const PRINTING = `set local datestyle = iso; set local intervalstyle = postgres;
   set local extra_float_digits = 3; set local bytea_output = hex`;
 
@@ -12,7 +12,7 @@ const PRINTING = `set local datestyle = iso; set local intervalstyle = postgres;
  * A lost connection, a conflict, a server that is short of something or restarting, and a slot or lock in use.
  * https://www.postgresql.org/docs/current/errcodes-appendix.html
  */
-const PASSING_STATES = /^(08|40|53|57P0[1235]|55006|55P03)/;
+const TRANSIENT_STATES = /^(08|40|53|57P0[1235]|55006|55P03)/;
 const NETWORK_FAILURES = /^(E(CONN|HOST|NET|PIPE|TIMEDOUT|NOTFOUND|AI_AGAIN)|Connection terminated|timeout expired)/;
 
 const UNTRUSTED_CERTIFICATE = "Name its authority's PEM file in the URL, as sslrootcert=PATH.";
@@ -24,7 +24,7 @@ export class PostgresError extends HeddleError {
     readonly state: string,
     help?: string,
   ) {
-    const retryable = PASSING_STATES.test(state) || NETWORK_FAILURES.test(state);
+    const retryable = TRANSIENT_STATES.test(state) || NETWORK_FAILURES.test(state);
     super({ code: retryable ? "source_unavailable" : "source_error", message, help }, { retryable });
   }
 }
@@ -75,7 +75,7 @@ export class Postgres implements AsyncDisposable {
     return this.client.escapeLiteral(text);
   }
 
-  /** Starts a transaction that sees one moment and changes nothing, or the moment that another one exported. */
+  /** Starts a read-only transaction on one snapshot: a new one, or the `snapshot` that another connection exported. */
   async begin(snapshot?: string): Promise<void> {
     const moment = snapshot ? `set transaction snapshot ${this.literal(snapshot)};` : "";
     await this.rows(`begin isolation level repeatable read read only; ${moment} ${PRINTING}`);
@@ -93,8 +93,8 @@ export class Postgres implements AsyncDisposable {
   }
 
   /**
-   * Runs `COPY … TO STDOUT`, and hands `take` each row's bytes, which it must not keep. Whatever `take` returns is
-   * yielded, and the server runs no more than one such value ahead of the caller.
+   * Runs `COPY … TO STDOUT` and calls `take` with each row's bytes, which `take` must not keep. Any value that `take`
+   * returns is yielded, and the socket pauses while a value is waiting for the caller.
    */
   async *copy<Taken>(statement: string, take: (row: Buffer) => Taken | undefined): AsyncGenerator<Taken> {
     const socket = this.client.connection.stream;
@@ -145,7 +145,7 @@ export class Postgres implements AsyncDisposable {
   }
 }
 
-/** The library checks the certificate in these modes anyway, but warns at length that a later version will not. */
+/** `pg` treats these modes as `verify-full` but prints a long warning that a later version will not. This avoids it. */
 function verifying(url: string): string {
   return url.includes("uselibpqcompat=")
     ? url

@@ -48,7 +48,10 @@ export function postgresReader({ connection, extract }: DatabaseSource): SourceR
   };
 }
 
-/** The server sends the next batch while the last one is published. `last` goes with the final one. */
+/**
+ * Copies and publishes a query's rows. The server sends a batch while the previous one is published. `last` is added to
+ * the final batch.
+ */
 export async function copyAndPublish(
   postgres: Postgres,
   { query, batching }: Extract,

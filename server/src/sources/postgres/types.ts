@@ -6,7 +6,7 @@ import { type SpooledColumn, unescaped } from "../spool";
 import type { Postgres } from "./connection";
 
 export interface PostgresColumn extends SpooledColumn {
-  /** The name in `pg_type` of its base type, where that is one of PostgreSQL's own. */
+  /** The `pg_type` name of the column's base type, if that is built into PostgreSQL. */
   readonly builtIn: string;
 }
 
@@ -15,7 +15,7 @@ export type HoldsAsText = ReadContext["holdsAsText"] | undefined;
 
 interface Reading {
   readonly type: string;
-  /** Whether its text may hold a backslash or a control character. */
+  /** Whether the type's text may contain a backslash or a control character, which COPY escapes. */
   readonly escaped?: boolean;
   /** Left out where DuckDB reads the text as it is. */
   respell?(text: string): string;
@@ -24,7 +24,7 @@ interface Reading {
 const TEXT: Reading = { type: "VARCHAR", escaped: true };
 const JSON_TEXT: Reading = { type: "JSON", escaped: true };
 
-/** DuckDB writes the era after the day. It would take a trailing `BC` for a time zone, and ignore it. */
+/** Moves PostgreSQL's trailing `BC` to just after the date. At the end, DuckDB would ignore it as a time zone. */
 function withEra(text: string): string {
   return `case when suffix(${text}, 'BC') then regexp_replace(${text}, '^(\\S+)(.*) BC$', '\\1 (BC)\\2') else ${text} end`;
 }
@@ -72,7 +72,10 @@ function money(scale: number): Reading {
   return { type: `DECIMAL(19,${scale})`, respell };
 }
 
-/** An array may have any dimensions and bounds, whatever its column declares. Only a plain list is a LIST. */
+/**
+ * Reads a one-dimensional array as a LIST. Whatever the column declares, a value may have more dimensions or custom
+ * bounds, and that is an error.
+ */
 function listOf(element: Reading, column: string): Reading {
   const items = (text: string): string => `regexp_extract_all(${text}, '(?s)"(?:[^"\\\\]|\\\\.)*"|[^,{}]+')`;
   const quoted = `regexp_replace(_item[2:-2], '(?s)\\\\(.)', '\\1', 'g')`;
@@ -93,8 +96,8 @@ function typed({ type, respell }: Reading, text: string): string {
 }
 
 /**
- * How to read each field. A field that the table holds as text keeps PostgreSQL's own text, which is the way to load
- * a value that DuckDB's type has no room for.
+ * How to read each field. A field that the table holds as text keeps PostgreSQL's own text, which lets users load a
+ * value that does not fit DuckDB's type.
  */
 export async function columnsOf(
   postgres: Postgres,
@@ -122,7 +125,7 @@ export async function columnsOf(
 
 interface PostgresType {
   readonly builtIn: string;
-  /** A domain's underlying type and modifier. The type is 0 for any other. */
+  /** A domain's underlying type and modifier. `base` is 0 if the type is not a domain. */
   readonly base: number;
   readonly modifier: number;
   /** An array's element type, or 0. */

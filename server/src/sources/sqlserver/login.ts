@@ -25,7 +25,7 @@ function keyOf(written: string): string {
   return SYNONYMS[key] ?? key;
 }
 
-/** The settings of a connection string by their plainest names. One that cannot be read has no `server`. */
+/** A connection string's settings by canonical name, such as `user` for `User Id`. Invalid text gives no `server`. */
 export function parseConnection(text: string): Map<string, string> {
   const [url, user = "", password = "", server = "", database = "", query = ""] = URL_FORM.exec(text) ?? [];
   if (url) {

@@ -17,7 +17,7 @@ const DIALECT: DatabaseDialect<SqlServerColumn> = {
     const { family } = parseType(declared);
     return family === "date" ? "time" : family === "exact" || family === "float" ? "number" : undefined;
   },
-  // A `datetime` prints as .007 but is less than that, so a bound is compared in the column's own type.
+  // A `datetime` that prints as .007 is really .00667, so a bound is cast to the column's own type.
   literal({ declared }, value) {
     const { family, name } = parseType(declared);
     if (family === "exact") return value;
@@ -31,7 +31,7 @@ const DIALECT: DatabaseDialect<SqlServerColumn> = {
 
 interface Reading {
   readonly connection: TdsConnection;
-  /** T-SQL takes no WITH inside brackets, so it stands before whatever is built around the query. */
+  /** The query's WITH clause. T-SQL allows none in a subquery, so it goes before the SQL that wraps the query. */
   readonly commonTables: string;
   readonly query: string;
   readonly columns: readonly SqlServerColumn[];

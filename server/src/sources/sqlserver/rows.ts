@@ -13,7 +13,7 @@ export function spooledColumn({ name, type: declared }: Column): SqlServerColumn
   const type = duckDbTypeOf(declared);
   const decode = (field: string): string => {
     if (type === "VARCHAR") return unescaped(field);
-    // No DuckDB type has both the years and the digits of `datetime2(7)`, so the table's own column says which count.
+    // No DuckDB type has both the range and the precision of `datetime2(7)`, so it stays text for the table to convert.
     if (type.endsWith("_NS")) return field;
     return parseType(declared).family === "binary" ? `unhex(${field})` : `cast(${field} as ${type})`;
   };
