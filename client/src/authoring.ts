@@ -9,7 +9,7 @@ import type { Projects } from "./projects";
 import { CommandFailure, type Runner } from "./running/runner";
 import { withoutLinks } from "./wording";
 
-/** The one open folder is taken without a question, unless it has a project already. */
+/** Asks for a folder, unless exactly one is open and it has no project yet. */
 export async function createProject(runner: Runner, projects: Projects): Promise<void> {
   const [first, ...others] = workspace.workspaceFolders ?? [];
   const obvious = first && others.length === 0 && projects.all.length === 0;
@@ -27,7 +27,7 @@ export async function createProject(runner: Runner, projects: Projects): Promise
   await projects.discover();
   const [loads] = await workspace.findFiles(new RelativePattern(folder, "*.load"), null, 1);
   await commands.executeCommand("heddle.loads.focus");
-  // The file takes the focus last, as an editor that loses it drops its pending request for lenses.
+  // Focus the file last, as an editor that loses focus drops its pending CodeLens request.
   if (loads) await window.showTextDocument(loads);
 }
 
@@ -47,13 +47,13 @@ export async function addDataFiles(
   }
 }
 
-/** The problems of `add` that one more option settles. */
+/** By problem code, the option that fixes a failed `add`. The user is asked for its value. */
 const MISSING_OPTIONS: Readonly<Record<string, { flag: string; example: string }>> = {
   item_needed: { flag: "--item", example: "Warehouse/Ops" },
   wrong_encoding: { flag: "--encoding", example: "windows-1252" },
 };
 
-/** Gives the path of the first document that it wrote. */
+/** Runs `heddle add`, and returns the path of the first document written. */
 async function add(runner: Runner, root: string, words: readonly string[]): Promise<string | undefined> {
   try {
     const printed = await runner.output({ root, arguments: ["add", "--json", ...words] });
@@ -70,7 +70,7 @@ async function add(runner: Runner, root: string, words: readonly string[]): Prom
 export async function openDocument(server: LanguageServer, object: ObjectInProject): Promise<void> {
   const document = await server.ask("heddle/documentOf", object);
   if (!document) throw new Error(`This project has no document for ${object.id}.`);
-  // A graph or a timeline that was clicked stays in view.
+  // After a click in a graph or a timeline, open the document in another column so that the panel stays visible.
   const fromPanel = window.tabGroups.activeTabGroup.activeTab?.input instanceof TabInputWebview;
   const other = window.tabGroups.all.find(({ isActive }) => !isActive)?.viewColumn ?? ViewColumn.Beside;
   const options = { preview: true, preserveFocus: true, viewColumn: fromPanel ? other : undefined };

@@ -29,11 +29,14 @@ export interface Parts {
 
 type Commands = Record<string, (...args: never[]) => unknown>;
 
-/** A command on an object gets it from a CodeLens, or as a row of a tree, whose `id` is the row's own. */
+/**
+ * The argument of a command on an object. A CodeLens puts the object's ID in `id`. A tree row puts it in `objectId`, as
+ * `id` identifies the row.
+ */
 type Subject = ObjectInProject & { readonly objectId?: string };
 const objectOf = ({ root, id, objectId }: Subject): ObjectInProject => ({ root, id: objectId ?? id });
 
-/** For a command on a row's menu. A row that the editor has forgotten arrives as an argument with no value. */
+/** Wraps a command on a row's menu. If VS Code has dropped the row in a redraw, the argument has no value. */
 function onRow<Args extends unknown[]>(handler: (...args: Args) => unknown): (...args: Args) => unknown {
   return (...args) => {
     if (args.length > 0 && !args[0]) throw new Error("The view was redrawn just as you clicked. Try again.");
@@ -56,11 +59,11 @@ export function registerCommands(parts: Parts): Disposable {
   return Disposable.from(...registrations);
 }
 
-/** Those that the language server may name. */
+/** The commands that the language server may put in a CodeLens or a quick fix. */
 function serverCommands({ reporter, plan, rows }: Parts): Record<keyof ClientCommands, Commands[string]> {
   return {
     "heddle.run": (invocation: Invocation) => reporter.run(invocation),
-    // A title bar passes its file or its focused row instead.
+    // A title bar button passes its file or its focused row instead of an invocation.
     "heddle.showPlan": (given?: Invocation | Uri) => plan.show(given && "arguments" in given ? given : undefined),
     "heddle.previewRows": onRow((subject: Subject) => rows.show(objectOf(subject), false)),
     "heddle.previewRejects": onRow((subject: Subject) => rows.show(objectOf(subject), true)),

@@ -3,12 +3,12 @@ import { setting } from "./settings";
 
 /** Secrets from the editor's secret storage, and tokens from its Microsoft account. */
 export class Credentials {
-  /** For each thing that was wanted and could not be had without a prompt, that prompt. */
+  /** For each secret or token that was requested but missing, the prompt that would get it. */
   private readonly missed = new Map<string, () => Promise<string | undefined>>();
 
   constructor(private readonly storage: SecretStorage) {}
 
-  /** The project's stored value of `${NAME}`. It is asked for only where the environment has none. */
+  /** The project's stored value of `${NAME}`. Callers try the environment first. */
   async variable(root: string, name: string): Promise<string | undefined> {
     if (!workspace.isTrusted) return undefined;
     const value = await this.storage.get(secretKey(root, name));
@@ -29,7 +29,7 @@ export class Credentials {
     return value || undefined;
   }
 
-  /** Never prompts. The editor renews the token when it nears its end. */
+  /** Never prompts. VS Code renews a token that is about to expire. */
   async token(scope: string): Promise<string | undefined> {
     if (!workspace.isTrusted) return undefined;
     const session = await authentication.getSession("microsoft", withTenant(scope), { silent: true });
@@ -44,8 +44,8 @@ export class Credentials {
   }
 
   /**
-   * The language server never prompts. When the user asks it to connect, this prompts for whatever it lacked and
-   * tries again, as a connection shows only one need at a time.
+   * Runs `attempt`, and on failure prompts for a missing secret or token and retries, as the language server never
+   * prompts. This loops because a failed connection reveals only one missing credential at a time.
    */
   async prompting(attempt: () => Promise<void>): Promise<void> {
     const asked = new Set<string>();
@@ -62,7 +62,7 @@ export class Credentials {
   }
 }
 
-/** Each project has its own secrets, so that one cannot send another's password to its own server. */
+/** Secrets are stored per project, so that project A cannot send project B's password to A's server. */
 function secretKey(root: string, name: string): string {
   return JSON.stringify([root, name]);
 }

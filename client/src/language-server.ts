@@ -11,7 +11,7 @@ import type {
 } from "../../server/src/protocol/messages";
 import type { Credentials } from "./credentials";
 
-/** Besides documents and `.load` files, load commands stand in scripts, CI files and Markdown. */
+/** Besides documents and `.load` files, this covers scripts, CI files and Markdown, which can hold load commands. */
 const LANGUAGES = [
   "heddle-load",
   "sql",

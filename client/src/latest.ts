@@ -1,4 +1,4 @@
-/** Lets the newest of overlapping requests win, whatever order their answers come in. */
+/** When requests overlap, only the newest request's answer is used, whatever order the answers arrive in. */
 export class Latest {
   private turn = 0;
 

@@ -4,8 +4,9 @@ const REST_FACTOR = 4;
 const LONGEST_REST_MILLISECONDS = 2000;
 
 /**
- * During a load the catalogue changes all the time, and a large view is costly to work out. This runs one update
- * at a time, and rests in proportion to what it took, so that typing still has the server. No call is lost.
+ * Throttles `update`, as the catalogue changes constantly during a load and a large view is costly to compute. Updates
+ * run one at a time, each followed by a pause in proportion to its duration, so the server stays responsive to typing.
+ * A call during an update or a pause causes one more update afterwards.
  */
 export function paced(update: () => Promise<unknown>): () => Promise<void> {
   let isWanted = false;

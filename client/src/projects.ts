@@ -12,7 +12,7 @@ export function chosenEstates(memory: Memento): Readonly<Record<string, string>>
   return memory.get(CHOSEN_ESTATES, {});
 }
 
-/** The workspace's projects. It starts the language server once there is one, and no sooner. */
+/** The projects in the VS Code workspace. Starts the language server only once a project is found. */
 export class Projects implements Disposable {
   private readonly changed = new EventEmitter<void>();
   private readonly switched = new EventEmitter<void>();

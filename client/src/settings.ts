@@ -1,6 +1,6 @@
 import { workspace } from "vscode";
 
-/** The settings that package.json contributes, where each has its default. */
+/** The extension's settings. package.json declares them and their defaults. */
 interface Settings {
   readonly revealOutput: "always" | "onFailure" | "never";
   readonly previewRows: number;

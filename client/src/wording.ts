@@ -22,7 +22,7 @@ export function statusText(status: string): string {
   return status.replaceAll("_", " ");
 }
 
-/** What a user must know of the catalogue that the editor plans from. A live one needs no remark. */
+/** A note on the catalogue that the editor plans from, such as a snapshot's age. A live catalogue needs none. */
 export function catalogueRemark(catalogue: CatalogueState): { short: string; long: string } | undefined {
   switch (catalogue.state) {
     case "live":

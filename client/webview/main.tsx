@@ -1,4 +1,4 @@
-// Every name and value reaches the page through JSX, which makes it a text node.
+// Every name and value is rendered through JSX as a text node, so none is parsed as HTML.
 import { type JSX, render } from "preact";
 import type { Update } from "../src/panels/messages";
 import { ask } from "./editor";

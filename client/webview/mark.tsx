@@ -4,7 +4,7 @@ import { statusText } from "../src/wording";
 const TICK = "M4.8 8.2l2.2 2.2 4.2-4.6";
 const CROSS = "M5.5 5.5l5 5m0-5l-5 5";
 
-/** Each has its own shape, so that none is told by colour alone. */
+/** States differ in shape, so that colour is not the only difference. */
 const SHAPES: Readonly<Record<string, string>> = {
   green: TICK,
   amber: "M8 4.5V8l2.5 1.5",

@@ -1,6 +1,6 @@
 import type { RunDetail, RunStep } from "../../server/src/protocol/runs";
 
-/** Past this, a page is slow to draw and no use to read. */
+/** With more bars than this, the page is slow to draw and too long to read. */
 const MOST_BARS = 500;
 
 /** In milliseconds from the start of the run. A step that never started has no start. */
@@ -10,7 +10,7 @@ export interface Bar {
   readonly length: number;
 }
 
-/** The steps in the order in which they started. A large run keeps its failures, its critical path and its longest. */
+/** The steps in order of start time. A large run keeps only its failures, critical path and longest steps. */
 export function barsOf(run: RunDetail, now: number): { bars: Bar[]; span: number; leftOut: number } {
   const lastSeen = run.steps.reduce(
     (last, step) => Math.max(last, step.finishedAt ?? step.startedAt ?? 0),

@@ -4,7 +4,7 @@ import type { RunDetail, StepStatus } from "../../../server/src/protocol/runs";
 
 export interface PlanScreen {
   readonly view: "plan";
-  /** While the command line has no plan, the nodes are those of its last good one. */
+  /** While the command line is invalid, the nodes are those of the last valid plan. */
   readonly graph: PlanGraph;
 }
 
@@ -31,10 +31,10 @@ export interface Grid {
 
 export type Screen = PlanScreen | TimelineScreen | RowsScreen;
 
-/** Node ID -> how it stands in the run under way, or in the one just ended. */
+/** Node ID -> its status in the current run, or in the run that has just ended. */
 export type Lights = Readonly<Record<string, StepStatus>>;
 
-/** To a webview. Lights come apart from the screen, so that a run never sends a large graph twice. */
+/** To a webview. `lights` can be sent without `screen`, so a run's progress never resends a large graph. */
 export interface Update {
   readonly screen?: Screen;
   readonly lights?: Lights;

@@ -9,7 +9,7 @@ export interface PanelOptions {
   readonly onClose?: () => void;
 }
 
-/** A webview that opens on demand. It draws whatever it was last given, even after the editor has reloaded it. */
+/** A webview that opens on demand. The latest state is sent again whenever VS Code reloads the page. */
 export class Panel implements Disposable {
   private panel: WebviewPanel | undefined;
   private state: Update = {};
@@ -55,7 +55,7 @@ export class Panel implements Disposable {
   }
 }
 
-/** The page holds no user's text, and may load nothing but the extension's own script and styles. */
+/** The HTML contains no user text, and may load only the extension's own script and styles. */
 function page(webview: Webview, assets: Uri): string {
   const asset = (name: string): Uri => webview.asWebviewUri(Uri.joinPath(assets, name));
   const nonce = randomUUID();
@@ -76,7 +76,7 @@ const OBJECT_COMMANDS = {
   previewRejects: "heddle.previewRejects",
 } as const;
 
-/** A wish about an object is the same command as in the trees. */
+/** Handles a webview's message about an object by running the same command as the tree views do. */
 export function grantObjectWish(root: string, wish: Wish): unknown {
   return "objectId" in wish && commands.executeCommand(OBJECT_COMMANDS[wish.wish], { root, id: wish.objectId });
 }

@@ -11,7 +11,7 @@ import type { Runner } from "../running/runner";
 import type { Wish } from "./messages";
 import { grantObjectWish, Panel } from "./panel";
 
-/** Typing and a fast run both come quicker than a graph is worth drawing. */
+/** The delay before a redraw. Keystrokes and run events arrive too fast to redraw the graph for each. */
 const SETTLE_MILLISECONDS = 100;
 
 /** The plan graph. It follows the load under the cursor, and lights up during a run. */
@@ -35,7 +35,7 @@ export class PlanPanel implements Disposable {
     const onClose = (): void => {
       this.invocation = this.drawn = undefined;
     };
-    const onWish = (wish: Wish): unknown => this.grant(wish);
+    const onWish = (wish: Wish): unknown => this.handle(wish);
     this.panel = new Panel(extension, { type: "heddle.plan", column: ViewColumn.Beside, onWish, onClose });
     this.subscriptions = Disposable.from(
       this.panel,
@@ -51,7 +51,7 @@ export class PlanPanel implements Disposable {
     );
   }
 
-  /** Without a command line, draws the one under the cursor, or else everything. */
+  /** With no `invocation`, draws the load under the cursor, or else a load of everything. */
   async show(invocation?: Invocation): Promise<void> {
     clearTimeout(this.followTimer);
     const found = await this.loadUnderCursor(window.activeTextEditor);
@@ -67,7 +67,7 @@ export class PlanPanel implements Disposable {
     if (this.panel.isOpen) this.followTimer = setTimeout(() => this.follow(), SETTLE_MILLISECONDS);
   }
 
-  /** A plan that was asked for by a click stays until the cursor comes to another load, or its load is edited. */
+  /** A plan opened by a click stays until the cursor moves to another load, or the load under the cursor is edited. */
   private async follow(): Promise<void> {
     const found = await this.loadUnderCursor(window.activeTextEditor);
     if (!found || JSON.stringify(found) === this.lastUnderCursor) return;
@@ -103,7 +103,7 @@ export class PlanPanel implements Disposable {
     }, SETTLE_MILLISECONDS);
   }
 
-  private grant(wish: Wish): unknown {
+  private handle(wish: Wish): unknown {
     if (!this.invocation) return undefined;
     const { root, arguments: words } = this.invocation;
     if (wish.wish !== "runPlan" && wish.wish !== "runNode") return grantObjectWish(root, wish);

@@ -23,9 +23,9 @@ export class TimelinePanel implements Disposable {
     private readonly server: LanguageServer,
     projects: Projects,
   ) {
-    const onWish = (wish: Wish): unknown => this.grant(wish);
+    const onWish = (wish: Wish): unknown => this.handle(wish);
     this.panel = new Panel(extension, { type: "heddle.timeline", column: ViewColumn.Active, onWish });
-    // After a switch of estate the run is not to be found, and its buttons would act on the wrong one.
+    // Close the panel if the run is not found, as after a switch of estate: its buttons would act on the wrong estate.
     const redraw = async (): Promise<unknown> => this.panel.isOpen && this.draw().catch(() => this.panel.dispose());
     this.subscriptions = Disposable.from(this.panel, projects.onDidChange(paced(redraw)));
   }
@@ -42,7 +42,7 @@ export class TimelinePanel implements Disposable {
     await this.latest.use(run, (run) => this.panel.update({ screen: { view: "timeline", run } }));
   }
 
-  private grant(wish: Wish): unknown {
+  private handle(wish: Wish): unknown {
     if (!this.shown) return undefined;
     if (wish.wish === "resume") return commands.executeCommand("heddle.resume", this.shown);
     return grantObjectWish(this.shown.root, wish);

@@ -16,7 +16,7 @@ export interface Listeners {
 export interface Exit {
   /** Null if the process was killed. */
   readonly code: number | null;
-  /** Why it could not run anything. */
+  /** The problems that kept the command from running anything. */
   readonly problems: readonly Problem[];
 }
 
@@ -27,9 +27,9 @@ export async function runChild(
   cwd: string,
   listeners: Listeners,
 ): Promise<Exit> {
-  // A debugger's flags, which the extension host may have, are not for the child.
+  // An empty `execArgv` keeps the child from inheriting the extension host's debugger flags.
   const child = fork(program, words, { cwd, execArgv: [], stdio: ["ignore", "pipe", "pipe", "ipc"] });
-  // The callback swallows the error of a message to a child that has just ended.
+  // The callback swallows the error from sending to a child that has just exited.
   const send = (message: EditorMessage): void => void child.send(message, () => {});
   const cancel = (): void => send({ type: "cancel" });
   let problems: readonly Problem[] = [];

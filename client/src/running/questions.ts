@@ -13,7 +13,7 @@ export async function confirm(question: string, lines: readonly string[], action
   return (await window.showWarningMessage(question, { modal: true, detail }, action)) === action;
 }
 
-/** Undefined means that the user would rather not resume. */
+/** Asks whether to build before resuming. Undefined means that the user cancelled. */
 export async function buildsFirst(detail: string): Promise<boolean | undefined> {
   const [build, asBuilt] = ["Build and Resume", "Resume as Built"];
   const answer = await window.showWarningMessage("Build before resuming?", { modal: true, detail }, build, asBuilt);

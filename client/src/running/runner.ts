@@ -28,7 +28,7 @@ export class CommandFailure extends Error {
   }
 }
 
-/** The one way in which the editor runs the command line, so that every safeguard holds for every command. */
+/** The extension runs every CLI command through this class, so that no command misses a safeguard. */
 export class Runner implements Disposable {
   private readonly turns = new Turns();
   private readonly active = new Set<AbortController>();
@@ -43,7 +43,7 @@ export class Runner implements Disposable {
     private readonly credentials: Credentials,
   ) {}
 
-  /** Saves the project's files, and settles where a command line will run. Undefined means that the user declined. */
+  /** Saves the project's files, finds the estate to run in, and asks for any confirmation. Undefined if declined. */
   async approve(invocation: Invocation): Promise<Destination | undefined> {
     requireTrust();
     await saveFilesOf(invocation.root);
@@ -59,7 +59,7 @@ export class Runner implements Disposable {
     return agreed ? destination : undefined;
   }
 
-  /** Undefined means that it was stopped before it started. */
+  /** Returns undefined if the command was stopped while waiting to start. */
   async run(root: string, destination: Destination, audience: Audience): Promise<Exit | undefined> {
     requireTrust();
     const { estate, exclusive, writes } = destination;
@@ -86,13 +86,13 @@ export class Runner implements Disposable {
     } finally {
       if (writes) {
         this.track(stopper, false);
-        // The command is over, however long a remote catalogue takes to read. The status bar shows if that fails.
+        // Not awaited, as a remote catalogue can be slow to read. The status bar shows a failed refresh.
         this.projects.refresh(root).catch(() => {});
       }
     }
   }
 
-  /** What a command that changes no estate prints. Throws if it fails. */
+  /** Runs a command that changes no estate, and returns its standard output. Throws if the command fails. */
   async output(invocation: Invocation, watcher: Watcher = {}): Promise<string> {
     const destination = await this.server.ask("heddle/destination", invocation);
     if (destination.writes) throw new Error(`${destination.text} would change ${destination.estate}.`);
@@ -139,7 +139,7 @@ function requireTrust(): void {
   if (!workspace.isTrusted) throw new Error("Heddle runs nothing in Restricted Mode. Trust this workspace first.");
 }
 
-/** The command line reads the disk, and what runs must be what the editor shows. */
+/** The CLI reads files from disk, so unsaved edits are saved first: a run must match what the editor shows. */
 async function saveFilesOf(root: string): Promise<void> {
   for (const document of workspace.textDocuments) {
     if (!document.isDirty || document.uri.scheme !== "file" || !isWithin(root, document.fileName)) continue;

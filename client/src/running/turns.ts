@@ -6,7 +6,7 @@ export class Turns {
     return this.last.has(key);
   }
 
-  /** Gives up at once, with undefined, if the signal fires while the job is still waiting. */
+  /** Queues `job`. Returns undefined at once if the signal aborts while the job is still waiting. */
   async take<Result>(key: string, signal: AbortSignal, job: () => Promise<Result>): Promise<Result | undefined> {
     const earlier = this.last.get(key);
     const aborted = new Promise((resolve) => signal.addEventListener("abort", resolve, { once: true }));

@@ -6,7 +6,7 @@ const AMBER = new ThemeColor("editorWarning.foreground");
 const RED = new ThemeColor("testing.iconFailed");
 const GREY = new ThemeColor("disabledForeground");
 
-/** Each state has its own shape, so that none is told by colour alone. */
+/** Each state has its own shape, so that colour is never the only difference. */
 export const HEALTH_ICONS: Readonly<Record<Health, ThemeIcon>> = {
   green: new ThemeIcon("pass", GREEN),
   amber: new ThemeIcon("history", AMBER),
@@ -29,7 +29,7 @@ export function statusIcon(status: string): ThemeIcon {
   return STATUS_ICONS[status] ?? HEALTH_ICONS.red;
 }
 
-/** An icon of a thing's kind, coloured by the worst health in it. */
+/** A group's icon, coloured by the worst health among its members. */
 export function tinted(icon: string, counts: Readonly<Record<Health, number>>): ThemeIcon {
   if (counts.red > 0) return new ThemeIcon(icon, RED);
   if (counts.amber > 0) return new ThemeIcon(icon, AMBER);

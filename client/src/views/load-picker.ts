@@ -60,7 +60,7 @@ export function pickLoad(server: LanguageServer, { root, estate, catalogue }: Pr
       if (active) picker.activeItems = [active];
     });
 
-  /** The rows may be a keystroke behind, so the pattern as it stands is checked again. */
+  /** The rows may be a keystroke behind, so the current pattern is validated again. */
   async function finish(then: (shown: LoadPreview) => unknown): Promise<void> {
     const shown = await preview();
     if (!shown.valid) return;
@@ -77,7 +77,7 @@ export function pickLoad(server: LanguageServer, { root, estate, catalogue }: Pr
   picker.title = `Run Load in ${estate?.name ?? "no estate"}`;
   picker.placeholder = "A pattern for whole names, such as Flight[.]Delay.*  Leave it empty for every table.";
   picker.buttons = [DRY_RUN, GRAPH, SAVE];
-  // Left alone, the editor would move rows that resemble the pattern to the top. The typings lack the switches.
+  // By default VS Code moves rows that match the typed text to the top. These two options are missing from its typings.
   Object.assign(picker, { sortByLabel: false, matchOnLabel: false });
   picker.onDidChangeValue(() => draw());
   picker.onDidAccept(() => {

@@ -82,7 +82,7 @@ export class LoadTree implements Disposable {
     return [health?.map((each) => HEALTH_WORDS[each]).join(" or "), text && `“${text}”`].filter(Boolean).join(", ");
   }
 
-  /** Says above the rows what they come from, or why there are none. */
+  /** Sets the message above the rows: where they come from (a snapshot, say), or why there are none. */
   private explain({ rows }: Page): void {
     const { current, all } = this.projects;
     const filter = this.filterText();
@@ -98,7 +98,7 @@ export class LoadTree implements Disposable {
     const { entries, more } = await this.server.ask("heddle/tree", { root, parent: place, filter: this.filter, limit });
     const rows = entries.map((entry): LoadRow => {
       const own: TreePlace = entry.kind === "group" ? entry.place : { kind: "object", id: entry.id };
-      // A walk meets one object by many paths, and the editor wants each row's ID to be unique.
+      // An object can appear under many Upstream and Downstream rows, and VS Code needs each row's ID to be unique.
       const id = `${parent.id}\n${entry.kind === "group" ? entry.label : entry.id}`;
       const look = entry.kind === "group" ? groupLook(entry) : objectLook(entry, root);
       const inside = (entry.kind === "object" && entry.opensTo) || own;

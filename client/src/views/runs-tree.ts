@@ -10,7 +10,7 @@ export interface RunRow extends Row {
   readonly runId: string;
 }
 
-/** A clean run of up to this many steps lists them all. */
+/** A run of up to this many steps, all succeeded or skipped, lists them without grouping. */
 const FEW = 12;
 
 type Parent = Pick<Row, "id" | "root">;
@@ -19,7 +19,7 @@ type Parent = Pick<Row, "id" | "root">;
 export function createRunsTree(server: LanguageServer, projects: Projects): ProjectTree {
   function runRow(root: string, run: RunSummary, latest: boolean): RunRow {
     const { runId, title, status, startedAt, finishedAt, resumable } = run;
-    // The editor remembers which IDs are open, so a run takes a new one in order to fold when a later run comes.
+    // VS Code remembers which IDs are expanded. With `latest` in its ID, a run collapses when a newer run starts.
     const id = `${root}\n${runId}\n${latest}`;
     const took = finishedAt === null ? [] : [durationText(finishedAt - startedAt)];
     return {
@@ -42,7 +42,7 @@ export function createRunsTree(server: LanguageServer, projects: Projects): Proj
   });
 }
 
-/** What needs attention comes first, each failure with what it blocked. The rest is folded by status. */
+/** Lists steps that need attention first, each failure above the steps that it blocked. The rest group by status. */
 function outline(run: Parent, steps: readonly RunStep[], limit: number): Page {
   if (steps.length <= FEW && steps.every(({ status }) => status === "succeeded" || status === "skipped"))
     return stepPage(run, steps, limit);
@@ -81,7 +81,8 @@ function stepRow(
   blocked: readonly RunStep[],
 ): Row & { objectId?: string } {
   const { objectId, name, status, startedAt, finishedAt, rows, message } = step;
-  // A failure is seen before the run ends and says what it blocked. Under its old ID it would then stay folded.
+  // A failed step appears before the run ends and records the blocked steps. The ID changes when those arrive, or VS
+  // Code would keep the row collapsed.
   const id = `${parentId}\n${step.id}\n${blocked.length > 0}`;
   const took = startedAt !== null && finishedAt !== null && durationText(finishedAt - startedAt);
   const consequence = blocked.length > 0 && `failed, blocking ${counted(blocked.length, "step")}`;

@@ -30,13 +30,13 @@ export interface Page {
   readonly more?: number;
 }
 
-/** A list that the editor has asked for since it last redrew. */
+/** A list of children that VS Code has requested since the last redraw. `json` is kept to detect a change. */
 interface Drawn {
   readonly parent: Row | undefined;
-  readonly look: Promise<string | undefined>;
+  readonly json: Promise<string | undefined>;
 }
 
-function lookOf(rows: Promise<readonly Row[]>): Promise<string | undefined> {
+function jsonOf(rows: Promise<readonly Row[]>): Promise<string | undefined> {
   return rows.then(JSON.stringify, () => undefined);
 }
 
@@ -69,10 +69,10 @@ export class ProjectTree implements TreeDataProvider<Row>, Disposable {
     this.changed.fire();
   }
 
-  /** The editor forgets every row while it redraws, and a click then finds none. So it redraws only for a change. */
+  /** During a redraw VS Code drops every row, and a click finds none. So redraw only if a row has changed. */
   private async redrawIfChanged(): Promise<void> {
-    const differs = async ({ parent, look }: Drawn): Promise<boolean> =>
-      (await lookOf(this.rowsUnder(parent))) !== (await look);
+    const differs = async ({ parent, json }: Drawn): Promise<boolean> =>
+      (await jsonOf(this.rowsUnder(parent))) !== (await json);
     const isUnchanged =
       this.view.visible &&
       this.drawn.size > 0 &&
@@ -86,7 +86,7 @@ export class ProjectTree implements TreeDataProvider<Row>, Disposable {
 
   getChildren(parent?: Row): Promise<Row[]> {
     const rows = this.rowsUnder(parent);
-    this.drawn.set(parent?.id, { parent, look: lookOf(rows) });
+    this.drawn.set(parent?.id, { parent, json: jsonOf(rows) });
     return rows;
   }
 

@@ -26,7 +26,7 @@ const MOST_URGENT_FIRST = [
   "green",
 ];
 
-/** How nodes stand in the run, or else their health. Of several, the most urgent. */
+/** The most urgent state among the nodes. A node's state is its status in the run, or else its health. */
 export function stateOf(nodes: readonly GraphNode[], lights: Lights): string | undefined {
   const states = new Set<string | null>(
     nodes.map(({ id, health, role }) => (role === "crossed" ? null : (lights[id] ?? health))),

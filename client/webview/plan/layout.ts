@@ -28,7 +28,7 @@ export function scaleToFit(drawing: Size, frame: Size): number {
   return Math.min(frame.width / drawing.width, frame.height / drawing.height, 1.1);
 }
 
-/** Lays the scene out both across and down, and keeps whichever is the larger in the frame. */
+/** Lays the scene out left to right, or top to bottom if that fits the frame at a larger scale. */
 export function draw(scene: Scene, frame: Size): Drawing {
   const across = place(scene, "LR");
   if (scaleToFit(across, frame) >= 1) return across;
@@ -68,7 +68,7 @@ function curve(points: readonly Point[]): string {
     .join("");
 }
 
-/** The box that an arrow key leads to: the nearest that way, with a preference for one that an edge joins. */
+/** The box that an arrow key moves to: the nearest in that direction, preferring boxes joined to `start`. */
 export function nextBox({ boxes, edges }: Drawing, start: PlacedBox, way: Point): PlacedBox | undefined {
   const { key } = start.box;
   const joined = new Set(edges.flatMap(({ from, to }) => (from === key ? [to] : to === key ? [from] : [])));

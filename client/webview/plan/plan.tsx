@@ -35,7 +35,7 @@ export function Plan({ graph, lights }: { graph: PlanGraph; lights: Lights }): J
     setSelected(id);
     setSearch("");
     setOpenGroup(undefined);
-    // The control that had the focus is about to go, and the keyboard needs somewhere to carry on from.
+    // The focused control is about to be removed, so move the keyboard focus to a box.
     requestAnimationFrame(() => document.querySelector<HTMLElement>('.box[tabindex="0"]')?.focus());
   }
 

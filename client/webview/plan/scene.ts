@@ -1,5 +1,5 @@
-// Chooses what to draw. No layout of thousands of boxes can be read, so a large plan is folded into groups,
-// and any one node can be seen among its neighbours.
+// Chooses what to draw. Thousands of boxes are unreadable, so a large plan is shown as groups, or as one chosen node
+// with its neighbours.
 import type { GraphNode } from "../../../server/src/protocol/plan-graph";
 import { groupBy, reachable } from "../../../server/src/protocol/shared";
 
@@ -15,7 +15,7 @@ export type Box =
 export interface Scene {
   readonly showing: "all" | "groups" | "neighbours";
   readonly boxes: readonly Box[];
-  /** Positions in `boxes`: upstream, then downstream. */
+  /** Pairs of indexes in `boxes`: upstream, then downstream. */
   readonly edges: readonly (readonly [number, number])[];
 }
 
@@ -41,11 +41,11 @@ function joined(showing: Scene["showing"], nodes: readonly GraphNode[], boxes: r
     const sources = new Set(membersOf(box).flatMap(({ upstream }) => upstream.map((at) => homes.get(nodes[at]))));
     return [...sources].flatMap((from) => (from === undefined || from === to ? [] : [[from, to] as const]));
   });
-  return { showing, boxes, edges: showing === "groups" ? withoutDetours(edges) : edges };
+  return { showing, boxes, edges: showing === "groups" ? withoutImpliedEdges(edges) : edges };
 }
 
-/** Nearly every schema reads every earlier one. An edge is left out if other edges give the same order. */
-function withoutDetours(edges: Scene["edges"]): Scene["edges"] {
+/** Drops A -> C where A -> B -> C exists. Nearly every schema reads every earlier schema, so most edges are noise. */
+function withoutImpliedEdges(edges: Scene["edges"]): Scene["edges"] {
   const kept = new Set(edges);
   for (const edge of edges) {
     kept.delete(edge);
@@ -55,7 +55,7 @@ function withoutDetours(edges: Scene["edges"]): Scene["edges"] {
   return [...kept];
 }
 
-/** By schema, or by item if the schemas are too many. Whatever still does not fit shares the last box. */
+/** Groups by schema, or by item if there are too many schemas. Groups over the limit share the last box. */
 function groups(nodes: readonly GraphNode[]): Box[] {
   const bySchema = groupBy(nodes, ({ item, schema }) => `${item}/${schema}`);
   const byItem = groupBy(nodes, ({ item }) => item);

@@ -1,4 +1,4 @@
-// Keeps the editor's diagnostics in step. The file being typed in comes first, and the rest follow in a pause.
+// Publishes diagnostics: at once for the file being typed in, and for other files once typing pauses.
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Diagnostic, DiagnosticSeverity, type Range } from "vscode-languageserver/node";
@@ -32,12 +32,12 @@ export function diagnosticOf(remark: Remark, file: OpenFile): Diagnostic {
 }
 
 /** The projects' own problems, by the absolute path of their file. */
-type Standing = Map<string, { uri: string; diagnostics: Diagnostic[] }>;
+type ProblemsByPath = Map<string, { uri: string; diagnostics: Diagnostic[] }>;
 
 export class DiagnosticPublisher {
-  /** What each URI last got, as JSON. */
+  /** The diagnostics last sent for each URI, as JSON. */
   private readonly published = new Map<string, string>();
-  private standing: Standing = new Map();
+  private problemsByPath: ProblemsByPath = new Map();
   private readonly typedIn = new Set<string>();
   private keystrokes = 0;
   private pause: NodeJS.Timeout | undefined;
@@ -58,7 +58,7 @@ export class DiagnosticPublisher {
       this.typedIn.add(change.uri);
       this.publishTyped(++this.keystrokes).catch(this.editor.report);
     }
-    // The editor asks for the decorations of the file that was typed in, and of no other.
+    // After a keystroke the editor requests lenses and hints for that file only, so other open files need a refresh.
     this.decorationsAreStale ||= change.kind === "other" || this.projects.openUris().length > 1;
     clearTimeout(this.pause);
     this.pause = setTimeout(() => {
@@ -73,7 +73,7 @@ export class DiagnosticPublisher {
   }
 
   private async publishTyped(keystroke: number): Promise<void> {
-    // The connection hands over one waiting message each turn, so two turns show whether another keystroke waits.
+    // The connection delivers one queued message per event-loop turn, so two turns reveal any newer keystroke.
     await nextTurn();
     await nextTurn();
     if (keystroke !== this.keystrokes) return;
@@ -93,15 +93,15 @@ export class DiagnosticPublisher {
     this.decorationsAreStale = false;
   }
 
-  /** The first check of a large project takes seconds, so open files do not wait for one. */
+  /** Runs apart from the checks of open files, as the first check of a large project takes seconds. */
   private async checkProjects(): Promise<void> {
     while (this.projectCheckIsDue) {
       this.projectCheckIsDue = false;
-      this.standing = await this.projectProblems();
+      this.problemsByPath = await this.projectProblems();
       const open = this.projects.openUris();
       const openPaths = new Set(open.map(pathOfUri));
       const closed = new Map(
-        [...this.standing].flatMap(([path, each]) => (openPaths.has(path) ? [] : [[each.uri, each.diagnostics]])),
+        [...this.problemsByPath].flatMap(([path, each]) => (openPaths.has(path) ? [] : [[each.uri, each.diagnostics]])),
       );
       for (const uri of new Set([...this.published.keys(), ...closed.keys()])) {
         if (!open.includes(uri)) this.send(uri, closed.get(uri) ?? []);
@@ -110,19 +110,19 @@ export class DiagnosticPublisher {
     }
   }
 
-  private async projectProblems(): Promise<Standing> {
-    const standing: Standing = new Map();
+  private async projectProblems(): Promise<ProblemsByPath> {
+    const byPath: ProblemsByPath = new Map();
     for (const project of await this.projects.all()) {
       for (const problem of await this.ask((feature) => feature.projectProblems?.(project))) {
         if (!problem.place) continue;
         const { uri, range } = locationOf(project.root, problem.place);
         const path = join(project.root, problem.place.file);
-        const entry = standing.get(path) ?? { uri, diagnostics: [] };
+        const entry = byPath.get(path) ?? { uri, diagnostics: [] };
         entry.diagnostics.push(diagnostic(problem, "error", range));
-        standing.set(path, entry);
+        byPath.set(path, entry);
       }
     }
-    return standing;
+    return byPath;
   }
 
   private async publish(uri: string, { evenIfSame }: { evenIfSame: boolean }): Promise<void> {
@@ -132,8 +132,8 @@ export class DiagnosticPublisher {
     const { version } = file.document;
     if ((await this.projects.file(uri))?.document.version !== version) return;
     const own = remarks.map((remark) => diagnosticOf(remark, file));
-    // An open file's own remarks are newer than the project's, and have their fixes.
-    const others = this.standing.get(pathOfUri(uri) ?? "")?.diagnostics ?? [];
+    // Where both have a message, keep the open file's remark over the project's: it is newer, and has quick fixes.
+    const others = this.problemsByPath.get(pathOfUri(uri) ?? "")?.diagnostics ?? [];
     const all = [...own, ...others.filter(({ message }) => own.every((each) => each.message !== message))];
     if (evenIfSame) this.published.set(uri, "");
     this.send(uri, all, version);

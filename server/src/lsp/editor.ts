@@ -12,7 +12,7 @@ import type {
 } from "../protocol/messages";
 import type { Host } from "../system/host";
 
-/** Options that cannot be understood grant no trust. */
+/** If the options are malformed, the folder is treated as untrusted. */
 const INITIALIZATION_OPTIONS = z
   .object({
     trusted: z.boolean().optional(),
@@ -56,7 +56,7 @@ export class Editor {
     if (this.options.heddleClient) this.connection.sendNotification(method, params).catch(this.report);
   }
 
-  /** Lenses and hints are asked for again only after a keystroke, unless the server says that they are stale. */
+  /** Tells the editor to request lenses and hints again. Otherwise it does so only after a keystroke. */
   refreshDecorations(): void {
     const { codeLens, inlayHint } = this.params.capabilities.workspace ?? {};
     if (codeLens?.refreshSupport) this.connection.sendRequest("workspace/codeLens/refresh").catch(this.report);

@@ -32,7 +32,7 @@ export interface Explanation {
 
 type Answer<Each> = readonly Each[] | Promise<readonly Each[]>;
 
-/** Each method is asked about every open file, and answers with nothing for a file that is not its own. */
+/** Each method is called for every open file, and returns nothing for a file that the feature does not handle. */
 export interface Feature {
   remarks?(file: OpenFile): Answer<Remark>;
   /** Errors with a place, in files that need not be open. Asked shortly after anything in the project changes. */

@@ -1,4 +1,4 @@
-// An estate's catalogue on this machine, kept in memory and in step with whatever process writes it.
+// Caches an estate's local catalogue (or snapshot) in memory, and rereads it when any process writes to the file.
 import { DEFINITION, type DefinitionRow, DOCUMENT, type DocumentRow } from "../catalogue/heddle-tables";
 import { from, read, type Store } from "../catalogue/store";
 import type { SqliteStore } from "../catalogue/stores/sqlite";
@@ -27,14 +27,14 @@ export type Reading =
       /** When a remote catalogue was copied. */
       readonly takenAt: Instant | undefined;
     }
-  /** Nothing is built yet, or else nothing is known of a remote catalogue. */
+  /** `empty`: nothing is built yet. `uncopied`: the catalogue is remote, and there is no usable snapshot. */
   | { readonly outcome: "empty" | "uncopied" }
   | { readonly outcome: "failed"; readonly reason: string };
 
-/** What only a build writes. While these stand still, the graph and all that is derived from it are kept. */
+/** The tables that only a build writes. While they are unchanged, the graph and its derived values are reused. */
 const BUILT_TABLES = [tables.INSTALLATION, tables.REGISTRY, tables.DEPENDENCY, tables.SHORTCUT, tables.MIRROR];
 
-/** During a long load, following it takes at most a tenth of the server's time. */
+/** Wait this many times as long as a reread took, so following a load takes at most a tenth of the server's time. */
 const REST_FACTOR = 9;
 
 function storeOf(deployment: Deployment): SqliteStore {
@@ -45,7 +45,7 @@ export function catalogueFile(deployment: Deployment): string {
   return storeOf(deployment).file;
 }
 
-/** The file is open only while it is read, so that it can be deleted or replaced, on Windows too. */
+/** Opens the catalogue only for the duration of `use`, so that the file can be deleted or replaced, even on Windows. */
 export async function withCatalogue<Result>(
   deployment: Deployment,
   use: (store: SqliteStore) => Promise<Result>,
@@ -82,7 +82,7 @@ export class FollowedCatalogue {
     this.reading = this.read({ outcome: "empty" });
   }
 
-  /** Reads again if the file has changed, and says what changed it. */
+  /** Rereads the catalogue if its file has changed, and returns whether a build or a load changed it. */
   async catchUp({ atOnce }: { atOnce: boolean }): Promise<"build" | "load" | undefined> {
     const stamp = this.currentStamp();
     if (stamp === this.stamp || (!atOnce && performance.now() < this.restsUntil)) return undefined;

@@ -1,4 +1,4 @@
-// Names and messages are users' text, which a hover must show and never interpret.
+// Escapes names and messages for a hover. They come from users, so they must never be rendered as Markdown.
 
 export function plain(text: string): string {
   return text.replace(/[\\`*_[\]()<>#|~&!$]/g, "\\$&").replace(/\s+/g, " ");

@@ -5,8 +5,8 @@ import type { Place, Span } from "../common/problem";
 import type { OpenProject } from "./open-project";
 
 /**
- * A file in the editor at one moment. The workspace makes a new one after any change at all,
- * so what is `derived` from one is never out of date.
+ * A file in the editor at one moment. `OpenProjects` makes a new `OpenFile` after any change at all, so a value cached
+ * on it with `derived` is never out of date.
  */
 export class OpenFile {
   readonly text: string;
@@ -18,7 +18,7 @@ export class OpenFile {
     readonly project: OpenProject | undefined,
     /** Relative to the project's root, with `/`. Outside a project, the path of its URI. */
     readonly path: string,
-    /** The projects in its workspace folder, on which a script there may work. */
+    /** The projects in the same VS Code workspace folder. A load command in a script may refer to any of them. */
     readonly nearProjects: readonly OpenProject[],
   ) {
     this.text = document.getText();
@@ -29,7 +29,7 @@ export class OpenFile {
   }
 }
 
-/** The one spelling of a file's path, whichever way the editor wrote its drive letter. */
+/** The canonical path of a `file:` URI, however the editor wrote the drive letter. */
 export function pathOfUri(uri: string): string | undefined {
   const parsed = URI.parse(uri);
   return parsed.scheme === "file" ? parsed.fsPath : undefined;

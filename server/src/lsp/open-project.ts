@@ -32,7 +32,7 @@ export interface Surroundings {
   /** Null where the folder is not trusted, so that nothing can connect. */
   readonly host: Host | null;
   readonly chosenEstate: string | undefined;
-  /** Where the editor reports no changes on disk, a build is the only sign of them. */
+  /** Whether the editor reports changes on disk. If not, cached files are dropped after each build. */
   readonly areFilesWatched: boolean;
   /** The text of each file of the project that is open, by its path from the root. */
   readonly openTexts: () => ReadonlyMap<string, string>;
@@ -41,13 +41,13 @@ export interface Surroundings {
   readonly report: (error: unknown) => void;
 }
 
-/** Typing after `--workspace` names a new estate with each letter. */
+/** Bounds the caches, as each letter typed after `--workspace` names a different estate. */
 const MOST_CATALOGUES = 8;
 
-/** A project in the workspace. Nothing is read until it is asked for. */
+/** A project that the editor has open. Its documents are read on demand. */
 export class OpenProject {
   readonly files: ProjectFiles;
-  /** As saved, since that is what a run reads. */
+  /** Read from disk and not from unsaved text, as a run reads the saved file. */
   configuration: Configuration;
   private configurationStamp: string;
   private chosenEstate: string | undefined;
@@ -84,7 +84,7 @@ export class OpenProject {
   deployment(choice: EstateChoice = {}): Deployment {
     const estate = namesEstate(choice) ? choice.estate : this.chosenSettings()?.name;
     const find = (): Deployment => locate(this.root, { ...choice, project: this.root, estate });
-    // Nothing follows a file that only a command names, so it is read each time.
+    // A `--workspace-config` file is not watched for changes, so the result is not cached.
     return choice.workspaceConfig === undefined ? this.deployments.get(JSON.stringify(choice), find) : find();
   }
 
@@ -94,7 +94,7 @@ export class OpenProject {
     return estate ? { ...view, estate } : { ...view, ...this.preview(view) };
   }
 
-  /** The same, but with no estate where `view` would read every document to preview one. */
+  /** Like `view`, but leaves `estate` out where `view` would read every document to make a preview. */
   async installed(choice: EstateChoice = {}): Promise<Omit<EstateView, "estate"> & { readonly estate?: Estate }> {
     const deployment = this.deployment(choice);
     const key = `${deployment.settings.engine.name} ${catalogueFile(deployment)}`;
@@ -120,7 +120,7 @@ export class OpenProject {
     return { deployment, state, estate: this.files.preview(deployment.settings), built: new Map() };
   }
 
-  /** Notices what other programs have done to the configuration and the catalogues. */
+  /** Rereads the configuration and the catalogues if another program has changed them. */
   async catchUp(when = { atOnce: false }): Promise<void> {
     const stamp = this.currentStamp();
     if (stamp !== this.configurationStamp) {

@@ -31,7 +31,7 @@ export class OpenProjects {
   private folders: readonly string[] = [];
   private searching: Promise<void> = Promise.resolve();
 
-  /** `estate` is where a project starts, unless the editor remembers another for it. */
+  /** `estate` is each project's initial estate, unless the editor remembers a choice for that project. */
   constructor(
     private readonly editor: Editor,
     private readonly estate: string | undefined,
@@ -55,7 +55,7 @@ export class OpenProjects {
     for (const listener of this.listeners) listener(change);
   }
 
-  /** In the order of their roots, once the search for them has ended. */
+  /** Every project, sorted by root. Waits for any search for projects to finish. */
   async all(): Promise<OpenProject[]> {
     await this.searching;
     return [...this.byRoot.keys()].sort().flatMap((root) => this.byRoot.get(root) ?? []);
@@ -84,12 +84,12 @@ export class OpenProjects {
 
   setFolders(uris: readonly string[]): void {
     this.folders = uris.flatMap((uri) => pathOfUri(uri) ?? []);
-    // Trust follows the folders, so each project starts afresh.
+    // Whether a project is trusted depends on the folders, so every project is opened again.
     this.byRoot.clear();
     this.search();
   }
 
-  /** Files that were made, changed or deleted on disk. A folder stands for all that it holds. */
+  /** Handles files that were created, changed or deleted on disk. A folder's URI covers everything in the folder. */
   filesChanged(uris: readonly string[]): void {
     for (const uri of uris) this.tellProjects(uri, "touched");
     const touchesProjects = (path: string): boolean =>
@@ -141,7 +141,7 @@ export class OpenProjects {
     const known = this.byRoot.get(root);
     if (known) return known;
 
-    // A file from elsewhere may bring its own heddle.yml, which would send secrets where it liked.
+    // A project unrelated to the editor's folders must not connect: its heddle.yml could send secrets to any server.
     const isInWorkspace = this.folders.some(
       (folder) => (pathWithin(folder, root) ?? pathWithin(root, folder)) !== undefined,
     );

@@ -35,7 +35,7 @@ function meaningOf(document: Document | undefined): string | undefined {
   return document && JSON.stringify([document.declarations.map(({ meaning }) => meaning), document.problems.length]);
 }
 
-/** All that a plan takes from a document. Most keystrokes leave it alone. */
+/** The parts of a document that affect a plan, as text to compare. Most keystrokes do not change them. */
 function outlineOf(document: Document | undefined): string {
   const declared = document?.declarations.map(({ definition, references }) => [
     definition.kind === "table"
@@ -51,7 +51,7 @@ function outlineOf(document: Document | undefined): string {
 const NO_SQL = { kind: "sql", statements: [] } as const;
 const NO_PLACES = {};
 
-/** Every closed document stays in memory, so a table's SQL and the places of its header, which are half of it, go. */
+/** Drops a SQL table's statements and header places, which are half its size, as closed documents stay in memory. */
 function skimmed(document: Document): Document {
   const declarations = document.declarations.map((declaration) => {
     const { definition } = declaration;
@@ -66,7 +66,7 @@ export class ProjectFiles {
   /** Rises whenever the meaning of a document may have changed. */
   version = 0;
   private readonly documents = new Map<string, Document>();
-  /** The built signature that each file has been seen to match, which spares reading it again. */
+  /** By path, the built signature that the file was found to match, so that the file need not be read again. */
   private readonly unedited = new Map<string, string>();
   private readonly previews = new Recent<Estate>(2);
   private readonly listeners: ((path: string | undefined) => void)[] = [];
@@ -77,11 +77,11 @@ export class ProjectFiles {
   constructor(
     private readonly root: string,
     readonly openTexts: () => ReadonlyMap<string, string>,
-    /** The chosen estate's, whose dialect the documents are read in. */
+    /** The chosen estate's engine, which decides the documents' SQL dialect. */
     public engine: EngineTraits,
   ) {}
 
-  /** Says which document has changed, come or gone. With no path, any may have. */
+  /** The listener gets the path of each changed, added or removed document. Undefined means any may have changed. */
   onChange(listener: (path: string | undefined) => void): void {
     this.listeners.push(listener);
   }
@@ -91,7 +91,7 @@ export class ProjectFiles {
     return this.listed;
   }
 
-  /** Undefined where no document is, or may be. One that is not open is `skimmed`. */
+  /** Undefined if the file is missing or the path is not a document's. A document that is not open is `skimmed`. */
   document(path: string, open?: ReadonlyMap<string, string>): Document | undefined {
     const known = this.documents.get(path);
     if (known || !isDocumentPath(path)) return known;
@@ -100,7 +100,7 @@ export class ProjectFiles {
     return document;
   }
 
-  /** The same, for a reader that keeps what it needs: a file that is not open is not held in memory. */
+  /** Like `document`, but does not cache a file that is not open. For callers that keep the parts they need. */
   glance(path: string): Document | undefined {
     const open = this.openTexts();
     return open.has(path) || this.documents.has(path) ? this.document(path, open) : this.read(path, open, this.engine);
@@ -148,7 +148,7 @@ export class ProjectFiles {
     return this.plans;
   }
 
-  /** Whether `--plan`, which reads what is saved, would run just what the editor shows in this file. */
+  /** Whether `--plan LABEL` would run what the editor shows: the label is unique, and its file has no unsaved edits. */
   isOnlyPlanAsSaved(label: string, path: string): boolean {
     const [plan, namesake] = this.savedPlans().byLabel.get(label) ?? [];
     return !namesake && plan?.file === path && plan.text === this.loadFiles().get(path);
@@ -184,7 +184,7 @@ export class ProjectFiles {
     this.typedIn(path);
   }
 
-  /** Notices documents that have come or gone unreported. A watcher can miss those in a folder that is itself new. */
+  /** Finds documents added or removed with no event. A file watcher can miss the files in a newly created folder. */
   listAgain(): void {
     if (!this.listed) return;
     const before = pathSet(this.listed);

@@ -40,7 +40,7 @@ function quickFixes(remark: Remark, file: OpenFile): CodeAction[] {
 type Handler<Params, Result> = (params: Params, token: CancellationToken) => Promise<Result | null>;
 
 export function answerRequests(connection: Connection, projects: OpenProjects, ask: AskFeatures): void {
-  /** A request that a later keystroke has cancelled costs nothing. */
+  /** Wraps a handler so that it gets the open file, and is skipped if a later keystroke has cancelled the request. */
   const aboutFile =
     <Params extends { textDocument: TextDocumentIdentifier }, Result>(
       answer: (file: OpenFile, params: Params) => Promise<Result>,

@@ -19,10 +19,13 @@ const FEATURES: readonly Feature[] = [LOADS, DOCUMENTS, DOCUMENT_LENSES, LOAD_FA
 
 const POLL_MILLISECONDS = 200;
 
-/** A load goes stale by the mere passing of time. */
+/** Answers are refreshed this often, as a load becomes stale with time even when no file changes. */
 const CLOCK_MILLISECONDS = 60_000;
 
-/** A few `stat` calls follow a terminal's builds and loads in every editor, whatever it can watch or chooses to skip. */
+/**
+ * Polls with a few `stat` calls to notice builds and loads run from a terminal. Unlike file watching, this works in
+ * every editor, whatever files the editor excludes.
+ */
 async function followProjects(editor: Editor, projects: OpenProjects): Promise<never> {
   for (;;) {
     await sleep(POLL_MILLISECONDS);
@@ -47,7 +50,7 @@ function followFolders({ connection, params }: Editor, projects: OpenProjects, p
 function followFiles({ connection, watchesFiles, report }: Editor, projects: OpenProjects): void {
   connection.onDidChangeWatchedFiles(({ changes }) => projects.filesChanged(changes.map(({ uri }) => uri)));
   if (!watchesFiles) return;
-  // Folders are watched too, as one that is moved or deleted is reported without its files.
+  // Folders are watched too, as moving or deleting a folder sends no event for its files.
   const globs = [
     "**/{heddle,workspace-config}.yml",
     "**/*.load",
@@ -60,7 +63,7 @@ function followFiles({ connection, watchesFiles, report }: Editor, projects: Ope
 
 /** Serves standard input and output. The process ends when the editor says so, or goes away. */
 export function startServer({ project, estate }: EstateChoice): void {
-  // V8 lets its heap grow to several times what is live, which a process that stays open all day should not.
+  // By default V8 lets the heap grow to several times the live data, too much for a process that runs all day.
   setFlagsFromString("--heap-growing-percent=20 --semi-space-growth-factor=1");
   const connection = createConnection(process.stdin, process.stdout);
   connection.onInitialize((params) => {

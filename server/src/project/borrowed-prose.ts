@@ -10,7 +10,10 @@ interface Borrowed {
   readonly loops: boolean;
 }
 
-/** Undefined for a column with no note. Null where there is none to know: in a broken document, or outside the project. */
+/**
+ * An object's description, or its note for `column`. Undefined if the column has no note. Null if there is no text to
+ * be had, as in a broken document or behind a physical shortcut.
+ */
 function proseOf({ declaration }: Entry, column: string | undefined): Prose | null | undefined {
   if (!declaration) return null;
   const { definition, description, columnNotes, place } = declaration;
@@ -24,7 +27,7 @@ function proseOf({ declaration }: Entry, column: string | undefined): Prose | nu
 const isMention = (prose: Prose | null | undefined): prose is Mention => typeof prose === "object" && prose !== null;
 
 export class BorrowedProse {
-  /** Each link is walked once, however many chains share it. */
+  /** Caches where each `$` reference ends, so that it is followed once however many chains share it. */
   private readonly followed = new Map<string, Borrowed>();
 
   constructor(private readonly names: Namespace) {}
@@ -34,7 +37,7 @@ export class BorrowedProse {
     return isMention(prose) ? this.follow(prose).text : (prose ?? null);
   }
 
-  /** What keeps a reference to `target` from having any text. */
+  /** Reports a `$` reference to a column that has no note, or a loop of references. */
   problemsOf(mention: Mention, target: Entry): Problem[] {
     const { column, place } = mention;
     if (proseOf(target, column) === undefined) {

@@ -6,7 +6,7 @@ import { itemId, nameInItem } from "../estate/identity";
 import type { Entry } from "./namespace";
 import type { Resolver } from "./resolver";
 
-/** Some objects and all that they read, directly or not. */
+/** The dependency graph of some objects and all their ancestors. */
 export class Ancestry {
   private readonly entries: Entry[] = [];
   private readonly indexes = new Map<Entry, number>();
@@ -36,7 +36,7 @@ export class Ancestry {
     return this.entriesAt(this.upstream[this.indexes.get(entry) ?? -1] ?? []);
   }
 
-  /** The groups whose members all read one another, directly or not. Each is in the order of its IDs. */
+  /** The strongly connected groups, in which each member reads every other, directly or not. Members sort by ID. */
   tangles(): Entry[][] {
     return this.components
       .filter((component) => component.length > 1)
@@ -57,7 +57,7 @@ export class Ancestry {
 
 const MOST_NAMED = 20;
 
-/** It is placed where the first member names the second. */
+/** Reports a cycle, at the first member's reference to the second. */
 export function cycleProblem(members: readonly Entry[], resolver: Resolver): Problem {
   const [first, second] = members;
   const inOneItem = members.every(({ key }) => first && itemId(key) === itemId(first.key));

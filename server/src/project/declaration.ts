@@ -1,4 +1,4 @@
-// A definition with what surrounds it: its dependencies, its prose and its places.
+// Makes a declaration: a definition plus its dependencies, descriptions and places in the file.
 import { dottedName, sameName, sameObject } from "../estate/identity";
 import type { Defined, HeadedDocument } from "./definition";
 import type { Declaration, Mention, Prose, Reference } from "./document";

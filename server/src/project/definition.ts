@@ -1,4 +1,4 @@
-// From a header and the body below it to what a load runs.
+// Turns a document's header and body into the definition that a load runs.
 
 import type { FileReading } from "../common/file-reading";
 import type { Span } from "../common/problem";
@@ -41,7 +41,7 @@ export interface Defined {
 
 type WithBody<Body> = Omit<Defined, "definition"> & { readonly body: Body };
 
-/** Undefined once the problem that leaves nothing to define has been reported. */
+/** Returns undefined if a problem, already reported, leaves nothing to define. */
 export function define(document: HeadedDocument): Defined | undefined {
   if (document.kind === "view") return defineView(document);
   return document.kind === "table" ? defineTable(document) : defineFolder(document);

@@ -14,21 +14,21 @@ export interface DocumentListing {
   readonly paths: readonly string[];
   /** Item IDs, sorted. */
   readonly items: readonly string[];
-  /** Items that cannot be used, and documents that stand where none is read. */
+  /** Items that cannot be used, and misplaced documents. */
   readonly problems: readonly Problem[];
 }
 
 /** An item's folders whose files are never loaded. */
 const SUPPORT_FOLDERS = new Set(["lib", "tests", "assumptions", "programmables"]);
 const FORMATS: Readonly<Record<string, DocumentFormat>> = { ".sql": "sql", ".py": "py", ".yml": "yml", ".yaml": "yml" };
-/** Symbolic links can make folders endless. */
-const DEEPEST_STRAY = 6;
+/** How deep to look for misplaced documents. Symbolic links can make folders nest without end. */
+const DEEPEST_MISPLACED = 6;
 
 export function isDocumentPath(path: string): boolean {
   return locationOf(path) !== undefined;
 }
 
-/** The object that a document's path promises. */
+/** The key of the object that a file at this path must declare. */
 export function keyOfPath(path: string): ObjectKey | null {
   const location = locationOf(path);
   return location?.holds === "object" ? location.key : null;
@@ -56,12 +56,12 @@ export function listDocumentPaths(root: string): DocumentListing {
   };
   const visitFile = (path: string): void => {
     if (isDocumentPath(path)) paths.push(path);
-    else if (isHeaded(root, path)) problems.push(misplaced(path));
+    else if (hasHeader(root, path)) problems.push(misplaced(path));
   };
   const visitFolder = (folder: string, depth: number): void => {
     for (const { name, isFolder } of entriesOf(folder)) {
       if (!isFolder) visitFile(`${folder}/${name}`);
-      else if (depth < DEEPEST_STRAY && !(depth === 0 && SUPPORT_FOLDERS.has(name))) {
+      else if (depth < DEEPEST_MISPLACED && !(depth === 0 && SUPPORT_FOLDERS.has(name))) {
         visitFolder(`${folder}/${name}`, depth + 1);
       }
     }
@@ -92,7 +92,7 @@ function itemFault(id: string, name: string, others: readonly string[]): Omit<Pr
   return twin === undefined ? undefined : { message: `${id} and ${twin} differ only by case.`, help: "Rename one." };
 }
 
-function isHeaded(root: string, path: string): boolean {
+function hasHeader(root: string, path: string): boolean {
   const format = FORMATS[extname(path).toLowerCase()];
   if (!format) return false;
   try {
@@ -100,7 +100,7 @@ function isHeaded(root: string, path: string): boolean {
     const header = findHeader(text, format);
     return header !== undefined && /^[ \t]*(Table|View|Folder) ID:/m.test(text.slice(header.start, header.end));
   } catch (error) {
-    // What cannot be read that far is no document.
+    // A file whose header cannot be read is not treated as a document.
     if (error instanceof HeddleError || error instanceof Fault) return false;
     throw error;
   }

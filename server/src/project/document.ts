@@ -6,7 +6,7 @@ import type { ObjectKey, ObjectName } from "../estate/identity";
 export interface Reference {
   /** What the catalogue stores as `Dependency reference`. */
   readonly text: string;
-  /** What it asks for in the reader's item. Null for an external name. */
+  /** The name to look up in the referring document's item. Null for an external name. */
   readonly name: (ObjectName & { readonly kind: "relation" | "folder" | "shortcut" }) | null;
   readonly place: Place;
 }
@@ -32,7 +32,7 @@ export interface Declaration {
   readonly references: readonly Reference[];
   readonly description: Prose | null;
   readonly columnNotes: Readonly<Record<string, Prose>>;
-  /** All of them, those in the description and the notes included. */
+  /** Every mention, including those in `description` and `columnNotes`. */
   readonly mentions: readonly Mention[];
   /** Where the object is named. */
   readonly place: Place;
@@ -41,15 +41,15 @@ export interface Declaration {
 }
 
 /**
- * One file in a document's place. A shortcuts file declares many objects. A file with problems declares what could be
- * understood, for the editor's sake: it must never be installed.
+ * One file at a document's path. A shortcuts file declares many objects. A file with problems still declares whatever
+ * could be parsed, for the editor to use, but must never be installed.
  */
 export interface Document {
   /** Relative to the project's root, with `/`. */
   readonly path: string;
   /** A hash of the whole text, without a BOM and with LF line ends. */
   readonly signature: string;
-  /** The object that the file's name promises, even when its text is broken. */
+  /** The object's key according to the file's path, known even when the text is broken. */
   readonly key: ObjectKey | null;
   readonly declarations: readonly Declaration[];
   readonly problems: readonly Problem[];
@@ -58,11 +58,11 @@ export interface Document {
 export interface LinkedDeclaration extends Declaration {
   readonly id: string;
   readonly document: Document;
-  /** With a `$` reference followed. */
+  /** The description's text, after following any `$` reference. */
   readonly description: string | null;
   /**
-   * Each reference with the object of the same item that it names, or null where it is external. Where the engine
-   * ignores case, the reference's text is respelled as its object is declared.
+   * Each reference with its target in the same item, or null for an external name. If the engine ignores case, the
+   * reference's text takes the target's spelling: `sales.order` becomes `Sales.Order`.
    */
   readonly reads: readonly { readonly reference: Reference; readonly target: ObjectKey | null }[];
   /** Logical IDs of what must exist first: what it reads, or a logical shortcut's target. */

@@ -1,4 +1,4 @@
-// Every key of a header, and the documents on which it may stand.
+// Every header key, and the kinds of document that allow it.
 import {
   column,
   columnList,

@@ -11,7 +11,7 @@ export interface HeaderText extends Span {
   readonly bodyStart: number;
 }
 
-/** A YAML document is all header. In SQL it is the leading comment, and in Python the docstring. */
+/** Finds the header: the whole of a YAML document, the leading comment in SQL, or the docstring in Python. */
 export function findHeader(text: string, format: DocumentFormat): HeaderText | undefined {
   if (format === "yml") return { start: 0, end: text.length, bodyStart: text.length };
   if (format === "py") {
@@ -37,7 +37,7 @@ export function parseHeader(text: string, { start, end }: Span): YamlNode {
   const header = text.slice(start, end);
   const opening = /^[ \t]*(?=\S)/.exec(header);
   if (start === 0 || !opening) return parseYaml(header, start);
-  // A key on the line of the opening mark is taken to line up with the keys below it.
+  // A key on the same line as the opening `/*` or `"""` is indented to line up with the keys below it.
   let margin = Number.POSITIVE_INFINITY;
   for (const [indent] of header.matchAll(/\n *(?=\S)/g)) margin = Math.min(margin, indent.length - 1);
   if (!Number.isFinite(margin)) margin = 0;

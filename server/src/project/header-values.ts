@@ -7,7 +7,7 @@ import type { ValueType } from "./yaml/keys";
 import { plainText, spanWithin, type YamlText } from "./yaml/node";
 import { invalidValue, listOf, oneOrMore, refined, scalar, text } from "./yaml/values";
 
-/** A value and where it stands. */
+/** A value with its span in the file. */
 export interface Spanned<T> extends Span {
   readonly value: T;
 }

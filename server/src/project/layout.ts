@@ -1,4 +1,4 @@
-// Which files of a project are documents, and what a document's path promises.
+// Which files of a project are documents, and each one's location: what its path says that it declares.
 import type { Area, ItemKey, ObjectKey } from "../estate/identity";
 import { keyIn, parseObjectName } from "./names";
 
@@ -11,7 +11,7 @@ export interface ObjectLocation {
   readonly item: ItemKey;
   readonly area: Area;
   readonly format: DocumentFormat;
-  /** Null where the file's name is no object's. */
+  /** Null if the file's name is not a valid object name. */
   readonly key: ObjectKey | null;
 }
 
@@ -22,7 +22,7 @@ export type DocumentLocation =
 
 export const DOCUMENT_ITEM_TYPES = ["Lakehouse", "Warehouse"] as const;
 
-/** The kinds of object that may stand at a position, the most usual first. */
+/** The kinds of object allowed at a location, the most usual first. */
 export function kindsAt({ area, format }: ObjectLocation): ObjectKind[] {
   if (area === "Files") return format === "sql" ? [] : ["folder"];
   return format === "sql" ? ["table", "view"] : ["table"];

@@ -7,7 +7,7 @@ import type { DeclarationOutline } from "./outline";
 import { readSavedDocument } from "./read-document";
 import { Resolver } from "./resolver";
 
-/** `documentAt` may give a document that is already known, to spare reading it. */
+/** `documentAt` lets the caller supply cached documents instead of reading each file. */
 export function readProject(
   root: string,
   engine: EngineTraits,

@@ -11,7 +11,7 @@ export function isValidName(name: string): boolean {
   return name !== "" && name === name.trim() && !/[/\\.:\p{Cc}]/u.test(name);
 }
 
-/** `S.O`, or with another separator `S__O`, split at its first. */
+/** Parses `S.O`, or `S__O` if the separator is `__`. Splits at the first separator. */
 export function parseObjectName(text: string, separator = "."): ObjectName | undefined {
   const at = text.indexOf(separator);
   const [schema, object] = [text.slice(0, at), text.slice(at + separator.length)];
@@ -31,7 +31,7 @@ export function schemaFault(schema: string): string | undefined {
   return schema.includes("__") ? "A schema's name cannot hold two underscores in a row." : undefined;
 }
 
-/** Only a Lakehouse has areas. A key that asks a Warehouse for its `Files` keeps the area, and so names nothing. */
+/** Only a Lakehouse has areas, so a Warehouse key's area is null, except `Files`, which then matches no object. */
 export function keyIn({ itemType, itemName }: ItemKey, area: Area, { schema, object }: ObjectName): ObjectKey {
   return { itemType, itemName, area: itemType === "Lakehouse" || area === "Files" ? area : null, schema, object };
 }

@@ -1,4 +1,4 @@
-// Every name that a project's documents declare. Documents come and go one at a time, so an edit costs only its own.
+// Every name that a project's documents declare. Updated one document at a time, so an edit never rebuilds the whole.
 
 import { compareText } from "../common/text";
 import { type ItemKey, itemId, logicalId, type ObjectKey, storedSchema } from "../estate/identity";
@@ -10,7 +10,7 @@ export interface Entry {
   readonly folded: string;
   readonly key: ObjectKey;
   readonly document: DocumentOutline;
-  /** Undefined for a document too broken to declare the object that its file's name promises. */
+  /** Undefined if the document is unread, or too broken to declare its object. `key` then comes from the path. */
   readonly declaration: DeclarationOutline | undefined;
 }
 
@@ -23,9 +23,9 @@ function isSchemaShortcut({ declaration }: Entry): boolean {
 export class Namespace {
   private readonly documentsByPath = new Map<string, DocumentOutline>();
   private readonly byPath = new Map<string, readonly Entry[]>();
-  /** Namesakes are in path order, so that the same one comes first however they arrived. */
+  /** By lower-case ID. Entries that share an ID are sorted by path, so the order they were added in never matters. */
   private readonly byName = new Map<string, readonly Entry[]>();
-  /** For each schema, how many objects spell it in each way. */
+  /** For each schema, how many objects use each spelling, such as `Sales` and `sales`. */
   private readonly spellings = new Map<string, Map<string, number>>();
 
   constructor(documents: Iterable<DocumentOutline> = []) {
@@ -91,13 +91,13 @@ export class Namespace {
     return this.where(() => true);
   }
 
-  /** The first few entries whose ID holds this text, in any case. */
+  /** The first `most` entries whose ID contains this text, ignoring case. */
   search(text: string, most: number, fits: (entry: Entry) => boolean = () => true): Entry[] {
     const wanted = text.toLowerCase();
     return this.where((entry) => entry.folded.includes(wanted) && fits(entry), most);
   }
 
-  /** Whatever has this ID in any case. More than one is a collision. */
+  /** The entries with this ID, ignoring case. More than one is a collision. */
   named(id: string): readonly Entry[] {
     return this.byName.get(id.toLowerCase()) ?? [];
   }
@@ -108,12 +108,15 @@ export class Namespace {
     return this.named(id).find((entry) => entry.id === id);
   }
 
-  /** Whether an item may have names that cannot be read just now. That problem is told once, where it is. */
+  /**
+   * Whether the item's shortcuts file has problems, so that some of its names may be missing. Callers then skip
+   * unresolved names, and the problem is reported only in that file.
+   */
   hasBrokenShortcuts(item: ItemKey): boolean {
     return ["yml", "py"].some((format) => this.documentAt(`${itemId(item)}/shortcuts.${format}`)?.problems.length);
   }
 
-  /** How most objects spell this key's schema, if any is in it. */
+  /** The most common spelling of this key's schema. Undefined if the schema has no objects. */
   usualSchema(key: ObjectKey): string | undefined {
     const counts = [...(this.spellings.get(schemaId(key)) ?? [])];
     return counts.sort(([one, ones], [other, others]) => others - ones || compareText(one, other))[0]?.[0];

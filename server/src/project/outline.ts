@@ -1,4 +1,4 @@
-// The part of a document that linking needs. An editor holds one for every document, so it leaves the SQL out.
+// The part of a document that linking needs. It leaves out the SQL, as the language server keeps every outline.
 import type { ShortcutDefinition } from "../estate/definition";
 import type { ObjectKey } from "../estate/identity";
 import type { Declaration, Document } from "./document";
@@ -12,11 +12,11 @@ export interface DocumentOutline extends Pick<Document, "path" | "key" | "proble
   readonly declarations: readonly DeclarationOutline[];
 }
 
-/** Shared, as most documents have nothing in most of their lists. */
+/** Shared empty values, which save memory as most of a document's lists are empty. */
 const NONE: readonly never[] = [];
 const NOTHING = {};
 
-/** An array that grew by `push` has room for more, and a copy has not. */
+/** Copies a list to save memory: an array grown by `push` has spare capacity, and a copy has none. */
 const compact = <T>(list: readonly T[]): readonly T[] => (list.length > 0 ? list.slice() : NONE);
 
 function outlineOfDeclaration(declaration: Declaration): DeclarationOutline {

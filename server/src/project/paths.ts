@@ -5,7 +5,7 @@ export function relativeName(root: string, path: string): string {
   return relative(root, path).replaceAll(sep, "/");
 }
 
-/** The way down from a folder to a path, or undefined if the path is not in the folder. */
+/** `path` relative to `folder`, with `/`, or undefined if the path is outside the folder. */
 export function pathWithin(folder: string, path: string): string | undefined {
   const name = relativeName(folder, path);
   return name === ".." || name.startsWith("../") || isAbsolute(name) ? undefined : name;

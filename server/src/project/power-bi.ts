@@ -20,7 +20,7 @@ function modelsIn(directory: string, atTop = true): string[] {
   });
 }
 
-/** The models that each selector stands for. */
+/** Maps each selector, `PowerBI` or `PowerBI/PROJECT`, to the item IDs of its models. */
 function selectorsOf(source: string): Map<string, string[]> {
   const projects = entriesOf(join(source, "PowerBI"))
     .filter((entry) => entry.isDirectory() && entry.name !== "annotations")

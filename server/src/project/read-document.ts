@@ -86,7 +86,7 @@ function readObject(file: FileReading, location: ObjectLocation, engine: EngineT
     throw missingHeader(file, location, `${ID_KEYS[usual]}: ${dottedName(key)}`);
   }
 
-  // Any case will do here, so that `View id` is corrected as a View's key.
+  // Ignore case here, so that a header with `View id` is read as a View and gets the suggestion `View ID`.
   const written = node.kind === "map" ? node.entries.map(({ key }) => key.text.toLowerCase()) : [];
   const kind = kinds.find((each) => written.includes(ID_KEYS[each].toLowerCase())) ?? usual;
   const what = `a ${FORMAT_NAMES[format]} ${KIND_NAMES[kind]}`;

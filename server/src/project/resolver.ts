@@ -26,7 +26,7 @@ type Name = NonNullable<Reference["name"]>;
 const keyOf = (reader: ObjectKey, name: Name): ObjectKey =>
   keyIn(reader, name.kind === "folder" ? "Files" : "Tables", name);
 
-/** It remembers what it has followed, so make a new one when the namespace changes. */
+/** Caches the `$` references that it follows, so make a new resolver when the namespace changes. */
 export class Resolver {
   readonly prose: BorrowedProse;
   private readonly unresolved: UnresolvedNames;
@@ -71,7 +71,7 @@ export class Resolver {
       const { name, place } = reference;
       const target = this.targetOf(entry.key, name);
       const text = target ? spelled(reference, target.key) : reference.text;
-      if (name && !target && !this.isBeyondKnowing(keyOf(entry.key, name))) {
+      if (name && !target && !this.mayExistUndeclared(keyOf(entry.key, name))) {
         problems.push(this.unresolved.inItem(entry, name.kind, keyOf(entry.key, name), place));
       } else if (!reads.has(text)) {
         reads.set(text, { reference: { ...reference, text }, target: target?.key ?? null });
@@ -85,8 +85,8 @@ export class Resolver {
     return { reads: [...reads.values()], description: this.prose.descriptionOf(entry), problems };
   }
 
-  /** Whether a name that nothing declares may be right all the same. */
-  private isBeyondKnowing(key: ObjectKey): boolean {
+  /** Whether an undeclared name may still be valid, and so should not be reported. */
+  private mayExistUndeclared(key: ObjectKey): boolean {
     return (
       (key.area !== "Files" && ENGINE_SCHEMAS.has(key.schema.toLowerCase())) ||
       this.names.schemaShortcutOver(key) !== undefined ||
@@ -110,8 +110,8 @@ export class Resolver {
     const { role, key, place } = mention;
     const target = this.names.find(key);
     if (target) return role === "prose" ? this.prose.problemsOf(mention, target) : [];
-    if (key.schema === BUILT_IN_SCHEMA || this.isBeyondKnowing(key)) return [];
-    // A mention holds more than the ID, so the nearest one cannot simply replace it.
+    if (key.schema === BUILT_IN_SCHEMA || this.mayExistUndeclared(key)) return [];
+    // No quick fix: a mention's span can cover more than the ID, as in `$S.O[Column]`, so an ID cannot replace it.
     return [{ ...this.unresolved.inProject(key, place), suggestion: undefined }];
   }
 }

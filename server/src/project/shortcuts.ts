@@ -26,7 +26,7 @@ const invalid = (span: Span, message: string, help?: string): Fault =>
 
 export function readYamlShortcuts(file: FileReading, item: ItemKey): Declaration[] {
   const { values } = readKeys(parseYaml(file.text), SHORTCUT_KEYS, "shortcuts.yml", file);
-  // In a Lakehouse, where Weaver has only `shortcuts.py`, these are shortcuts all the same.
+  // Weaver gives a Lakehouse only `shortcuts.py`. Its `shortcuts.yml` entries also become Table or Folder shortcuts.
   const shortcutTypeOf = ({ area }: ObjectKey): Kinds["shortcutType"] =>
     area === "Files" ? "Folder" : area === "Tables" ? "Table" : "View";
   return (["Logical", "Physical"] as const).flatMap((targetType) =>
@@ -72,9 +72,9 @@ function readAssignment(line: LogicalLine, item: ItemKey, file: FileReading): De
     );
   }
   const given = new Map<string, Spanned<string> | null>();
-  splitAtCommas(line.tokens.slice(opening + 1, -1)).forEach((argument, position) => {
+  splitAtCommas(line.tokens.slice(opening + 1, -1)).forEach((argument, index) => {
     const isNamed = codeOf(argument[1]) === "=";
-    const parameter = (isNamed ? argument[0]?.text : PARAMETERS[position]) ?? "";
+    const parameter = (isNamed ? argument[0]?.text : PARAMETERS[index]) ?? "";
     const literal = isNamed ? argument.slice(2) : argument;
     const span = spanOfTokens(argument);
     if (!PARAMETERS.includes(parameter) || given.has(parameter)) {

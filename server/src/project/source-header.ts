@@ -1,4 +1,4 @@
-// `Source`, and the header keys that stand beside it.
+// The header key `Source`, and its sibling keys such as `Cursor` and `Lookback`.
 
 import { Fault, type FileReading } from "../common/file-reading";
 import { parseDuration } from "../common/instant";
@@ -202,7 +202,7 @@ function checkOptions(source: Source, { entries }: SourceMapping, owner: SourceO
   }
 }
 
-/** What in the header makes its object incremental without `Incremental: true`, in the header's words. */
+/** The setting that makes a load incremental without `Incremental: true`, worded for a message, such as "a Cursor". */
 export function impliesIncremental({ source, cursor, replaceKey }: SourceHeader): string | undefined {
   if (cursor) return "a Cursor";
   if (replaceKey) return "a Replace key";

@@ -23,7 +23,7 @@ export function sourceKind<Table extends KeyTable>(
   };
 }
 
-/** A connection string here would be stored by build, and be the same on every estate. */
+/** Refuses a connection string, which a build would store and which could not differ between estates. */
 const connectionName = matching(/^[^:=;$]+$/, "a name from the estate's connections in heddle.yml");
 
 const TABLE_KEY = { table: key(text, "The table to read, as the source's own SQL would name it.") };

@@ -19,7 +19,7 @@ export function readText(root: string, path: string): string {
   }
 }
 
-/** The same for a file however it was checked out: with or without a BOM, with either line end. */
+/** A hash of a file's text that ignores a BOM and the kind of line end, so every checkout has the same signature. */
 export function signatureOf(text: string): string {
   return hashOf(withLineFeeds(text.startsWith("\uFEFF") ? text.slice(1) : text));
 }

@@ -1,4 +1,4 @@
-// What to say of a name that nothing declares.
+// Problems, with suggestions, for names that no document declares.
 
 import type { Place, Problem, Remedy } from "../common/problem";
 import { didYouMean } from "../common/wording";
@@ -7,7 +7,7 @@ import type { Reference } from "./document";
 import { BUILT_IN_SCHEMA, BUILT_IN_TABLES } from "./names";
 import type { Entry, Namespace } from "./namespace";
 
-/** Each search compares many names, and a deleted folder can leave thousands unresolved. */
+/** Limits searches for a suggestion: each compares many names, and deleting a folder can leave thousands unresolved. */
 const MOST_SEARCHES = 100;
 
 const KIND_WORDS = { relation: "Table, View or shortcut", folder: "Folder", shortcut: "shortcut" };
@@ -17,16 +17,16 @@ export class UnresolvedNames {
 
   constructor(private readonly names: Namespace) {}
 
-  /** A name that `reader` looked for in its own item. */
+  /** The problem for a name that `reader` refers to but that its own item lacks. */
   inItem(reader: Entry, kind: NonNullable<Reference["name"]>["kind"], key: ObjectKey, place: Place): Problem {
     const message = `${itemId(key)} has no ${KIND_WORDS[kind]} called ${dottedName(key)}.`;
     const { help, suggestion } = this.remedyInItem(reader, key);
-    // An import, or a name that needs quotes, is not written as it is shown.
+    // The suggestion `S.O` cannot be pasted over a Python import, or used for a name that needs quotes.
     const fitsInPlace = !reader.document.path.endsWith(".py") && /^[\p{L}\d_.]+$/u.test(suggestion ?? "");
     return { code: "unresolved_reference", message, help, ...(fitsInPlace && { suggestion }), place };
   }
 
-  /** An object of any item. The suggestion is a full ID. */
+  /** The problem for a missing object in any item. The suggestion is a full ID. */
   inProject(key: ObjectKey, place: Place): Problem {
     const ids = this.searches++ < MOST_SEARCHES ? this.names.entries().map(({ id }) => id) : [];
     const message = `This project has no ${logicalId(key)}.`;
@@ -49,7 +49,7 @@ export class UnresolvedNames {
     const elsewhere = namesakes.find((other) => !isNear(other) && other.key.schema === key.schema);
     if (elsewhere) return { help: `${elsewhere.id} is in another item. Add a shortcut to it in shortcuts.yml.` };
 
-    // Where the schema is real, the slip is in the object's name or in the choice of schema, not in both.
+    // If the schema exists, assume that either the object's name or the schema is wrong, but not both.
     const schema = this.names.usualSchema(key);
     const candidates = this.names
       .where((other) => schema === undefined || other.key.schema === schema)

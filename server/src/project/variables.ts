@@ -15,7 +15,7 @@ export async function expandVariables(
   return expanded(text, (name) => values.get(name), ", or store it as a secret in the editor");
 }
 
-/** For a name that is needed before anything can be asked of an editor. */
+/** Expands `${NAME}` from the environment alone, for settings needed before the editor can be asked for a secret. */
 export function expandFromEnvironment(text: string): string {
   return expanded(text, (name) => process.env[name], "");
 }
@@ -29,7 +29,7 @@ function expanded(text: string, lookUp: (name: string) => string | undefined, ot
   });
 }
 
-/** Expands the physical names of an estate's items, which are no secrets. */
+/** Expands `${NAME}` in the physical names of an estate's items. They are not secrets, so the environment will do. */
 export function withTargetsExpanded<Settings extends EstateSettings>(settings: Settings): Settings {
   const targets = Object.entries(settings.targets).map(([item, name]) => [item, expandFromEnvironment(name)]);
   return { ...settings, targets: Object.fromEntries(targets) };

@@ -62,10 +62,10 @@ function valuesFor(file: OpenFile, project: OpenProject, context: KeyContext, ty
   if (type?.choices) return type.choices;
 
   const [outer = line.key ?? ""] = parents;
-  const position = locationOf(file.path);
-  if (!position) return outer === "default" ? project.configuration.estates.map(({ name }) => name) : [];
-  if (position.holds === "shortcuts") {
-    const isElsewhere = (key: ObjectKey): boolean => itemId(key) !== itemId(position.item);
+  const location = locationOf(file.path);
+  if (!location) return outer === "default" ? project.configuration.estates.map(({ name }) => name) : [];
+  if (location.holds === "shortcuts") {
+    const isElsewhere = (key: ObjectKey): boolean => itemId(key) !== itemId(location.item);
     return outer === "logical" ? objectsNamedLike(project, typed, isElsewhere).map(({ id }) => id) : [];
   }
   const own = keyOfPath(file.path);

@@ -1,4 +1,4 @@
-// Which key a place in half-typed YAML belongs to. It goes by indentation alone, as the text may not parse.
+// Finds the YAML key that the cursor is under. Uses indentation alone, as half-typed text may not parse.
 
 import { FileReading } from "../../common/file-reading";
 import type { Span } from "../../common/problem";
@@ -33,9 +33,9 @@ interface Line {
 export interface KeyContext {
   /** The keys above this line, outermost first. */
   readonly parents: readonly string[];
-  /** The type of the block in which the line stands. */
+  /** The type of the block that contains the line. */
   readonly block: Pick<ValueType<unknown>, "keys" | "each">;
-  /** The keys that may stand on this line, if they are known ones. */
+  /** The keys allowed on this line. Undefined where the block has no fixed set of keys. */
   readonly table: KeyTable | undefined;
   /** The other keys of the same block. */
   readonly present: Present;
@@ -73,11 +73,11 @@ function lineOf(text: string, start: number): Line {
 
 const isEmpty = ({ text }: Line): boolean => /^\s*(#|$)/.test(text);
 
-/** The keys that line up with line `at`, up and down to where its block ends. */
+/** The sibling keys of line `at`: those with the same indent in the same block. */
 function keysBeside(lines: readonly Line[], at: number, indent: number): Present {
   const isOutside = (line: Line): boolean => !isEmpty(line) && line.indent < indent;
   const first = lines.slice(0, at).findLastIndex(isOutside) + 1;
-  const last = lines.findIndex((line, location) => location > at && isOutside(line));
+  const last = lines.findIndex((line, index) => index > at && isOutside(line));
   const present = new Map<string, string>();
   for (const line of lines.slice(first, last === -1 ? undefined : last)) {
     if (line !== lines[at] && line.indent === indent && line.key !== undefined) {
@@ -113,13 +113,13 @@ export function keyContextAt(file: OpenFile, offset: number): KeyContext | undef
   }
 
   let block: KeyContext["block"] | undefined = region;
-  for (const [location, { key = "", indent }] of ancestors) {
-    const table: KeyTable | undefined = block.keys?.(keysBeside(lines, location, indent));
+  for (const [index, { key = "", indent }] of ancestors) {
+    const table: KeyTable | undefined = block.keys?.(keysBeside(lines, index, indent));
     block = table ? keyNamed(table, key)?.type : block.each;
     if (!block) return undefined;
   }
   const present = keysBeside(lines, at, ownIndent);
-  // A key on this line may itself choose the table, as `files` does in a Source.
+  // This line's own key may decide which keys are allowed, as `files` does in a Source.
   const chosenBy = line.key === undefined ? present : new Map([...present, [line.key, line.text.slice(line.valueAt)]]);
   const parents = ancestors.map(([, { key = "" }]) => key);
   return { parents, block, table: block.keys?.(chosenBy), present, line };

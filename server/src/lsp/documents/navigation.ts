@@ -25,7 +25,7 @@ export function definitions(file: OpenFile, offset: number): Location[] {
   return found && file.project ? [locationOfEntry(file.project, found.entry)] : [];
 }
 
-/** Cheap, so that a search resolves only the few documents that could match. */
+/** A cheap filter, so that a search for references resolves only the few documents that could match. */
 function mayName({ declaration }: Entry, object: string): boolean {
   if (!declaration) return false;
   const { definition, references, mentions } = declaration;

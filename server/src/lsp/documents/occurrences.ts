@@ -19,7 +19,7 @@ export interface Occurrence {
   readonly place: Place;
 }
 
-/** A declaration keeps only its dependencies, each once, so the SQL is read again for the rest. */
+/** A declaration lists each dependency only once, so the SQL is parsed again to find every occurrence. */
 function sqlReferences({ key, document }: Entry, text: string, engine: EngineTraits): Reference[] {
   if (!document.path.endsWith(".sql")) return [];
   const file = new FileReading(document.path, text);
@@ -27,7 +27,10 @@ function sqlReferences({ key, document }: Entry, text: string, engine: EngineTra
   return referencesIn(readBody(file, bodyStart, engine.syntaxOf(key)), file);
 }
 
-/** What one declaration names, itself aside. Without its document's `text`, a name may have only its first place. */
+/**
+ * Each place where a declaration names an object, apart from its own ID line. Without the document's `text`, a repeated
+ * name may be found only at its first place.
+ */
 export function namedBy(entry: Entry, resolver: Resolver, text?: string): Occurrence[] {
   const inSql = text === undefined ? [] : sqlReferences(entry, text, resolver.engine);
   const all = [
@@ -49,7 +52,7 @@ const occurrencesIn = derived(({ project, path, text }: OpenFile): Occurrence[] 
   ]);
 });
 
-/** The object that is named under the cursor, with its document read. */
+/** The object named under the cursor. Its document is read, so the entry has its declaration. */
 export function objectAt(file: OpenFile, offset: number): { entry: Entry; span: Span } | undefined {
   if (!file.project?.files.document(file.path)) return undefined;
   const found = occurrencesIn(file).find(({ place }) => place.span && touches(place.span, offset));

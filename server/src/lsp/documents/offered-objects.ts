@@ -12,7 +12,7 @@ export function objectsNamedLike({ files }: OpenProject, typed: string, fits: (k
   return indexOf(files).names.search(typed, MOST_OFFERED, ({ key }) => fits(key));
 }
 
-/** The other objects in one area of a document's own item. */
+/** The objects that the document at `path` could read: the others in `area` of its item whose names match `typed`. */
 export function objectsToRead({ files }: OpenProject, path: string, area: Area, typed: string): Entry[] {
   const own = keyOfPath(path);
   if (!own) return [];

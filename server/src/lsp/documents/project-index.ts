@@ -10,11 +10,11 @@ import { Resolver } from "../../project/resolver";
 import { giveWay } from "../pacing";
 import type { ProjectFiles } from "../project-files";
 
-/** Work on the whole project stops this often, so that a keystroke waits no longer. */
+/** Work on the whole project yields this often, so that a keystroke never waits longer. */
 const SLICE_MILLISECONDS = 4;
 
-/** All that other documents can see of this one. Most keystrokes leave it alone. */
-function facadeOf(names: Namespace, path: string): string {
+/** Everything in a document that affects other documents' problems, as text. Most keystrokes do not change it. */
+function interfaceOf(names: Namespace, path: string): string {
   const document = names.documentAt(path);
   const hidesNames = document?.key === null && document.problems.length > 0;
   return (
@@ -42,16 +42,16 @@ function referencesOf(entries: readonly Entry[]): string {
 export class ProjectIndex {
   private namespace: Namespace | undefined;
   private currentResolver: Resolver | undefined;
-  /** Paths that have changed since the namespace took them in. */
+  /** Paths that have changed since they were last read into the namespace. */
   private readonly changed = new Set<string>();
   private readonly unread = new Set<string>();
-  /** Paths whose problems may no longer be those in `problems`. */
+  /** Paths whose entries in `problems` may be out of date. */
   private readonly unchecked = new Set<string>();
-  private facadeChanged = false;
+  private interfaceChanged = false;
   private readonly problems = new Map<string, readonly Problem[]>();
-  /** Every cycle passes through one of these paths: it was in a cycle, or its references have changed. */
+  /** Where the search for cycles starts: paths that were in a cycle last time, or whose references have changed. */
   private cycleSuspects = new Set<string>();
-  /** By path, the cycles through its objects. They last until any references change. */
+  /** Caches the cycles through each path's objects. Cleared when any document's references change. */
   private readonly ownCycles = new Map<string, Entry[][]>();
 
   constructor(private readonly files: ProjectFiles) {
@@ -61,10 +61,10 @@ export class ProjectIndex {
     });
   }
 
-  /** Every name. The documents behind some may be unread: see `declared`. */
+  /** Every name in the project. An entry whose document is unread has no declaration: see `declared`. */
   get names(): Namespace {
     const names = this.namespace ?? this.start();
-    for (const path of this.changed) this.takeIn(names, path);
+    for (const path of this.changed) this.readInto(names, path);
     return names;
   }
 
@@ -77,7 +77,7 @@ export class ProjectIndex {
   /** The objects of one document, which is read now if it has not been. */
   entriesAt(path: string): readonly Entry[] {
     const { names } = this;
-    if (this.unread.has(path)) this.takeIn(names, path);
+    if (this.unread.has(path)) this.readInto(names, path);
     return names.entriesAt(path);
   }
 
@@ -89,7 +89,7 @@ export class ProjectIndex {
   /** One document's problems, with any cycle that it is part of. */
   problemsAt(path: string): Problem[] {
     const entries = this.entriesAt(path);
-    // A resolver offers only so many suggestions, and the project's other problems may have used them up.
+    // Use a fresh resolver: each has a limit on suggestions, and the shared one may have reached it.
     const resolver = new Resolver(this.names, this.files.engine);
     const cycles = this.ownCycles.get(path) ?? cyclesThrough(entries, resolver);
     this.ownCycles.set(path, cycles);
@@ -106,7 +106,7 @@ export class ProjectIndex {
     }
   }
 
-  /** What a build would refuse, apart from the listing's problems. */
+  /** Every problem that would stop a build, except those found while listing the files. */
   async allProblems(): Promise<Problem[]> {
     await this.settle();
     const { names, resolver } = this;
@@ -134,33 +134,33 @@ export class ProjectIndex {
     return names;
   }
 
-  private takeIn(names: Namespace, path: string): void {
+  private readInto(names: Namespace, path: string): void {
     const isFirstReading = this.unread.delete(path);
     this.changed.delete(path);
     const before = names.entriesAt(path);
-    const oldFacade = isFirstReading ? undefined : facadeOf(names, path);
+    const oldInterface = isFirstReading ? undefined : interfaceOf(names, path);
     const document = this.files.glance(path);
     if (document) names.set(outlineOf(document));
     else names.delete(path);
     const after = names.entriesAt(path);
 
-    // Nothing is checked until everything has been read, so a first reading outdates no problem.
-    const isNewFacade = !isFirstReading && oldFacade !== facadeOf(names, path);
-    if (isFirstReading || isNewFacade || referencesOf(before) !== referencesOf(after)) {
+    // The project is checked only after every document is read, so a first read makes no stored problem stale.
+    const isNewInterface = !isFirstReading && oldInterface !== interfaceOf(names, path);
+    if (isFirstReading || isNewInterface || referencesOf(before) !== referencesOf(after)) {
       this.cycleSuspects.add(path);
       if (this.ownCycles.size > 0) this.ownCycles.clear();
     }
-    this.facadeChanged ||= isNewFacade;
+    this.interfaceChanged ||= isNewInterface;
     this.unchecked.add(path);
     this.currentResolver = undefined;
   }
 
-  /** Reads or checks a few documents, and says whether there were any. */
+  /** Reads or checks a few documents. Returns false when none is left. */
   private step(): boolean {
     const { names } = this;
-    if (this.unread.size > 0) return takeSome(this.unread, (path) => this.takeIn(names, path));
-    if (this.facadeChanged) for (const path of names.paths()) this.unchecked.add(path);
-    this.facadeChanged = false;
+    if (this.unread.size > 0) return takeSome(this.unread, (path) => this.readInto(names, path));
+    if (this.interfaceChanged) for (const path of names.paths()) this.unchecked.add(path);
+    this.interfaceChanged = false;
     return takeSome(this.unchecked, (path) => {
       const problems = this.check(path);
       if (problems.length > 0) this.problems.set(path, problems);

@@ -1,4 +1,4 @@
-// What is wrong with a document or the configuration, and whether a document is what a load would run.
+// Diagnostics for a document or the configuration, and a notice where a document differs from what is built.
 
 import type { Problem } from "../../common/problem";
 import { readConfiguration } from "../../configuration/configuration";
@@ -44,7 +44,7 @@ async function unbuiltNotices(project: OpenProject, path: string): Promise<Remar
   });
 }
 
-/** An open file has its own remarks instead, which follow each keystroke. */
+/** Leaves out the problems of open files, which `remarks` reports on each keystroke. */
 export async function projectProblems({ files, configuration }: OpenProject): Promise<Problem[]> {
   const problems = [...configuration.problems, ...(await indexOf(files).allProblems())];
   const open = files.openTexts();

@@ -23,7 +23,7 @@ function written({ schema, object }: ObjectName, syntax: SqlSyntax): string {
   return [schema, object].map((part) => (isBare(part) ? part : syntax.quoteName(part))).join(".");
 }
 
-/** Puts a name at the end of the text, and asks the reader of references whether it is a table's. */
+/** Whether a table name fits after `before`. Appends `a.b`, and checks whether the SQL reader takes it for a table. */
 function expectsTable(before: string, syntax: SqlSyntax): boolean {
   const probe = new FileReading("", `${before}a.b`);
   const header = probe.attempt(() => findHeader(probe.text, "sql"));

@@ -13,12 +13,12 @@ import type { EstateView, OpenProject } from "../open-project";
 import { type DryRun, dryRun, MOST_LOADS_IN_FILE } from "./dry-run";
 
 export interface AnalysedLoad extends Parsed<LoadCommand> {
-  /** As written. `command` and `problems` are with the saved plan that it names, if any. */
+  /** The load as written. `command` and `problems` also take in the saved plan that `--plan` names, if any. */
   readonly definition: LoadDefinition;
   readonly project?: OpenProject;
-  /** The estate that it would run on, where that is known. */
+  /** The estate that the load would run on, if known. */
   readonly view?: EstateView;
-  /** Why its plan or its estate was not found. */
+  /** Why the load's saved plan or estate was not found. */
   readonly failures: readonly Problem[];
   readonly hasVariables: boolean;
   /** Left out where there are problems or failures, and for a resume, whose steps a past run decides. */
@@ -30,7 +30,7 @@ export const definitionsIn = derived((file: OpenFile): LoadDefinition[] => {
   return host ? findLoadCommands(file.text, host) : [];
 });
 
-/** A script's working folder is not known, so `--project` is believed only where it is how a project's path ends. */
+/** A script's working folder is unknown, so `--project a/b` matches only a project whose root ends in `a/b`. */
 function projectOf({ choice }: LoadCommand, file: OpenFile): OpenProject | undefined {
   const named = normalize(choice.project ?? ".").replace(/[/\\]$/, "");
   if (named === ".") return file.project ?? (file.nearProjects.length === 1 ? file.nearProjects[0] : undefined);
@@ -38,7 +38,7 @@ function projectOf({ choice }: LoadCommand, file: OpenFile): OpenProject | undef
   return candidates.length === 1 ? candidates[0] : undefined;
 }
 
-/** A keystroke reads only the project's own files: any other path may be a device, or a share on the network. */
+/** Whether the load names a path outside the project. Typing must not read one: it may be a device or network share. */
 export function readsOutside({ choice, source }: LoadCommand, { root }: OpenProject): boolean {
   return [choice.workspaceConfig, source].some((path) => path && pathWithin(root, resolve(root, path)) === undefined);
 }
@@ -67,7 +67,7 @@ async function analyse(definition: LoadDefinition, written: LoadCommand, file: O
     const view = await project.view(command.choice);
     if (problems.length > 0 || command.resume) return { ...known, view };
 
-    // An item that is a variable may be any item.
+    // `--item $NAME` could be any item, so plan with no limit on items.
     const anyItem = variables.some(({ flag }) => flag === "--item");
     const request = anyItem ? { ...command.request, items: [] } : command.request;
     const source = resolve(project.root, command.source ?? ".");

@@ -7,7 +7,10 @@ import type { OpenFile } from "../open-file";
 import { type AnalysedLoad, loadsIn } from "./analysis";
 import { canBuild } from "./quick-fixes";
 
-/** A click must ask whatever a run asks and show its report, and the client names the project. */
+/**
+ * Flags dropped when a lens runs a load. A click must show every prompt and the report, the client supplies the
+ * project, and each lens adds its own `--dry-run` or `--build`.
+ */
 const LEFT_TO_THE_EDITOR: readonly (Flag | null)[] = [
   "--yes",
   "--json",
@@ -20,13 +23,19 @@ const LEFT_TO_THE_EDITOR: readonly (Flag | null)[] = [
   "--build",
 ];
 
-/** The command line that the editor runs for a load. A saved plan is spelled out, unless it picks the run to resume. */
+/**
+ * The command line that the editor runs for a load. `--plan` is replaced by the saved plan's options, except in a
+ * resume, where the label picks the run.
+ */
 export function wordsOfLoad({ command }: AnalysedLoad): string[] {
   const dropped = command.resume ? LEFT_TO_THE_EDITOR : [...LEFT_TO_THE_EDITOR, "--plan"];
   return argumentWords(command.arguments.filter(({ flag }) => !dropped.includes(flag)));
 }
 
-/** A run by label is recorded under it, and joins the plan's active run. But a label runs the file as it is saved. */
+/**
+ * `load --plan LABEL`, so that the run is recorded under the label and joins the plan's active run. Undefined unless
+ * that would run what the editor shows, as `--plan` reads the saved file.
+ */
 function labelledWords(load: AnalysedLoad, file: OpenFile): string[] | undefined {
   const { command, definition, project } = load;
   const label = definition.label?.text;
@@ -55,7 +64,7 @@ function lensesOf(load: AnalysedLoad, file: OpenFile): CodeLens[] {
   const words = labelledWords(load, file) ?? spelledOut;
   const mustBuild = command.build || view.state.state === "unbuilt";
   const mayBuild = canBuild(view) && (mustBuild || planned?.needsBuild === true);
-  // What says --dry-run never runs for real by a click.
+  // A load written with --dry-run gets no lens that runs it for real.
   const runs = !command.dryRun;
   return [
     ...(runs && mayBuild

@@ -13,7 +13,7 @@ import type { OpenFile } from "../open-file";
 import { type AnalysedLoad, loadAt } from "./analysis";
 
 interface Candidate extends Pick<CompletionItem, "label" | "kind" | "detail" | "documentation"> {
-  /** The word itself, where it is not the label. */
+  /** The text to insert, if it differs from the label. */
   readonly word?: string;
 }
 
@@ -23,7 +23,7 @@ const loadablesOf = derived(({ objects }: InstalledGraph) =>
   objects.filter(isLoadable).map((object) => ({ object, searched: selectionName(object).toLowerCase() })),
 );
 
-/** Names that start with what was typed, then names that hold it. */
+/** Names that start with the typed text, then names that contain it. */
 function names({ view, command }: AnalysedLoad, typed: string): Candidate[] {
   if (!view) return [];
   const { graph } = view.estate;
@@ -60,7 +60,7 @@ function values(load: AnalysedLoad, flag: Flag): readonly string[] {
   }
 }
 
-/** The flags that the command does not have yet, and may. */
+/** The flags that may still be added: those that conflict with no given flag, and are new or may repeat. */
 function flags({ command }: AnalysedLoad, current: Word | undefined): Candidate[] {
   const given = command.arguments.flatMap(({ flag, flagSpan }) => (flag && flagSpan !== current?.span ? flag : []));
   const conflicting = CONFLICTS.flatMap(({ flag, others }) => [

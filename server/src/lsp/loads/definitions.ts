@@ -6,7 +6,7 @@ import { loadAt, valueAt } from "./analysis";
 
 const MOST_LOCATIONS = 200;
 
-/** From a pattern to the documents that it matches, from a label to its saved plan, and from an estate to its file. */
+/** Goes from `--name` to the matching documents, `--plan` to the saved plan, and `--estate` to the configuration. */
 export async function definitions(file: OpenFile, offset: number): Promise<Location[]> {
   const load = await loadAt(file, offset);
   const argument = load && valueAt(load, offset);

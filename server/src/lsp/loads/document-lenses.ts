@@ -1,4 +1,4 @@
-// The lenses above a Table or Folder document, which load it alone or with its relatives.
+// The lenses above a Table or Folder document, which load it alone or with its ancestors or descendants.
 import type { CodeLens } from "vscode-languageserver/node";
 import { loadArguments } from "../../command/write";
 import { itemId, logicalId, nameInItem } from "../../estate/identity";
@@ -11,7 +11,7 @@ import { withCount } from "./code-lenses";
 import { dryRun } from "./dry-run";
 import { canBuild } from "./quick-fixes";
 
-/** A preview is made again whenever a reference is edited, which past this many documents would be felt. */
+/** The preview estate is rebuilt whenever a reference is edited, which is too slow with more documents than this. */
 const LARGEST_PREVIEW = 2000;
 
 async function codeLenses({ project, path }: OpenFile): Promise<CodeLens[]> {
@@ -47,7 +47,7 @@ async function codeLenses({ project, path }: OpenFile): Promise<CodeLens[]> {
     const planned = await dryRun(request, view, project);
     if (planned.outcome === "refused") return isEdited ? [runLens(request, true, suffix)] : [];
     const builds = isEdited || planned.needsBuild;
-    // An edit may change who the relatives are, so only a plan that the build will not change has a count.
+    // A build may change the ancestors and descendants, so show a count only if no build can change the plan.
     const hasCount = request !== alone && (!builds || view.estate.preview);
     return [runLens(request, builds, suffix, hasCount ? planned.loads : undefined)];
   };

@@ -1,4 +1,4 @@
-// A plan, cut down to what the editor shows. A keystroke changes one request, so the others are remembered.
+// A plan, cut down to what the editor shows. Results are cached, as a keystroke changes only one of a file's loads.
 import { editedWarning, idsRunBy } from "../../build/edited";
 import { derived } from "../../common/derived";
 import { HeddleError } from "../../common/problem";
@@ -27,19 +27,19 @@ export type DryRun =
       readonly loads: number;
       readonly first: readonly EstateObject[];
       readonly milliseconds: number | undefined;
-      /** Whether a document that it would run has changed since it was built. */
+      /** Whether a document that the load would run has changed since the last build. */
       readonly needsBuild: boolean;
     };
 
 export const OBJECTS_SHOWN = 15;
 
-/** A file with more has only its syntax checked past this many. All their dry runs fit among those that are kept. */
+/** Loads past this many in a file get only a syntax check. The cache is large enough for one file's dry runs. */
 export const MOST_LOADS_IN_FILE = 1000;
 const DRY_RUNS_KEPT = 2 * MOST_LOADS_IN_FILE;
 
-const rememberedFor = derived((_: Estate) => new Recent<Promise<DryRun>>(DRY_RUNS_KEPT));
+const cacheFor = derived((_: Estate) => new Recent<Promise<DryRun>>(DRY_RUNS_KEPT));
 
-/** Unlike a run's own check, this sees unsaved text. */
+/** The paths of the objects' documents that changed since the build. Unlike a run's check, this sees unsaved text. */
 function editedPaths(ids: readonly string[], { built, deployment }: EstateView, { files }: OpenProject): string[] {
   const open = files.openTexts();
   const paths = ids.flatMap((id) => {
@@ -49,10 +49,13 @@ function editedPaths(ids: readonly string[], { built, deployment }: EstateView, 
   return [...new Set(paths)];
 }
 
-/** For the latest version of the files, whether every one is as it was built. */
+/** Caches whether no document has been edited since the build, for the latest `ProjectFiles.version`. */
 const allAsBuilt = derived((_: BuiltDefinitions) => new Recent<boolean>(1));
 
-/** While a wide load is typed, the usual answer holds for every keystroke and is worked out once. */
+/**
+ * Warns of edited documents. A load of over half the estate first tries the cached answer that none is edited, to avoid
+ * checking every document on each keystroke.
+ */
 function editWarnings(plan: Plan, view: EstateView, project: OpenProject): PlanMessage[] {
   const { built, estate } = view;
   const noneIsEdited = (): boolean => editedPaths([...built.keys()], view, project).length === 0;
@@ -61,7 +64,7 @@ function editWarnings(plan: Plan, view: EstateView, project: OpenProject): PlanM
   return editedWarning(editedPaths(idsRunBy(plan, estate), view, project));
 }
 
-/** What a run would say of its sources before it starts, such as that a table's consumed files cannot be reloaded. */
+/** A run's preflight messages about its sources, such as that a table's consumed files cannot be reloaded. */
 async function sourceMessages(plan: Plan, { deployment, built }: EstateView): Promise<readonly PlanMessage[]> {
   if (built.size === 0 || !concernsSources(plan.request)) return [];
   try {
@@ -81,7 +84,7 @@ export function dryRun(
   const startedAt = now();
   const minute = startedAt.slice(0, "2026-01-02 03:04".length);
   const key = JSON.stringify([request, source, minute, project.files.version, view.deployment.settings.concurrency]);
-  return rememberedFor(view.estate).get(key, async () => {
+  return cacheFor(view.estate).get(key, async () => {
     const planning = planLoad(request, view.estate, startedAt, readSelectors(source, request));
     if (planning.outcome === "refused") return { outcome: "refused", messages: planning.problems };
     const { plan } = planning;
@@ -91,7 +94,7 @@ export function dryRun(
     const edits = editWarnings(plan, view, project);
     return {
       outcome: "planned",
-      // What is said of the plan as a whole, such as each read outside the estate, is left to the report.
+      // Info messages that point at no word, such as a read outside the estate, are left to the run's report.
       messages: [...plan.messages.filter(({ severity, word }) => word || severity !== "info"), ...ofSources, ...edits],
       summary: summaryOf(plan),
       loads: subjects.length,

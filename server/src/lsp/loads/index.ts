@@ -6,5 +6,5 @@ import { explanations } from "./hover";
 import { inlayHints } from "./inlay-hints";
 import { remarks } from "./remarks";
 
-/** Help with writing a load command, in a `.load` file or wherever else one stands. */
+/** Help with writing a load command, in a `.load` file or embedded in a script, a CI file or Markdown. */
 export const LOADS: Feature = { remarks, codeLenses, inlayHints, completions, explanations, definitions };

@@ -1,4 +1,4 @@
-// Edits to a load command, quoted for wherever it stands. A fix that cannot be written there is not offered.
+// Edits to a load command, quoted for the kind of file it is in. A fix that cannot be quoted there is not offered.
 import type { LoadCommand } from "../../command/command";
 import type { LoadDefinition } from "../../command/load-file";
 import type { Span } from "../../common/problem";

@@ -1,4 +1,4 @@
-// What is wrong with each load command, at the word at fault, or else what it would do.
+// Diagnostics for each load command: its problems, each on the word at fault, or a summary of what it would do.
 import { argumentOf, type CommandProblem } from "../../command/command";
 import type { LoadDefinition } from "../../command/load-file";
 import { ESTATE_FLAGS } from "../../command/options";
@@ -13,7 +13,7 @@ import { type AnalysedLoad, definitionsIn, loadsIn } from "./analysis";
 import { MOST_LOADS_IN_FILE } from "./dry-run";
 import { addition, buildFix, replacement } from "./quick-fixes";
 
-/** Where whatever concerns the whole command is shown. */
+/** The span of the word `load`, where diagnostics about the whole command are shown. */
 function loadWord({ words, span }: LoadDefinition): Span {
   return words[0]?.span ?? span;
 }
@@ -42,12 +42,12 @@ function ofFailure(problem: Problem, { definition }: AnalysedLoad): Remark {
 function ofPlanning(said: PlanMessage, { command, definition, project, view }: AnalysedLoad): Remark {
   const { code, message, help, severity, suggestion } = said;
   const argument = said.word && argumentOf(command, said.word);
-  // A word that a saved plan supplied is not here to be replaced.
+  // An argument that came from a saved plan is not in this command's text, so no fix can replace it.
   const written = definition.command?.arguments.find((each) => each === argument);
   const suggestions = code === "name_ambiguous" ? [suggestion, suggestion?.replace("Tables/", "Files/")] : [suggestion];
   const buildMayHelp = code === "document_changed" || (code === "name_unmatched" && !suggestion && !said.addition);
   return {
-    // The one Information of a command is its summary.
+    // The Information severity is kept for the command's summary, so other info messages become hints.
     severity: severity === "info" ? "hint" : severity,
     code,
     message,
@@ -63,7 +63,7 @@ function ofPlanning(said: PlanMessage, { command, definition, project, view }: A
   };
 }
 
-/** What a plan was made from, where that is not a catalogue that is being followed. */
+/** A sentence saying that a plan came from a snapshot or a preview. Undefined if it came from the live catalogue. */
 export function basisOf(view: EstateView): string | undefined {
   const { state, deployment, estate } = view;
   const preview = "This is a preview from the project's files";

@@ -16,10 +16,10 @@ interface Failure {
   readonly problem: Problem | undefined;
 }
 
-/** By run and logical ID. A step's problem never changes, and a large run is slow to read. */
+/** Caches problems by run and logical ID. A step's problem never changes, and a large run is slow to read. */
 const knownProblems = derived((_: InstalledGraph) => new Map<string, Problem>());
 
-/** What was only blocked is left out, so that the root failures stand alone. */
+/** The objects whose last load failed. Blocked objects are left out, so that only the root failures show. */
 const failedIn = derived(({ graph, statuses }: Estate) =>
   statuses.flatMap((status, index) =>
     status && hasFailed(status.result) ? [{ ...objectAt(graph, index), runId: status.workflowId }] : [],
@@ -47,7 +47,7 @@ export const LOAD_FAILURES: Feature = {
     if (!estate) return [];
     return (await failuresOf(deployment, estate)).map(({ key, problem }): Problem => {
       const named = project.files.placeOf(key);
-      // A place in a data file is part of the story, but the document is where the table is put right.
+      // The diagnostic goes on the table's document, where the fix is made. A place in a data file goes in the message.
       const isInDocument = problem?.place?.file === named?.file && problem?.place?.line !== undefined;
       const detail = problem && problemText({ ...problem, place: isInDocument ? undefined : problem.place });
       const message = `The last load in ${deployment.settings.name} failed. ${detail ?? "The catalogue's Log has the reason."}`;

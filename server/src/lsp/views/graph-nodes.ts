@@ -22,7 +22,7 @@ export function nodeName(node: PlanNode): string {
   }
 }
 
-/** The plan's nodes in their order, then what it crosses. */
+/** The plan's nodes in order, then its crossed objects, which lie between nodes but do not run. */
 export function graphNodes(plan: Plan, estate: Estate, now: Instant): GraphNode[] {
   const health = healthOf(estate, now);
   const whyOf = explainer(plan, estate, now);
@@ -37,7 +37,10 @@ export function graphNodes(plan: Plan, estate: Estate, now: Instant): GraphNode[
     health: health[object.index] ?? null,
   });
 
-  /** A plan's edge leaps over what it crosses. The drawing goes through it instead, but never round a barrier. */
+  /**
+   * Where table C reads view B, which reads table A, the plan has the edge A -> C but the drawing has A -> B -> C. An
+   * edge from a barrier is always kept.
+   */
   function upstreamOf({ subject, upstream }: LoadNode): number[] {
     if (plan.crossed.length === 0 || subject.reads.length === 0) return [...upstream];
     const read = drawnAmong(subject.upstream);
@@ -86,7 +89,7 @@ function explainer({ request, nodes }: Plan, estate: Estate, now: Instant): (nod
     for (const object of patternMatches(name, request.items, graph)) matchedBy.set(object, name);
   }
 
-  /** For each relative of the seeds, the nearest seed that it is related to. */
+  /** Maps each ancestor (or descendant) of the selected objects to the nearest selected object that leads to it. */
   function seedsOf(direction: "upstream" | "downstream"): Map<number, number> {
     const origins = new Map(seeds.map((seed) => [seed, seed]));
     const relatives = reachable(

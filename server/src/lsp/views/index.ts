@@ -23,7 +23,7 @@ export function answerViews(editor: Editor, projects: OpenProjects): void {
   const objectOf = async ({ root, id }: ObjectInProject): Promise<[OpenProject, EstateObject]> => {
     const project = await projects.project(root);
     const view = await project.view();
-    // A plan that builds first may hold what is not yet installed.
+    // A plan with --build may include objects that are not installed yet.
     const object = view.estate.graph.byId.get(id) ?? project.preview(view).estate.graph.byId.get(id);
     if (object) return [project, object];
     throw new HeddleError({ code: "unknown_object", message: `${id} is not in ${view.deployment.settings.name}.` });
@@ -44,9 +44,9 @@ export function answerViews(editor: Editor, projects: OpenProjects): void {
   editor.answer("heddle/loadAt", async ({ uri, position }) => {
     const file = await projects.file(uri);
     const load = file && (await loadAt(file, file.document.offsetAt(position)));
-    // What was understood of a faulty line may select more than was meant, so it is not offered to be run.
-    const isSound = load?.problems.length === 0 && load.failures.length === 0 && !load.hasVariables;
-    return isSound && load.project ? { root: load.project.root, arguments: wordsOfLoad(load) } : null;
+    // A partly parsed command may select more than was meant, so it is not offered to be run.
+    const isValid = load?.problems.length === 0 && load.failures.length === 0 && !load.hasVariables;
+    return isValid && load.project ? { root: load.project.root, arguments: wordsOfLoad(load) } : null;
   });
 
   editor.answer("heddle/tree", async ({ root, ...query }) => {

@@ -12,13 +12,13 @@ import type { Destination } from "../../protocol/messages";
 import { dryRun } from "../loads/dry-run";
 import type { OpenProject } from "../open-project";
 
-function sound<Understood extends Command>({ command, problems }: Parsed<Understood>): Understood {
+function validated<Understood extends Command>({ command, problems }: Parsed<Understood>): Understood {
   if (problems.length > 0) throw new HeddleError(problems);
   return command;
 }
 
 function parsed(words: readonly string[], root: string): Command {
-  const command = sound(parseCommand(wordsOfArguments(words), root));
+  const command = validated(parseCommand(wordsOfArguments(words), root));
   const { project = root } = command.choice;
   if (pathWithin(root, project) === "") return command;
   const help = 'Leave it out. A task names its project with "project".';
@@ -26,17 +26,20 @@ function parsed(words: readonly string[], root: string): Command {
 }
 
 function withSavedPlan(command: LoadCommand, plans: () => SavedPlans): LoadCommand {
-  return command.plan === undefined ? command : sound(overlay(savedPlan(command.plan, plans()), command));
+  return command.plan === undefined ? command : validated(overlay(savedPlan(command.plan, plans()), command));
 }
 
-/** Throws a `HeddleError` unless the words are a sound load. */
+/** Throws a `HeddleError` unless the words are a valid load command. */
 export function loadOf(words: readonly string[], project: OpenProject): LoadCommand {
   const command = parsed(words, project.root);
   if (command.name === "load") return withSavedPlan(command, () => project.files.savedPlans());
   throw new HeddleError({ code: "usage", message: `${command.name} has no plan.` });
 }
 
-/** A failure is often mended in its document, and a resume alone would run the old one again. */
+/**
+ * A warning for a resume after unbuilt edits. A failure is often fixed by editing the document, but a resume without
+ * `--build` would run the old definition again.
+ */
 async function unbuiltEdits(command: Command, project: OpenProject): Promise<string | undefined> {
   if (command.name !== "load" || !command.resume || command.build || command.dryRun) return undefined;
   const { estate, ...view } = await project.installed(command.choice);

@@ -25,7 +25,7 @@ export function hasHealth({ preview }: Estate, object: EstateObject): boolean {
   return !preview && isHealthSubject(object);
 }
 
-/** Each object's health, by its index. Age alone changes it slowly, so one minute's answer serves all its requests. */
+/** Each object's health, by index. Cached per estate for a minute, as time alone changes health slowly. */
 export function healthOf(estate: Estate, now: Instant): readonly (Health | undefined)[] {
   const kept = lastHealth(estate);
   const minute = now.slice(0, 16);
@@ -39,13 +39,16 @@ export function healthOf(estate: Estate, now: Instant): readonly (Health | undef
   return kept.byIndex;
 }
 
-/** A shortcut that only shows a table elsewhere is no step of a walk: its readers read the table. */
+/**
+ * An object's direct upstream or downstream. Leaves out a shortcut with no downstream, as the graph links a logical
+ * shortcut's readers straight to the source table.
+ */
 function neighbours(graph: InstalledGraph, id: string, direction: "upstream" | "downstream"): EstateObject[] {
   const all = (graph.byId.get(id)?.[direction] ?? []).map((index) => objectAt(graph, index));
   return all.filter(({ role, downstream }) => role === "Data" || downstream.length > 0);
 }
 
-/** What a place holds. The filter applies to the outline, and never hides a step of a walk. */
+/** The objects under a tree row. The filter applies to items and schemas, never to Upstream or Downstream. */
 export function membersOf(estate: Estate, place: TreePlace, filter: TreeFilter, now: Instant): readonly EstateObject[] {
   const { graph } = estate;
   switch (place.kind) {

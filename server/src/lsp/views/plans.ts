@@ -22,7 +22,7 @@ interface Attempt extends Pick<PlanGraph, "valid" | "text" | "summary" | "estate
   readonly planned?: { readonly plan: Plan; readonly view: EstateView };
 }
 
-/** Half-typed input is normal here, so a refusal is an answer. */
+/** Half-typed input is normal here, so an invalid command returns `valid: false` instead of throwing. */
 async function attempt(words: readonly string[], project: OpenProject): Promise<Attempt> {
   const text = commandLine(words);
   let estate = project.chosenSettings()?.name ?? "";

@@ -13,7 +13,7 @@ import { screenTime } from "./times";
 export async function latestRuns(deployment: Deployment): Promise<RunSummary[]> {
   const runs = await withCatalogue(deployment, (store) => readRuns(store, { count: RUNS_LISTED }));
   const resumed = new Set(runs.map(({ resumes }) => resumes));
-  // A snapshot cannot tell a run whose workers have died from one that went on after it was taken.
+  // In a snapshot, a run whose workers died looks the same as a run that continued after the snapshot was taken.
   const isUnknown = ({ status, finishedAt }: PastRun): boolean =>
     !deployment.settings.engine.isLocal && status === "interrupted" && finishedAt === null;
   return runs.map((run) => runSummary(isUnknown(run) ? { ...run, status: "unfinished" } : run, resumed));
@@ -26,7 +26,7 @@ export async function runDetail(deployment: Deployment, runId: string): Promise<
   return { ...run, steps: runSteps(await withCatalogue(deployment, (store) => readSteps(store, { runId, status }))) };
 }
 
-/** `resumed` holds the runs that a later one has taken up, so that only the latest of a chain offers Resume. */
+/** `resumed` holds the IDs of runs that a later run has resumed, so that only the last in a chain offers Resume. */
 function runSummary(run: PastRun, resumed: ReadonlySet<string | null>): RunSummary {
   const { runId, label, plan, status, resumes } = run;
   const asked = label ?? commandLine(loadArguments(plan.request));
@@ -40,7 +40,7 @@ function runSummary(run: PastRun, resumed: ReadonlySet<string | null>): RunSumma
   };
 }
 
-/** Takes the steps in the plan's order, in which each follows all that it waits for. */
+/** `steps` must be in plan order, where each step comes after all its upstream steps. */
 export function runSteps(steps: readonly PastStep[]): RunStep[] {
   const critical = criticalPath(steps);
   const causes: (string | null)[] = [];
@@ -67,7 +67,7 @@ export function runSteps(steps: readonly PastStep[]): RunStep[] {
   });
 }
 
-/** A step already stands for its document, so a place is told only where it leads to a line. */
+/** The step already identifies its document, so the problem's place is shown only if it has a line number. */
 function failureText(problem: Problem): string {
   return problemText(problem.place?.line === undefined ? { ...problem, place: undefined } : problem);
 }
@@ -78,7 +78,7 @@ function countsText({ read, inserted, updated, deleted, rejected }: RowCounts, f
   return `${files ? "files: " : ""}${parts.join(", ") || `${grouped(read)} read, no change`}`;
 }
 
-/** From the step that ended last, back through whichever step each one waited longest for. */
+/** Starts at the step that finished last, and goes back through each step's last upstream step to finish. */
 function criticalPath(steps: readonly PastStep[]): Set<number> {
   const endOf = (at: number | undefined): string =>
     at === undefined ? "" : (steps[at]?.outcome?.ran?.finishedAt ?? "");

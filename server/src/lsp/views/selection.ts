@@ -17,8 +17,8 @@ import { schemasByItem } from "./outline";
 const LONGEST_PATTERNS = 30_000;
 
 /**
- * Command lines that run exactly these loadables, in dependency order. There is one, unless a name also stands for a
- * table that was not picked in another of the items.
+ * Command lines that run exactly these loadables, in dependency order. Usually there is one. There is one per item if a
+ * single line would be too long, or would also match an unpicked table of the same name in another item.
  */
 export function selectingLines(
   graph: InstalledGraph,
@@ -70,7 +70,7 @@ function selecting(
   const line = (request: Partial<LoadRequest>): string[] => [...loadArguments({ ...EVERYTHING, ...request }), ...flags];
   const own = [...new Set(wanted.map(({ key }) => itemId(key)))];
   const expands = flags.includes("--ancestors") || flags.includes("--descendants");
-  // Whole items need no pattern, and without one a load keeps its order.
+  // Whole items need no pattern, and a load with no pattern runs in dependency order without --ordered.
   if (!expands && patternMatches(".*", own, graph).length === wanted.length) return line({ items: own });
 
   const names = patternsFor(graph, wanted);

@@ -1,6 +1,6 @@
 import { type Instant, microsecondsOf } from "../../common/instant";
 
-/** An instant as the views want it, which only place it on a screen. */
+/** An instant in milliseconds since 1970, which is precise enough for display. */
 export function screenTime(instant: Instant): number;
 export function screenTime(instant: Instant | null | undefined): number | null;
 export function screenTime(instant: Instant | null | undefined): number | null {

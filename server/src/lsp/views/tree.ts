@@ -91,7 +91,7 @@ function objectEntry(
   now: Instant,
 ): ObjectEntry {
   const { id, type, role } = object;
-  // A walk goes on the way that it began.
+  // An object under Upstream expands only further upstream, and likewise for Downstream.
   const walk = WALKS.find((kind) => kind === parent.kind);
   const goesOn = (walk ? [walk] : WALKS).some((kind) => membersOf(estate, { kind, id }, {}, now).length > 0);
   return {

@@ -62,7 +62,7 @@ function closingQuote(text: string, from: number, quote: string): number {
   return -1;
 }
 
-/** A word or a symbol. A string has none, so its content is never taken for code. */
+/** The text of a word or a symbol. Empty for a string, so that a string's content is never taken for code. */
 export function codeOf(token: PythonToken | undefined): string {
   return token && token.kind !== "string" ? token.text : "";
 }

@@ -43,7 +43,7 @@ function checkClass(lines: readonly LogicalLine[], key: ObjectKey, file: FileRea
 }
 
 interface Import extends Span {
-  /** How many dots lead it. */
+  /** The number of leading dots in a relative import. */
   readonly level: number;
   readonly parts: readonly string[];
 }

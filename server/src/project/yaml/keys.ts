@@ -1,4 +1,4 @@
-// A table of keys is the one statement of what a mapping may hold. It drives reading, completion and hover.
+// A key table is the single definition of what a YAML mapping may hold. It drives reading, completion and hover.
 
 import { Fault, type FileReading } from "../../common/file-reading";
 import type { Span } from "../../common/problem";
@@ -8,9 +8,9 @@ import { isBlank, type YamlEntry, type YamlNode } from "./node";
 export interface ValueType<T> {
   /** Throws a `Fault` for a value that it cannot take. The key's name is for messages. */
   read(node: YamlNode, key: string, file: FileReading): T;
-  /** The values to offer. */
+  /** The values that completion offers. */
   readonly choices?: readonly string[];
-  /** For a mapping with known keys: its table, given the plain values that it holds so far. */
+  /** For a mapping with fixed keys: the allowed keys, which may depend on the keys and values already `present`. */
   readonly keys?: (present: ReadonlyMap<string, string>) => KeyTable;
   /** For a mapping whose keys the author names, or a list: the type of each value. */
   readonly each?: ValueType<unknown>;
@@ -61,8 +61,8 @@ export function distinctEntries(node: YamlNode, what: string, file: FileReading)
 }
 
 /**
- * Reads every key that it can, and reports the rest. `what` names the mapping in messages. `elsewhere` holds keys
- * that are real but do not belong in this mapping.
+ * Reads each valid key, and reports the rest. `what` names the mapping in messages. `elsewhere` holds keys that are
+ * valid in other mappings, which are reported as misplaced instead of unknown.
  */
 export function readKeys<Table extends KeyTable>(
   node: YamlNode,
@@ -95,7 +95,7 @@ export function readKeys<Table extends KeyTable>(
   return { values, entries } as Mapping<Table>;
 }
 
-/** The value of a key that must be there. Undefined once its absence or its fault has been reported. */
+/** The value of a required key. Undefined if the key is missing (reported here) or invalid (reported earlier). */
 export function required<Table extends KeyTable, Name extends keyof Table & string>(
   mapping: Mapping<Table>,
   name: Name,

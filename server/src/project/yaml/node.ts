@@ -1,4 +1,4 @@
-// YAML with places. Every scalar stays text until its key says what it is, so a column called `no` or `007` survives.
+// YAML nodes with spans. A scalar stays text until its key's type reads it, so a column called `no` or `007` survives.
 import type { Span } from "../../common/problem";
 
 export interface YamlText extends Span {
@@ -38,7 +38,7 @@ export function entryOf(node: YamlNode, key: string): YamlEntry | undefined {
   return node.kind === "map" ? node.entries.find((entry) => entry.key.text === key) : undefined;
 }
 
-/** Where `text.slice(from, to)` stands, or the whole scalar if quoting or folding has moved its characters. */
+/** The span of `text.slice(from, to)` in the file, or the whole scalar's if quoting or folding shifted its text. */
 export function spanWithin(node: YamlText, from: number, to: number): Span {
   const verbatim = node.plain && node.end - node.start === node.text.length;
   return verbatim ? { start: node.start + from, end: node.start + to } : node;

@@ -27,7 +27,7 @@ const HELP: Partial<Record<YAMLError["code"], string>> = {
   TAB_AS_INDENT: "Indent with spaces.",
 };
 
-/** Slips that the library reports as something else, often on another line. */
+/** Mistakes that the `yaml` library reports as a different error, often on another line. */
 const HIDDEN_CAUSES = [
   { sign: /(?<=^ {0,40}(?:[\w -]{1,40}:|-)?)\u00a0/m, message: "This is a no-break space.", help: "Type a plain one." },
   {
@@ -54,7 +54,7 @@ function parseNodes(text: string, offset: number): YamlNode {
 
   const parser = new Parser();
   const tokens: CST.Token[] = [];
-  // Depth is checked as the text is read, as each level costs far more memory than its one character.
+  // Check depth while parsing: one character can open a level, and each level takes far more memory than that.
   for (const lexeme of new Lexer().lex(text)) {
     tokens.push(...parser.next(lexeme));
     const tooDeep = parser.stack.filter(CST.isCollection)[LIMITS.yamlDepth];
@@ -87,7 +87,7 @@ function parseNodes(text: string, offset: number): YamlNode {
       return anchored;
     }
     const span = spanOf(node.range);
-    // The library expands `!!omap` and the like, and gives them items that are no nodes.
+    // Refuse other tags: the library expands `!!omap` and the like into items that are not nodes.
     if (node.tag && !CORE_TAG.test(node.tag)) throw invalid(node.range, "YAML reads a leading ! as a tag.", QUOTE_IT);
     let converted: YamlNode;
     if (isMap(node)) {
