@@ -132,11 +132,9 @@ describe("an estate of format 1", () => {
     const [{ definition }] = (await read(store, { rows: from(DEFINITION, { where }) })).rows;
     const set = { definition: definition.replace('"primaryKey":["product"]', '"primaryKey":"product"') };
     await store.apply([change({ action: "update", table: DEFINITION, set, where })]);
-    for (const command of ["load", "build"]) {
-      const { code, stderr } = await project.run(command);
-      expect(code).not.toBe(0);
-      expect(stderr).toContain("definition of Warehouse/Main/Raw.Stock cannot be read, at its field primaryKey.");
-    }
+    const { code, stderr } = await project.run("load");
+    expect(code).not.toBe(0);
+    expect(stderr).toContain("definition of Warehouse/Main/Raw.Stock cannot be read, at its field primaryKey.");
     expect(await project.query("select count(*) as n from Raw.Stock")).toEqual([{ n: 2 }]);
   });
 

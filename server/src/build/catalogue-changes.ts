@@ -9,7 +9,6 @@ import { type InstallationRow, type LoadStatusRow, objectRow } from "../catalogu
 import * as tables from "../catalogue/weaver/tables";
 import { type Instant, NEVER_LOADED } from "../common/instant";
 import type { Definition } from "../estate/definition";
-import { sameColumns } from "../estate/definition";
 import { itemId, parseItemId } from "../estate/identity";
 import { targetNameOf } from "../estate/settings";
 import type { BuildSetting } from "./context";
@@ -61,7 +60,7 @@ export function changesAfter(
   items: readonly InstallationRow[],
   at: Instant,
 ): AnyChange[] {
-  const { installed, builtColumns, project, deployment } = setting;
+  const { installed, project, deployment } = setting;
   const touched = new Set(plan.steps.map(({ id }) => id));
   const replaced = [...touched].flatMap((id) => installed.get(id)?.definition.key ?? []);
   const removed = plan.steps.filter(({ id }) => !project.declarations.has(id));
@@ -76,8 +75,8 @@ export function changesAfter(
     )
     .map(({ id, document, definition, meaning }) => definitionRow(id, document.path, definition, meaning));
   const columns = [...plan.columns]
-    .filter(([id, columns]) => !builtColumns.has(id) || !sameColumns(builtColumns.get(id) ?? [], columns))
-    .map(([id, columns]) => ({ id, columns: STORED_COLUMNS.write(columns) }));
+    .map(([id, each]) => ({ id, columns: STORED_COLUMNS.write(each) }))
+    .filter((row) => row.columns !== installed.get(row.id)?.storedColumns);
   const installations = project.items
     .flatMap((id) => parseItemId(id) ?? [])
     .map((item) => installationRow(item, targetNameOf(deployment.settings, item)))

@@ -1,5 +1,4 @@
 import type { CatalogueCopies } from "../catalogue/copies";
-import type { Installed } from "../catalogue/definitions";
 import { groupBy, groupsOf } from "../common/group-by";
 import { HeddleError, type Problem } from "../common/problem";
 import type { Definition } from "../estate/definition";
@@ -9,7 +8,7 @@ import type { Deployment } from "../estate/settings";
 import type { Session, Shape, Targets } from "../ports/session";
 import type { LinkedDeclaration, Project } from "../project/document";
 import type { Host } from "../system/host";
-import type { BuiltColumns } from "./built-columns";
+import type { BuiltObject } from "./installed";
 
 export interface BuildSetting {
   readonly deployment: Deployment;
@@ -18,8 +17,7 @@ export interface BuildSetting {
   readonly project: Project;
   /** The documents that were read again, because their files may have changed since the last build. */
   readonly rereadPaths: ReadonlySet<string>;
-  readonly installed: ReadonlyMap<string, Installed>;
-  readonly builtColumns: BuiltColumns;
+  readonly installed: ReadonlyMap<string, BuiltObject>;
   readonly targets: Targets;
   readonly copies: CatalogueCopies;
 }

@@ -10,10 +10,9 @@ import { factsOf } from "../estate/strategy";
 import { folderDirectoryOf } from "../load/folder-path";
 import type { Shape } from "../ports/session";
 import type { LinkedDeclaration } from "../project/document";
-import type { BuiltColumns } from "./built-columns";
-import { wasBuiltWith } from "./built-columns";
 import { checkRunnable } from "./checks";
 import { type BuildContext, faultIn } from "./context";
+import { wasBuiltWith } from "./installed";
 import { Rehearsal } from "./rehearsal";
 import { noteAbandonedSlot, removal } from "./removal";
 import type { BuildStep } from "./step";
@@ -23,7 +22,7 @@ export interface BuildPlan {
   /** Removals first, then the rest, upstream first. An object that changes kind has both a removal and a creation. */
   readonly steps: readonly BuildStep[];
   /** The columns of each table, view, and shortcut to a table or view, by logical ID. */
-  readonly columns: BuiltColumns;
+  readonly columns: ReadonlyMap<string, readonly Column[]>;
 }
 
 type Work = Pick<BuildStep, "action"> & Partial<BuildStep>;
@@ -150,11 +149,10 @@ class BuildPlanner {
     const { id, definition } = declaration;
     const objection = this.context.sessionOf(definition.key).objection?.(definition, columns);
     if (objection) throw faultIn(declaration, null, objection);
-    const { installed, builtColumns } = this.context.setting;
-    const old = installed.get(id);
+    const old = this.context.setting.installed.get(id);
     this.rehearsal.settle(definition.key, columns);
     this.columns.set(id, columns);
-    if (!old || old.meaning === UNDER_CONSTRUCTION || !wasBuiltWith(old, builtColumns, columns)) this.reshaped.add(id);
+    if (!old || old.meaning === UNDER_CONSTRUCTION || !wasBuiltWith(old, columns)) this.reshaped.add(id);
   }
 
   private needsRehearsal(declaration: LinkedDeclaration): boolean {

@@ -85,20 +85,19 @@ export type DocumentDefinition = TableDefinition | ViewDefinition | FolderDefini
 
 export type Definition = DocumentDefinition | ShortcutDefinition;
 
-/** A definition as its header and the catalogue give it: with an `Incremental` flag, and no strategy yet. */
-type WithIncrementalFlag<Loadable> = Omit<Loadable, "strategy"> & { readonly incremental: boolean };
-
-export function withTableStrategy({ incremental, ...table }: WithIncrementalFlag<TableDefinition>): TableDefinition {
-  const { body, primaryKey } = table;
-  const keyless = body.kind === "source" && body.replaceKey ? "delete_insert" : "append";
-  return { ...table, strategy: !incremental ? "snapshot" : primaryKey.length > 0 ? "merge" : keyless };
+/** `incremental` is the header's flag, which a cursor, a replace key, `after load` or change capture implies. */
+export function tableStrategy(
+  incremental: boolean,
+  primaryKey: readonly string[],
+  body: TableDefinition["body"],
+): Strategy {
+  if (!incremental) return "snapshot";
+  if (primaryKey.length > 0) return "merge";
+  return body.kind === "source" && body.replaceKey ? "delete_insert" : "append";
 }
 
-export function withFolderStrategy({
-  incremental,
-  ...folder
-}: WithIncrementalFlag<FolderDefinition>): FolderDefinition {
-  return { ...folder, strategy: incremental ? "merge" : "snapshot" };
+export function folderStrategy(incremental: boolean): Strategy {
+  return incremental ? "merge" : "snapshot";
 }
 
 /** Recovers the `Incremental` flag from the strategy, for code that shows or stores the flag. */

@@ -3,7 +3,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { mkdir, rename, rm, rmdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import * as z from "zod";
+import * as z from "zod/mini";
 import { addMicroseconds, type Instant, parseInstant } from "../common/instant";
 import { compareText } from "../common/text";
 import { HISTORY_DIRECTORY } from "../sources/files/listing";

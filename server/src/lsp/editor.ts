@@ -1,5 +1,5 @@
 import type { Connection, InitializeParams } from "vscode-languageserver/node";
-import * as z from "zod";
+import * as z from "zod/mini";
 import { messageOf } from "../common/problem";
 import type {
   ClientNotifications,
@@ -13,13 +13,14 @@ import type {
 import type { Host } from "../system/host";
 
 /** If the options are malformed, the folder is treated as untrusted. */
-const INITIALIZATION_OPTIONS = z
-  .object({
-    trusted: z.boolean().optional(),
-    estates: z.record(z.string(), z.string()).optional(),
-    heddleClient: z.boolean().optional(),
-  })
-  .catch({ trusted: false });
+const INITIALIZATION_OPTIONS = z.catch(
+  z.object({
+    trusted: z.optional(z.boolean()),
+    estates: z.optional(z.record(z.string(), z.string())),
+    heddleClient: z.optional(z.boolean()),
+  }),
+  { trusted: false },
+);
 
 /** The other end of the connection, with Heddle's own messages typed. */
 export class Editor {

@@ -1,12 +1,11 @@
-import { builtColumnsFrom } from "../build/built-columns";
 import { changesAfter, changesBefore } from "../build/catalogue-changes";
 import { BuildContext } from "../build/context";
 import { readChangedProject } from "../build/documents";
 import { installSteps } from "../build/install";
+import { builtObjects } from "../build/installed";
 import { planBuild } from "../build/plan-build";
 import type { BuildReport } from "../build/step";
 import { CatalogueCopies } from "../catalogue/copies";
-import { installedFrom } from "../catalogue/definitions";
 import { isPlanActive } from "../catalogue/executions";
 import { checkFormat, prepareForBuild } from "../catalogue/format";
 import { COLUMNS, DEFINITION } from "../catalogue/heddle-tables";
@@ -59,10 +58,9 @@ export async function build({ engine, ...caller }: Operation, dryRun: boolean): 
       columns: from(COLUMNS),
       items: from(INSTALLATION),
     });
-    const installed = new Map(definitions.map((row) => [row.id, installedFrom(row)]));
+    const installed = builtObjects(definitions, columns, project);
     const copies = new CatalogueCopies(records, { runId, effectiveAt: startedAt });
-    const builtColumns = builtColumnsFrom(columns, installed);
-    const setting = { ...caller, project, rereadPaths, installed, builtColumns, targets, copies };
+    const setting = { ...caller, project, rereadPaths, installed, targets, copies };
     context = new BuildContext(setting);
     await context.open();
     const plan = await planBuild(context).catch((error) => {

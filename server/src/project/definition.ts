@@ -3,7 +3,7 @@
 import type { FileReading } from "../common/file-reading";
 import type { Span } from "../common/problem";
 import type { DocumentDefinition, PythonBody, SourceBody, SqlBody, TableDefinition } from "../estate/definition";
-import { withFolderStrategy, withTableStrategy } from "../estate/definition";
+import { folderStrategy, tableStrategy } from "../estate/definition";
 import type { EngineTraits } from "../estate/engine-traits";
 import type { ObjectKey } from "../estate/identity";
 import { type LocatedStatement, readBody } from "../sql/statements";
@@ -69,9 +69,10 @@ function defineFolder(document: HeadedDocument): Defined | undefined {
   const read = document.format === "py" ? readPython(document) : readSource(document, []);
   if (!read) return undefined;
   const { body } = read;
+  const { incremental, ...flags } = loadFlags(document, body);
   return {
     ...read,
-    definition: withFolderStrategy({ kind: "folder", key, ...loadFlags(document, body), body, fileKey }),
+    definition: { kind: "folder", key, strategy: folderStrategy(incremental), ...flags, body, fileKey },
   };
 }
 
@@ -91,10 +92,12 @@ function defineTable(document: HeadedDocument): Defined | undefined {
         ? readPython(document)
         : readSource(document, columns.primaryKey);
   if (!read) return undefined;
-  const definition = withTableStrategy({
+  const { incremental, ...flags } = loadFlags(document, read.body);
+  const definition: TableDefinition = {
     kind: "table",
     key,
-    ...loadFlags(document, read.body),
+    strategy: tableStrategy(incremental, columns.primaryKey, read.body),
+    ...flags,
     body: read.body,
     ...columns,
     hasLoad,
@@ -103,7 +106,7 @@ function defineTable(document: HeadedDocument): Defined | undefined {
       updatePercentage: values["Update percentage threshold"] ?? 20,
       rows: values["Stability row threshold"] ?? 1_000_000,
     },
-  });
+  };
   return { ...read, definition };
 }
 

@@ -1,9 +1,9 @@
 // What an object's load runs, and its columns.
-import * as z from "zod";
+import * as z from "zod/mini";
 import type { Column, Definition } from "../../estate/definition";
-import { isIncremental, withFolderStrategy, withTableStrategy } from "../../estate/definition";
+import { folderStrategy, isIncremental, tableStrategy } from "../../estate/definition";
 import type { Stored } from "./json";
-import { storedJson, unchanged } from "./json";
+import { storedJson } from "./json";
 import { objectKey, objectName, span, texts } from "./parts";
 import { sourceBody, sourceBodyFromStored, sourceBodyToStored } from "./source";
 
@@ -28,12 +28,12 @@ export const definition = z.discriminatedUnion("kind", [
     kind: z.literal("table"),
     ...loadable,
     body: z.discriminatedUnion("kind", [sqlBody, sourceBody, pythonBody]),
-    declaredColumns: columns.nullable(),
+    declaredColumns: z.nullable(columns),
     primaryKey: texts,
     uniqueKeys: z.array(texts),
     notNull: texts,
-    identity: z.string().nullable(),
-    comparisonColumns: texts.nullable(),
+    identity: z.nullable(z.string()),
+    comparisonColumns: z.nullable(texts),
     hasLoad: z.boolean(),
     thresholds: z.object({ deletePercentage: z.number(), updatePercentage: z.number(), rows: z.number() }),
   }),
@@ -50,19 +50,39 @@ export const definition = z.discriminatedUnion("kind", [
     shortcutType: z.enum(["Table", "View", "Folder", "Schema"]),
     targetType: z.enum(["Logical", "Physical"]),
     target: objectKey,
-    workspace: z.string().nullable(),
+    workspace: z.nullable(z.string()),
   }),
 ]);
 
 export function definitionFromStored(stored: Stored<typeof definition>): Definition {
   switch (stored.kind) {
     case "table": {
-      const { body } = stored;
-      return withTableStrategy({ ...stored, body: body.kind === "source" ? sourceBodyFromStored(body) : body });
+      const body = stored.body.kind === "source" ? sourceBodyFromStored(stored.body) : stored.body;
+      // Spelled out, as a build reads thousands and a rest pattern is many times slower.
+      return {
+        kind: stored.kind,
+        key: stored.key,
+        strategy: tableStrategy(stored.incremental, stored.primaryKey, body),
+        static: stored.static,
+        prohibitRebuild: stored.prohibitRebuild,
+        body,
+        declaredColumns: stored.declaredColumns,
+        primaryKey: stored.primaryKey,
+        uniqueKeys: stored.uniqueKeys,
+        notNull: stored.notNull,
+        identity: stored.identity,
+        comparisonColumns: stored.comparisonColumns,
+        hasLoad: stored.hasLoad,
+        thresholds: stored.thresholds,
+      };
     }
     case "folder": {
-      const { body } = stored;
-      return withFolderStrategy({ ...stored, body: body.kind === "source" ? sourceBodyFromStored(body) : body });
+      const { incremental, body, ...folder } = stored;
+      return {
+        ...folder,
+        strategy: folderStrategy(incremental),
+        body: body.kind === "source" ? sourceBodyFromStored(body) : body,
+      };
     }
     case "view":
     case "shortcut":
@@ -99,4 +119,7 @@ export const STORED_DEFINITION = storedJson("definition", definition, {
   toStored: definitionToStored,
 });
 
-export const STORED_COLUMNS = storedJson("list of columns", columns, unchanged<readonly Column[]>());
+export const STORED_COLUMNS = storedJson("list of columns", columns, {
+  fromStored: (stored): readonly Column[] => stored,
+  toStored: (value) => value.map(({ name, type }) => ({ name, type })),
+});

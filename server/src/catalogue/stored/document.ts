@@ -1,5 +1,5 @@
 // A file as the last build read it.
-import * as z from "zod";
+import * as z from "zod/mini";
 import type { Document } from "../../project/document";
 import { definition, definitionFromStored, definitionToStored } from "./definition";
 import { storedJson } from "./json";
@@ -7,11 +7,11 @@ import { objectKey, objectName, place, problem } from "./parts";
 
 const reference = z.object({
   text: z.string(),
-  name: z.object({ kind: z.enum(["relation", "folder", "shortcut"]), ...objectName.shape }).nullable(),
+  name: z.nullable(z.object({ kind: z.enum(["relation", "folder", "shortcut"]), ...objectName.shape })),
   place,
 });
 
-const mention = z.object({ role: z.enum(["prose", "parent"]), key: objectKey, column: z.string().optional(), place });
+const mention = z.object({ role: z.enum(["prose", "parent"]), key: objectKey, column: z.optional(z.string()), place });
 
 const prose = z.union([z.string(), mention]);
 
@@ -19,7 +19,7 @@ const declaration = z.object({
   definition,
   meaning: z.string(),
   references: z.array(reference),
-  description: prose.nullable(),
+  description: z.nullable(prose),
   columnNotes: z.record(z.string(), prose),
   mentions: z.array(mention),
   place,
@@ -29,7 +29,7 @@ const declaration = z.object({
 const document = z.object({
   path: z.string(),
   signature: z.string(),
-  key: objectKey.nullable(),
+  key: z.nullable(objectKey),
   declarations: z.array(declaration),
   problems: z.array(problem),
 });

@@ -1,5 +1,5 @@
 // What a run was asked to do, and how its steps added up.
-import * as z from "zod";
+import * as z from "zod/mini";
 import type { Plan } from "../../plan/plan";
 import { storedJson, unchanged } from "./json";
 import { instant, problem, texts } from "./parts";
@@ -9,27 +9,27 @@ const request = z.object({
   names: texts,
   ancestors: z.boolean(),
   descendants: z.boolean(),
-  ordered: z.boolean().default(false),
+  ordered: z._default(z.boolean(), false),
   stale: z.boolean(),
-  asOf: z.union([z.object({ instant }), z.object({ ageMicroseconds: z.number() })]).optional(),
+  asOf: z.optional(z.union([z.object({ instant }), z.object({ ageMicroseconds: z.number() })])),
   reload: z.boolean(),
   policy: z.enum(["fail_fast", "continue_on_error", "fault_tolerant"]),
   abortOn: texts,
   ignoreStabilityThreshold: z.boolean(),
-  concurrency: z.number().optional(),
-  step: z.string().optional(),
-  startCursor: z.string().optional(),
-  endCursor: z.string().optional(),
+  concurrency: z.optional(z.number()),
+  step: z.optional(z.string()),
+  startCursor: z.optional(z.string()),
+  endCursor: z.optional(z.string()),
   follow: z.boolean(),
-  maxDurationMicroseconds: z.number().optional(),
+  maxDurationMicroseconds: z.optional(z.number()),
   resnapshot: z.boolean(),
 });
 
 const message = z.object({
   ...problem.shape,
   severity: z.enum(["error", "warning", "info"]),
-  word: z.object({ field: request.keyof(), index: z.number().optional() }).optional(),
-  addition: z.string().optional(),
+  word: z.optional(z.object({ field: z.keyof(request), index: z.optional(z.number()) })),
+  addition: z.optional(z.string()),
 });
 
 const plan = z.object({ request, items: texts, messages: z.array(message) });

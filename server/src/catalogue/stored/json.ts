@@ -1,9 +1,12 @@
 // The catalogue's JSON values. Each has one schema, which says what is stored and not what Heddle works with, so that
 // an internal type can change freely. A schema must go on reading all that a release has written: a field may be
 // added if it is optional, and any other change needs a new format.
-import type * as z from "zod";
+import * as z from "zod/mini";
 import { parsedJson } from "../../common/json";
 import { HeddleError } from "../../common/problem";
+
+/** A compiled schema reads several times faster, but compiling one takes as long as this many reads. */
+const READS_WORTH_COMPILING = 200;
 
 type Immutable<Value> = Value extends string
   ? Value
@@ -12,7 +15,7 @@ type Immutable<Value> = Value extends string
     : Value;
 
 /** What a schema's JSON holds. */
-export type Stored<Schema extends z.ZodType> = Immutable<z.infer<Schema>>;
+export type Stored<Schema extends z.ZodMiniType> = Immutable<z.infer<Schema>>;
 
 export interface StoredJson<Value> {
   /** Throws for text that is damaged. `owner` names its row, for the message. */
@@ -22,13 +25,17 @@ export interface StoredJson<Value> {
   write(value: Value): string;
 }
 
-export function storedJson<Schema extends z.ZodType, Value>(
+export function storedJson<Schema extends z.ZodMiniType, Value>(
   what: string,
   schema: Schema,
   mapping: { fromStored(stored: Stored<Schema>): Value; toStored(value: Value): Stored<Schema> },
 ): StoredJson<Value> {
-  const parse = (text: string): z.ZodSafeParseResult<Stored<Schema>> =>
-    schema.safeParse(parsedJson(text)) as z.ZodSafeParseResult<Stored<Schema>>;
+  let reads = 0;
+  let parser = schema;
+  const parse = (text: string): z.core.util.SafeParseResult<Stored<Schema>> => {
+    if (++reads === READS_WORTH_COMPILING) parser = z.compile(schema);
+    return parser.safeParse(parsedJson(text)) as z.core.util.SafeParseResult<Stored<Schema>>;
+  };
   return {
     read(text, owner) {
       const parsed = parse(text);

@@ -1,5 +1,5 @@
 // The load state of a mirrored catalogue, as the editor's snapshot keeps it.
-import * as z from "zod";
+import * as z from "zod/mini";
 import type { LoadResult } from "../../estate/load-status";
 import type { LoadStatusRow } from "../weaver/rows";
 import { storedJson, unchanged } from "./json";
@@ -9,12 +9,12 @@ const status = z.object({
   ...itemKey.shape,
   schemaName: z.string(),
   objectName: z.string(),
-  workflowId: z.string().nullable(),
+  workflowId: z.nullable(z.string()),
   // A later Weaver may have more words for a result than Heddle knows.
   result: z.custom<LoadResult>((value) => typeof value === "string"),
-  startedAt: instant.nullable(),
-  completedAt: instant.nullable(),
-  durationMilliseconds: z.number().nullable(),
+  startedAt: z.nullable(instant),
+  completedAt: z.nullable(instant),
+  durationMilliseconds: z.nullable(z.number()),
 });
 
 export const STORED_MIRROR_STATUSES = storedJson(

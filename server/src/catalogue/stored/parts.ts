@@ -1,5 +1,5 @@
 // The parts that several stored values share.
-import * as z from "zod";
+import * as z from "zod/mini";
 import type { Instant } from "../../common/instant";
 
 export const texts = z.array(z.string());
@@ -14,7 +14,7 @@ export const objectName = z.object({ schema: z.string(), object: z.string() });
 
 export const objectKey = z.object({
   ...itemKey.shape,
-  area: z.enum(["Tables", "Files"]).nullable(),
+  area: z.nullable(z.enum(["Tables", "Files"])),
   ...objectName.shape,
 });
 
@@ -22,16 +22,16 @@ export const span = z.object({ start: z.number(), end: z.number() });
 
 export const place = z.object({
   file: z.string(),
-  line: z.number().optional(),
-  column: z.number().optional(),
-  span: span.optional(),
+  line: z.optional(z.number()),
+  column: z.optional(z.number()),
+  span: z.optional(span),
 });
 
 export const problem = z.object({
   code: z.string(),
   message: z.string(),
-  help: z.string().optional(),
-  place: place.optional(),
-  suggestion: z.string().optional(),
-  executor: z.enum(["TDS", "REST", "OneLake", "Livy"]).optional(),
+  help: z.optional(z.string()),
+  place: z.optional(place),
+  suggestion: z.optional(z.string()),
+  executor: z.optional(z.enum(["TDS", "REST", "OneLake", "Livy"])),
 });

@@ -1,17 +1,17 @@
 // A `Source`, within a stored definition.
-import * as z from "zod";
+import * as z from "zod/mini";
 import type { SourceBody } from "../../estate/definition";
 import type { Stored } from "./json";
 import { objectName, texts } from "./parts";
 
 const fileFormat = {
-  delimiter: z.string().optional(),
-  encoding: z.string().optional(),
-  skip: z.number().optional(),
-  skipLast: z.union([z.number(), z.literal("totals")]).optional(),
-  nulls: texts.optional(),
-  dateFormat: z.string().optional(),
-  decimalMark: z.enum([".", ","]).optional(),
+  delimiter: z.optional(z.string()),
+  encoding: z.optional(z.string()),
+  skip: z.optional(z.number()),
+  skipLast: z.optional(z.union([z.number(), z.literal("totals")])),
+  nulls: z.optional(texts),
+  dateFormat: z.optional(z.string()),
+  decimalMark: z.optional(z.enum([".", ","])),
 };
 
 const afterLoad = z.discriminatedUnion("action", [
@@ -28,7 +28,7 @@ const paging = z.discriminatedUnion("style", [
 ]);
 
 const source = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("files"), glob: z.string(), ...fileFormat, afterLoad: afterLoad.optional() }),
+  z.object({ kind: z.literal("files"), glob: z.string(), ...fileFormat, afterLoad: z.optional(afterLoad) }),
   z.object({ kind: z.literal("folder"), folder: objectName, ...fileFormat }),
   z.object({
     kind: z.enum(["postgres", "sqlserver"]),
@@ -46,9 +46,9 @@ const source = z.discriminatedUnion("kind", [
     url: z.string(),
     headers: z.record(z.string(), z.string()),
     rows: texts,
-    paging: paging.optional(),
-    cursorParameter: z.string().optional(),
-    rateLimit: z.object({ text: z.string(), microsecondsApart: z.number() }).optional(),
+    paging: z.optional(paging),
+    cursorParameter: z.optional(z.string()),
+    rateLimit: z.optional(z.object({ text: z.string(), microsecondsApart: z.number() })),
     retries: z.number(),
   }),
   z.object({ kind: z.literal("command"), command: texts }),
@@ -56,17 +56,17 @@ const source = z.discriminatedUnion("kind", [
 
 const cursor = z.object({
   column: z.string(),
-  start: z.string().optional(),
-  batchSize: z.number().optional(),
-  lookback: z.union([z.object({ microseconds: z.number() }), z.object({ amount: z.string() })]).optional(),
+  start: z.optional(z.string()),
+  batchSize: z.optional(z.number()),
+  lookback: z.optional(z.union([z.object({ microseconds: z.number() }), z.object({ amount: z.string() })])),
 });
 
 export const sourceBody = z.object({
   kind: z.literal("source"),
   source,
-  cursor: cursor.optional(),
-  replaceKey: texts.optional(),
-  minimumRows: z.number().optional(),
+  cursor: z.optional(cursor),
+  replaceKey: z.optional(texts),
+  minimumRows: z.optional(z.number()),
   allowEmpty: z.boolean(),
 });
 

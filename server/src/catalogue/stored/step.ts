@@ -1,5 +1,5 @@
 // One node of a run, and how it ended.
-import * as z from "zod";
+import * as z from "zod/mini";
 import type { Outcome } from "../../run/outcome";
 import type { RecordedNode } from "../recorded-node";
 import { LOAD_KINDS, primitiveKindOfLoad } from "../weaver/loads";
@@ -9,7 +9,7 @@ import { instant, itemKey, objectKey, problem } from "./parts";
 const anyNode = {
   id: z.string(),
   target: itemKey,
-  dispatchLocation: z.string().nullable(),
+  dispatchLocation: z.nullable(z.string()),
   upstream: z.array(z.number()),
 };
 
@@ -26,8 +26,8 @@ const node = z.discriminatedUnion("kind", [
     ...anyNode,
     kind: z.enum(["endpoint_refresh", "onelake_publication"]),
     logicalId: z.null(),
-    publishes: z.string().optional(),
-    crossings: z.array(z.object({ producer: z.string(), through: shortcutAddress.nullable() })),
+    publishes: z.optional(z.string()),
+    crossings: z.array(z.object({ producer: z.string(), through: z.nullable(shortcutAddress) })),
   }),
 ]);
 
@@ -61,10 +61,10 @@ const counts = z.object({
 const result = z.object({
   outcome: z.enum(["succeeded", "succeeded_with_rejects", "refused", "failed", "skipped"]),
   counts,
-  bookmark: instant.optional(),
-  position: z.string().optional(),
-  notes: z.array(problem).optional(),
-  details: z.record(z.string(), z.unknown()).optional(),
+  bookmark: z.optional(instant),
+  position: z.optional(z.string()),
+  notes: z.optional(z.array(problem)),
+  details: z.optional(z.record(z.string(), z.unknown())),
 });
 
 const outcome = z.object({
@@ -78,11 +78,11 @@ const outcome = z.object({
     "pending",
     "validated",
   ]),
-  ran: z.object({ startedAt: instant, finishedAt: instant }).optional(),
-  result: result.optional(),
-  problem: problem.optional(),
-  unexpected: z.literal(true).optional(),
-  retryable: z.boolean().optional(),
+  ran: z.optional(z.object({ startedAt: instant, finishedAt: instant })),
+  result: z.optional(result),
+  problem: z.optional(problem),
+  unexpected: z.optional(z.literal(true)),
+  retryable: z.optional(z.boolean()),
 });
 
 export const STORED_OUTCOME = storedJson("outcome", outcome, unchanged<Outcome>());

@@ -100,17 +100,16 @@ export class ItemFile {
   }
 
   private async tableColumns(connection: Connection): Promise<Map<string, Column[]>> {
+    // One JSON text for each table crosses from the addon several times faster than a row for each column.
     const rows = await connection.rows(
-      `select schema_name, table_name, column_name, data_type from duckdb_columns()
-      where database_name = ${quoteText(this.name)} order by column_index`,
+      `select schema_name, table_name, to_json(list({name: column_name, type: data_type} order by column_index))
+      from duckdb_columns() where database_name = ${quoteText(this.name)} group by all`,
     );
     const columns = new Map<string, Column[]>();
-    for (const [schema, object, name, type] of rows) {
+    for (const [schema, object, json] of rows) {
       const table = foldedName({ schema: schema ?? "", object: object ?? "" });
-      // DuckDB lists the columns that a view had when it was created, which may be out of date.
-      if (this.kinds.get(table) !== "table") continue;
-      if (!columns.has(table)) columns.set(table, []);
-      columns.get(table)?.push({ name: name ?? "", type: type ?? "" });
+      // A view is listed with the columns that it had when it was created, which may be out of date.
+      if (this.kinds.get(table) === "table") columns.set(table, JSON.parse(json ?? "[]"));
     }
     return columns;
   }

@@ -1,7 +1,7 @@
 // The Delta log that Fabric publishes in OneLake for a Warehouse table.
 import { posix } from "node:path";
 import { unescape as percentDecoded } from "node:querystring";
-import * as z from "zod";
+import * as z from "zod/mini";
 import { parsedJson } from "../../common/json";
 import type { ObjectName } from "../../estate/identity";
 import type { HttpClient, HttpRequest } from "../../network/http/client";
@@ -24,9 +24,15 @@ export interface Changes {
 }
 
 const listing = z.object({ paths: z.array(z.object({ name: z.string(), lastModified: z.string() })) });
-const file = z
-  .object({ path: z.string().transform((path) => percentDecoded(path)), dataChange: z.boolean().default(true) })
-  .nullish();
+const file = z.nullish(
+  z.object({
+    path: z.pipe(
+      z.string(),
+      z.transform((path) => percentDecoded(path)),
+    ),
+    dataChange: z._default(z.boolean(), true),
+  }),
+);
 const action = z.object({ add: file, remove: file });
 
 export class DeltaLog {

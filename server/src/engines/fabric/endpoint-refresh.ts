@@ -1,5 +1,5 @@
 // The barrier between a Lakehouse load and whatever reads its tables in T-SQL.
-import * as z from "zod";
+import * as z from "zod/mini";
 import { HeddleError, type Problem } from "../../common/problem";
 import { listed } from "../../common/wording";
 import { dottedName, itemId } from "../../estate/identity";
@@ -9,7 +9,7 @@ import { poll } from "../../system/poll";
 import { serviceError } from "./services";
 import type { Workspace } from "./workspace";
 
-const tableSync = z.object({ tableName: z.string(), status: z.string(), error: serviceError.nullish() });
+const tableSync = z.object({ tableName: z.string(), status: z.string(), error: z.nullish(serviceError) });
 type TableSync = z.infer<typeof tableSync>;
 
 /** A write to the Lakehouse can hold a lock that fails one refresh and not the next. */

@@ -1,12 +1,12 @@
 // The Fabric Environment in which Lakehouse loads run.
-import * as z from "zod";
+import * as z from "zod/mini";
 import { HeddleError, type Problem } from "../../common/problem";
 import { HttpError } from "../../network/http/reply";
 import { Workspace } from "./workspace";
 
 const libraries = z.object({
   libraries: z.array(z.object({ name: z.string() })),
-  continuationToken: z.string().nullish(),
+  continuationToken: z.nullish(z.string()),
 });
 
 /** Matches Weaver's library, as a package from PyPI or as an uploaded wheel. */

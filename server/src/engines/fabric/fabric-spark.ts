@@ -1,5 +1,5 @@
 // Spark on Fabric: one session for a whole run, started when a node first needs it. `weaver.py` is the other end.
-import * as z from "zod";
+import * as z from "zod/mini";
 import { parseInstant } from "../../common/instant";
 import { HeddleError, type Problem } from "../../common/problem";
 import type { ShortcutAddress } from "../../estate/estate";
@@ -12,22 +12,22 @@ import type { FabricSettings } from "./settings";
 import PROGRAM from "./weaver.py?raw";
 import type { Workspace } from "./workspace";
 
-const count = z.int().default(0);
+const count = z._default(z.int(), 0);
 const weaverNode = z.object({
   status: z.string(),
   messages: z.array(z.object({ code: z.string(), message: z.string() })),
-  rows: z
-    .object({
+  rows: z.nullable(
+    z.object({
       rows_read: count,
       rows_inserted: count,
       rows_updated: count,
       rows_deleted: count,
       rows_rejected: count,
-      error_message: z.string().nullish(),
-      bookmark_datetime: z.string().nullish(),
-      is_refusal: z.boolean().nullish(),
-    })
-    .nullable(),
+      error_message: z.nullish(z.string()),
+      bookmark_datetime: z.nullish(z.string()),
+      is_refusal: z.nullish(z.boolean()),
+    }),
+  ),
 });
 
 export class FabricSpark {

@@ -1,5 +1,5 @@
 // Calls the procedure that Weaver installed to load a Warehouse table. The runner, not the procedure, records the load.
-import * as z from "zod";
+import * as z from "zod/mini";
 import { parseInstant } from "../../common/instant";
 import { HeddleError } from "../../common/problem";
 import { dottedName, itemId } from "../../estate/identity";
@@ -11,8 +11,11 @@ import type { LoadRequest } from "../../plan/request";
 import type { NodeResult } from "../../run/executor";
 import { qualified, textLiteral } from "../../sql/tsql";
 
-const count = z.string().transform(Number);
-const instant = z.string().transform((text) => parseInstant(text)?.instant);
+const count = z.pipe(z.string(), z.transform(Number));
+const instant = z.pipe(
+  z.string(),
+  z.transform((text) => parseInstant(text)?.instant),
+);
 
 const outputs = z.object({
   succeeded: z.boolean(),
@@ -21,10 +24,10 @@ const outputs = z.object({
   rows_updated: count,
   rows_deleted: count,
   rows_rejected: count,
-  error_message: z.string().nullable(),
-  bookmark_datetime: instant.nullable(),
-  is_static_skip: z.boolean().nullable(),
-  is_refusal: z.boolean().nullable(),
+  error_message: z.nullable(z.string()),
+  bookmark_datetime: z.nullable(instant),
+  is_static_skip: z.nullable(z.boolean()),
+  is_refusal: z.nullable(z.boolean()),
 });
 
 const OUTPUT_TYPES: Record<keyof z.infer<typeof outputs>, string> = {

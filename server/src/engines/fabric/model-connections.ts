@@ -1,5 +1,5 @@
 // A newly deployed semantic model has no data connections. Like Weaver, Heddle binds them at the first refresh.
-import * as z from "zod";
+import * as z from "zod/mini";
 import { HeddleError } from "../../common/problem";
 import { listed } from "../../common/wording";
 import type { FabricServices } from "./services";
@@ -11,13 +11,13 @@ export interface Model {
   readonly directLake: boolean;
 }
 
-const text = z.string().nullish();
+const text = z.nullish(z.string());
 const dataSources = z.object({
   value: z.array(
     z.object({
       datasourceType: text,
       datasourceId: text,
-      connectionDetails: z.object({ server: text, database: text }).nullish(),
+      connectionDetails: z.nullish(z.object({ server: text, database: text })),
     }),
   ),
 });

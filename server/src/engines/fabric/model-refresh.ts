@@ -1,5 +1,5 @@
 // Refreshes a semantic model through Power BI's enhanced refresh, the only kind that can be watched and cancelled.
-import * as z from "zod";
+import * as z from "zod/mini";
 import { parsedJson } from "../../common/json";
 import { HeddleError, messageOf, type Problem } from "../../common/problem";
 import { HttpError, hasStatus, jsonOf } from "../../network/http/reply";
@@ -10,11 +10,11 @@ import type { FabricServices } from "./services";
 
 const refreshState = z.object({
   status: z.string(),
-  extendedStatus: z.string().nullish(),
-  startTime: z.string().nullish(),
-  endTime: z.string().nullish(),
-  messages: z.array(z.object({ type: z.string().nullish(), message: z.string().nullish() })).nullish(),
-  serviceExceptionJson: z.string().nullish(),
+  extendedStatus: z.nullish(z.string()),
+  startTime: z.nullish(z.string()),
+  endTime: z.nullish(z.string()),
+  messages: z.nullish(z.array(z.object({ type: z.nullish(z.string()), message: z.nullish(z.string()) }))),
+  serviceExceptionJson: z.nullish(z.string()),
 });
 type RefreshState = z.infer<typeof refreshState>;
 

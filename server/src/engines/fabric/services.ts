@@ -1,5 +1,5 @@
 // Clients for Fabric, Power BI and OneLake, with Fabric's conventions for paging and long-running operations.
-import * as z from "zod";
+import * as z from "zod/mini";
 import { parsedJson } from "../../common/json";
 import { HeddleError } from "../../common/problem";
 import { durationText } from "../../common/wording";
@@ -36,12 +36,19 @@ export function serviceSettings(variables = process.env): ServiceSettings {
 const OPERATION_TIMEOUT_MILLISECONDS = 20 * 60_000;
 
 /** Fabric says `errorCode`. Power BI and OneLake say `code`, inside `error`. */
-export const serviceError = z
-  .object({ errorCode: z.string().nullish(), code: z.string().nullish(), message: z.string().nullish() })
-  .transform(({ errorCode, code, message }) => [errorCode ?? code, message].filter(Boolean).join(": "));
-const errorReply = z.union([z.object({ error: serviceError }).transform(({ error }) => error), serviceError]);
-const continuation = z.object({ continuationToken: z.string().nullish() });
-const operationState = z.object({ status: z.string(), error: serviceError.nullish() });
+export const serviceError = z.pipe(
+  z.object({ errorCode: z.nullish(z.string()), code: z.nullish(z.string()), message: z.nullish(z.string()) }),
+  z.transform(({ errorCode, code, message }) => [errorCode ?? code, message].filter(Boolean).join(": ")),
+);
+const errorReply = z.union([
+  z.pipe(
+    z.object({ error: serviceError }),
+    z.transform(({ error }) => error),
+  ),
+  serviceError,
+]);
+const continuation = z.object({ continuationToken: z.nullish(z.string()) });
+const operationState = z.object({ status: z.string(), error: z.nullish(serviceError) });
 
 export class FabricServices {
   readonly fabric: HttpClient;
@@ -73,7 +80,7 @@ export class FabricServices {
   }
 
   /** Every entry of a list. Pages are followed by token, as a `continuationUri` may name another host. */
-  async list<Entry>(entry: z.ZodType<Entry>, request: HttpRequest): Promise<Entry[]> {
+  async list<Entry>(entry: z.ZodMiniType<Entry>, request: HttpRequest): Promise<Entry[]> {
     const next = (page: HttpReply): HttpRequest | undefined => {
       const { continuationToken } = jsonOf(page, continuation);
       return continuationToken ? { ...request, query: { ...request.query, continuationToken } } : undefined;
@@ -85,7 +92,7 @@ export class FabricServices {
   }
 
   /** The result of a call that either answers at once or returns 202 with a long-running operation to poll. */
-  async operation<Result>(result: z.ZodType<Result>, request: HttpRequest): Promise<Result> {
+  async operation<Result>(result: z.ZodMiniType<Result>, request: HttpRequest): Promise<Result> {
     const { signal } = request;
     const accepted = await this.fabric.send({ timeoutMilliseconds: OPERATION_TIMEOUT_MILLISECONDS, ...request });
     if (accepted.status !== 202) return jsonOf(accepted, result);

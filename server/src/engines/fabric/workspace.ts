@@ -1,17 +1,17 @@
-import * as z from "zod";
+import * as z from "zod/mini";
 import { HeddleError } from "../../common/problem";
 import { nearest } from "../../common/wording";
 import type { FabricServices } from "./services";
 
 const named = z.object({ id: z.guid(), displayName: z.string() });
-const item = named.extend({ type: z.string() });
+const item = z.extend(named, { type: z.string() });
 const warehouse = z.object({ properties: z.object({ connectionString: z.string() }) });
 const sqlEndpoint = z.object({
   provisioningStatus: z.string(),
-  id: z.guid().nullish(),
-  connectionString: z.string().nullish(),
+  id: z.nullish(z.guid()),
+  connectionString: z.nullish(z.string()),
 });
-const lakehouse = z.object({ properties: z.object({ sqlEndpointProperties: sqlEndpoint.nullish() }) });
+const lakehouse = z.object({ properties: z.object({ sqlEndpointProperties: z.nullish(sqlEndpoint) }) });
 
 export type FabricItem = z.infer<typeof item>;
 export type FabricItemType = "Warehouse" | "Lakehouse" | "Environment" | "SemanticModel";

@@ -1,6 +1,6 @@
 // One Livy session from its start to its release, on Apache Livy or on Fabric.
 import { randomUUID } from "node:crypto";
-import * as z from "zod";
+import * as z from "zod/mini";
 import { HeddleError, messageOf } from "../../common/problem";
 import { durationText } from "../../common/wording";
 import type { HttpClient } from "../../network/http/client";
@@ -24,27 +24,27 @@ const RELEASE_TIMEOUT_MILLISECONDS = 30_000;
 const ENDED = new Set(["shutting_down", "error", "dead", "killed", "success", "cancelled"]);
 
 /** Apache Livy numbers its sessions, and Fabric gives them GUIDs. */
-const identified = z.object({ id: z.union([z.int(), z.guid()]), name: z.string().nullish() });
-const listing = z.object({ sessions: z.array(identified).nullish(), items: z.array(identified).nullish() });
+const identified = z.object({ id: z.union([z.int(), z.guid()]), name: z.nullish(z.string()) });
+const listing = z.object({ sessions: z.nullish(z.array(identified)), items: z.nullish(z.array(identified)) });
 const sessionState = z.object({
-  id: z.unknown().optional(),
-  name: z.string().nullish(),
-  state: z.string().toLowerCase(),
-  log: z.array(z.string()).nullish(),
-  errorInfo: z.array(z.object({ message: z.string().nullish() })).nullish(),
-  fabricSessionStateInfo: z.object({ state: z.string().nullish(), errorMessage: z.string().nullish() }).nullish(),
+  id: z.optional(z.unknown()),
+  name: z.nullish(z.string()),
+  state: z.string().check(z.toLowerCase()),
+  log: z.nullish(z.array(z.string())),
+  errorInfo: z.nullish(z.array(z.object({ message: z.nullish(z.string()) }))),
+  fabricSessionStateInfo: z.nullish(z.object({ state: z.nullish(z.string()), errorMessage: z.nullish(z.string()) })),
 });
 const statementState = z.object({
   id: z.int(),
-  state: z.string().toLowerCase(),
-  output: z
-    .object({
-      status: z.string().nullish(),
-      data: z.object({ "text/plain": z.string().nullish() }).nullish(),
-      ename: z.string().nullish(),
-      evalue: z.string().nullish(),
-    })
-    .nullish(),
+  state: z.string().check(z.toLowerCase()),
+  output: z.nullish(
+    z.object({
+      status: z.nullish(z.string()),
+      data: z.nullish(z.object({ "text/plain": z.nullish(z.string()) })),
+      ename: z.nullish(z.string()),
+      evalue: z.nullish(z.string()),
+    }),
+  ),
 });
 
 export class LivySession {

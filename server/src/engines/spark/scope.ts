@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import * as z from "zod";
+import * as z from "zod/mini";
 import { HeddleError } from "../../common/problem";
 import type { Statement } from "../../sql/statements";
 import type { SparkWorker } from "./worker";
@@ -21,7 +21,7 @@ export class Scope {
 
   /** Calls a method of `Scope` in `delta.py`. With `authored`, a SQL error gets the document's file and line. */
   async ask<Result>(
-    result: z.ZodType<Result>,
+    result: z.ZodMiniType<Result>,
     action: string,
     named: object = {},
     authored?: { readonly path: string; readonly statement: Statement },

@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "zod/mini";
 import type { Problem } from "../../common/problem";
 import type { Column, Definition } from "../../estate/definition";
 import { type ItemKey, type ObjectName, sameObject } from "../../estate/identity";
@@ -17,8 +17,8 @@ import type { Scope } from "./scope";
 import { standInsFor } from "./stand-ins";
 
 export const columnList = z.array(z.object({ name: z.string(), type: z.string() }));
-export const cellRows = z.array(z.array(z.string().nullable()));
-const shapeList = z.array(z.object({ kind: z.enum(["table", "view"]), columns: columnList }).nullable());
+export const cellRows = z.array(z.array(z.nullable(z.string())));
+const shapeList = z.array(z.nullable(z.object({ kind: z.enum(["table", "view"]), columns: columnList })));
 
 /** The setup statements that `describeBody` runs: they can affect a query's columns, and last only for the session. */
 const SHAPING = /^(set|reset|use|cache|uncache|(create(\s+or\s+replace)?|drop)\s+temp(orary)?)\b/i;

@@ -1,6 +1,6 @@
 // Calls a Python program in Spark's driver. Calls run concurrently, each at most once. `worker.py` is the other end.
 import { randomBytes } from "node:crypto";
-import * as z from "zod";
+import * as z from "zod/mini";
 import { parsedJson } from "../../common/json";
 import { HeddleError } from "../../common/problem";
 import { type LivyEndpoint, LivySession } from "./livy-session";
@@ -31,8 +31,8 @@ const DRIVER_WAIT_MILLISECONDS = 250;
 /** How long to wait for a cancelled call. Spark's jobs stop, but plain Python runs on until the session ends. */
 const CANCEL_GRACE_MILLISECONDS = 10_000;
 
-const failure = z.object({ code: z.string(), message: z.string(), help: z.string().nullish() });
-const endings = z.array(z.object({ number: z.int(), value: z.unknown().optional(), error: failure.optional() }));
+const failure = z.object({ code: z.string(), message: z.string(), help: z.nullish(z.string()) });
+const endings = z.array(z.object({ number: z.int(), value: z.optional(z.unknown()), error: z.optional(failure) }));
 
 export class SparkWorker {
   private readonly session: LivySession;
@@ -58,7 +58,7 @@ export class SparkWorker {
     return this.started && this.stop.signal.aborted;
   }
 
-  async call<Result>(result: z.ZodType<Result>, call: SparkCall): Promise<Result> {
+  async call<Result>(result: z.ZodMiniType<Result>, call: SparkCall): Promise<Result> {
     call.signal?.throwIfAborted();
     this.stop.signal.throwIfAborted();
     const number = ++this.lastNumber;

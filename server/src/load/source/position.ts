@@ -1,15 +1,15 @@
-import * as z from "zod";
+import * as z from "zod/mini";
 import { parsedJson } from "../../common/json";
 
 const CURSOR_POSITION = z.object({
   column: z.string(),
   /** The greatest value loaded, as the source wrote it. */
-  value: z.string().optional(),
+  value: z.optional(z.string()),
   /** The columns compared to recognise a row that is read again. Columns added later are null in older rows. */
   knownBy: z.array(z.string()),
 });
 
-const WITH_CURSOR = z.object({ cursor: CURSOR_POSITION, source: z.string().nullable() });
+const WITH_CURSOR = z.object({ cursor: CURSOR_POSITION, source: z.nullable(z.string()) });
 
 export type CursorPosition = z.infer<typeof CURSOR_POSITION>;
 

@@ -1,6 +1,6 @@
 import { unescape as percentDecoded } from "node:querystring";
 import type { OptionsInit, RequestError, Response } from "got";
-import type { ZodType } from "zod";
+import type { ZodMiniType } from "zod/mini";
 import { HeddleError } from "../../common/problem";
 import { counted, withoutSecrets } from "../../common/wording";
 import { type FailureFacts, HttpError, type HttpReply, jsonOf, retryAfterMilliseconds, textOf } from "./reply";
@@ -74,7 +74,7 @@ export class HttpClient {
     }
   }
 
-  async json<Shape>(shape: ZodType<Shape>, request: HttpRequest = {}): Promise<Shape> {
+  async json<Shape>(shape: ZodMiniType<Shape>, request: HttpRequest = {}): Promise<Shape> {
     return jsonOf(await this.send(request), shape);
   }
 

@@ -1,4 +1,5 @@
-import type { ZodType } from "zod";
+import type { ZodMiniType } from "zod/mini";
+import english from "zod/v4/locales/en.js";
 import { parsedJson } from "../../common/json";
 import { HeddleError, type Problem } from "../../common/problem";
 
@@ -56,9 +57,9 @@ export function textOf({ body }: Pick<HttpReply, "body">): string {
 }
 
 /** For a service's own messages. Rows of data must not come this way, as their numbers would be rounded. */
-export function jsonOf<Shape>(reply: HttpReply, shape: ZodType<Shape>): Shape {
+export function jsonOf<Shape>(reply: HttpReply, shape: ZodMiniType<Shape>): Shape {
   const json = parsedJson(textOf(reply));
-  const checked = shape.safeParse(json);
+  const checked = shape.safeParse(json, { error: english().localeError });
   if (checked.success) return checked.data;
   const [issue] = checked.error.issues;
   const fault = json === undefined ? "is not JSON" : `is not as expected (${issue?.path.join(".")}: ${issue?.message})`;

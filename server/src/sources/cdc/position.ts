@@ -1,13 +1,13 @@
-import * as z from "zod";
+import * as z from "zod/mini";
 import { parsedJson } from "../../common/json";
 
 const CAPTURED_COLUMN = z.object({ number: z.number(), name: z.string(), type: z.string(), modifier: z.number() });
 
 const POSITION = z.object({
   /** The name of the slot, and of its publication. */
-  slot: z.string().regex(/^\w+$/),
+  slot: z.string().check(z.regex(/^\w+$/)),
   /** The target table holds every transaction that committed before this LSN. */
-  lsn: z.string().regex(/^[\dA-F]+\/[\dA-F]+$/),
+  lsn: z.string().check(z.regex(/^[\dA-F]+\/[\dA-F]+$/)),
   /**
    * The OID of the table's entry in the publication. If it differs, the table or the publication was recreated and
    * changes were missed.

@@ -1,5 +1,5 @@
 // The position of a source of files: which files it has loaded, and in what state.
-import * as z from "zod";
+import * as z from "zod/mini";
 import { HeddleError } from "../../common/problem";
 import { hashOfFile } from "./fingerprint";
 import type { FoundFile } from "./listing";
@@ -11,8 +11,8 @@ const entry = z.object({
   size: z.number(),
   stamp: z.string(),
   /** Left out by a snapshot load, which does not spend the time to hash its files. */
-  hash: z.string().optional(),
-  hadRejects: z.literal(true).optional(),
+  hash: z.optional(z.string()),
+  hadRejects: z.optional(z.literal(true)),
 });
 
 const stored = z.object({ files: z.array(entry), consumed: z.boolean() });
