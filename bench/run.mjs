@@ -13,4 +13,12 @@ await build({
   external,
   outfile,
 });
+// Heddle's bundle holds DuckDB's JavaScript, which starts it faster, so the hand-written SQL gets the same.
+await build({
+  entryPoints: ["bench/programs/hand-written.cjs"],
+  bundle: true,
+  platform: "node",
+  external: ["@duckdb/node-bindings"],
+  outdir: resolve("node_modules/.cache"),
+});
 createRequire(import.meta.url)(outfile);

@@ -77,7 +77,7 @@ const BY_HAND: Loader = {
   load: (cwd, isFirst) =>
     measure({
       program: process.execPath,
-      args: [resolve("bench/programs/hand-written.cjs"), isFirst ? "first" : "later"],
+      args: [resolve("node_modules/.cache/hand-written.js"), isFirst ? "first" : "later"],
       cwd,
     }),
 };

@@ -74,9 +74,7 @@ export function changesAfter(
         touched.has(id) || setting.rereadPaths.has(document.path) || installed.get(id)?.columnsHash !== "",
     )
     .map(({ id, document, definition, meaning }) => definitionRow(id, document.path, definition, meaning));
-  const columns = [...plan.columns]
-    .map(([id, each]) => ({ id, columns: STORED_COLUMNS.write(each) }))
-    .filter((row) => row.columns !== installed.get(row.id)?.storedColumns);
+  const columns = [...plan.columns].map(([id, each]) => ({ id, columns: STORED_COLUMNS.write(each) }));
   const installations = project.items
     .flatMap((id) => parseItemId(id) ?? [])
     .map((item) => installationRow(item, targetNameOf(deployment.settings, item)))

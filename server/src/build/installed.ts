@@ -1,7 +1,9 @@
 // What earlier builds left, as a build compares the project with it.
 import type { Installed } from "../catalogue/definitions";
 import { installedFrom } from "../catalogue/definitions";
-import type { ColumnsRow, DefinitionRow } from "../catalogue/heddle-tables";
+import { COLUMNS, DEFINITION } from "../catalogue/heddle-tables";
+import type { Store } from "../catalogue/store";
+import { from, read } from "../catalogue/store";
 import { STORED_COLUMNS } from "../catalogue/stored/definition";
 import type { Column } from "../estate/definition";
 import type { Project } from "../project/document";
@@ -13,20 +15,26 @@ export interface BuiltObject extends Installed {
 }
 
 /** By logical ID. */
-export function builtObjects(
-  definitions: readonly DefinitionRow[],
-  columns: readonly ColumnsRow[],
-  { declarations }: Project,
-): Map<string, BuiltObject> {
+export async function readBuiltObjects(records: Store, { declarations }: Project): Promise<Map<string, BuiltObject>> {
+  const { rows, columns } = await read(records, {
+    rows: from(DEFINITION, { fields: ["id", "path", "meaning", "columnsHash", "showsCatalogue"] }),
+    columns: from(COLUMNS),
+  });
+  // Most objects mean what they did, and their declared definitions save reading the stored ones.
+  const id = rows.filter((row) => declarations.get(row.id)?.meaning !== row.meaning).map((row) => row.id);
+  const { changed } =
+    id.length > 0 ? await read(records, { changed: from(DEFINITION, { where: { id } }) }) : { changed: [] };
+  const oldById = new Map(changed.map((row) => [row.id, installedFrom(row)]));
   const columnsById = new Map(columns.map((row) => [row.id, row.columns]));
-  const builtObject = (row: DefinitionRow): BuiltObject => {
-    const declared = declarations.get(row.id);
-    // Most objects are unchanged, and the declared definition then saves reading the stored one.
-    const definition = declared?.meaning === row.meaning ? declared.definition : installedFrom(row).definition;
+
+  const built = new Map<string, BuiltObject>();
+  for (const { id, path, meaning, columnsHash, showsCatalogue } of rows) {
+    const definition = (oldById.get(id) ?? declarations.get(id))?.definition;
     // A release that writes a hash does not know `Columns`, so it leaves that row out of date.
-    return { ...row, definition, storedColumns: row.columnsHash === "" ? columnsById.get(row.id) : undefined };
-  };
-  return new Map(definitions.map((row) => [row.id, builtObject(row)]));
+    const storedColumns = columnsHash === "" ? columnsById.get(id) : undefined;
+    if (definition) built.set(id, { id, path, meaning, columnsHash, showsCatalogue, definition, storedColumns });
+  }
+  return built;
 }
 
 /** Whether these are the columns that the object's readers were built against. */

@@ -21,7 +21,7 @@ import { changeTable } from "./table-change";
 export interface BuildPlan {
   /** Removals first, then the rest, upstream first. An object that changes kind has both a removal and a creation. */
   readonly steps: readonly BuildStep[];
-  /** The columns of each table, view, and shortcut to a table or view, by logical ID. */
+  /** The columns to store, by object ID: those that have changed, or were never stored. */
   readonly columns: ReadonlyMap<string, readonly Column[]>;
 }
 
@@ -151,8 +151,9 @@ class BuildPlanner {
     if (objection) throw faultIn(declaration, null, objection);
     const old = this.context.setting.installed.get(id);
     this.rehearsal.settle(definition.key, columns);
-    this.columns.set(id, columns);
-    if (!old || old.meaning === UNDER_CONSTRUCTION || !wasBuiltWith(old, columns)) this.reshaped.add(id);
+    const isSame = old !== undefined && wasBuiltWith(old, columns);
+    if (!isSame || old.storedColumns === undefined) this.columns.set(id, columns);
+    if (!isSame || old.meaning === UNDER_CONSTRUCTION) this.reshaped.add(id);
   }
 
   private needsRehearsal(declaration: LinkedDeclaration): boolean {

@@ -2,13 +2,12 @@ import { changesAfter, changesBefore } from "../build/catalogue-changes";
 import { BuildContext } from "../build/context";
 import { readChangedProject } from "../build/documents";
 import { installSteps } from "../build/install";
-import { builtObjects } from "../build/installed";
+import { readBuiltObjects } from "../build/installed";
 import { planBuild } from "../build/plan-build";
 import type { BuildReport } from "../build/step";
 import { CatalogueCopies } from "../catalogue/copies";
 import { isPlanActive } from "../catalogue/executions";
 import { checkFormat, prepareForBuild } from "../catalogue/format";
-import { COLUMNS, DEFINITION } from "../catalogue/heddle-tables";
 import { from, read } from "../catalogue/store";
 import { INSTALLATION } from "../catalogue/weaver/tables";
 import { newId, Worker } from "../catalogue/workers";
@@ -53,12 +52,8 @@ export async function build({ engine, ...caller }: Operation, dryRun: boolean): 
   let context: BuildContext | undefined;
   try {
     await worker?.acquire(["build"], signal);
-    const { definitions, columns, items } = await read(records, {
-      definitions: from(DEFINITION),
-      columns: from(COLUMNS),
-      items: from(INSTALLATION),
-    });
-    const installed = builtObjects(definitions, columns, project);
+    const { items } = await read(records, { items: from(INSTALLATION) });
+    const installed = await readBuiltObjects(records, project);
     const copies = new CatalogueCopies(records, { runId, effectiveAt: startedAt });
     const setting = { ...caller, project, rereadPaths, installed, targets, copies };
     context = new BuildContext(setting);
