@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { readConfiguration } from "../../server/src/configuration/configuration";
 import { CONFIGURATION_KEYS } from "../../server/src/configuration/estate-keys";
+import { ENGINES } from "../../server/src/engines";
 import { duckdb } from "../../server/src/engines/duckdb/definition";
 import { HEADER_KEYS } from "../../server/src/project/header-keys";
 import { readDocument } from "../../server/src/project/read-document";
@@ -22,7 +23,7 @@ it("documents every header key", () => {
   ).toEqual([]);
 });
 
-it.each(["duckdb", "sqlserver", "spark", "fabric"])("documents every key of a %s estate", (engine) => {
+it.each(ENGINES.map(({ name }) => name))("documents every key of a %s estate", (engine) => {
   const keys = CONFIGURATION_KEYS.estates.type.each.keys(new Map([["engine", engine]]));
   expect(missingFrom(configuration, Object.keys(keys))).toEqual([]);
 });

@@ -6,8 +6,7 @@ import { listed } from "../common/wording";
 import { type Estate, objectAt } from "../estate/estate";
 import { logicalId } from "../estate/identity";
 import type { Deployment } from "../estate/settings";
-import type { Plan, PlanMessage } from "../plan/plan";
-import { subjectsOf } from "../plan/plan";
+import { type Plan, type PlanMessage, subjectsOf } from "../plan/plan";
 import type { Document } from "../project/document";
 import { documentStamp } from "./stamp";
 

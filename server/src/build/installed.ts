@@ -1,9 +1,7 @@
 // What earlier builds left, as a build compares the project with it.
-import type { Installed } from "../catalogue/definitions";
-import { installedFrom } from "../catalogue/definitions";
+import { type Installed, installedFrom } from "../catalogue/definitions";
 import { COLUMNS, DEFINITION } from "../catalogue/heddle-tables";
-import type { Store } from "../catalogue/store";
-import { from, read } from "../catalogue/store";
+import { from, read, type Store } from "../catalogue/store";
 import { STORED_COLUMNS } from "../catalogue/stored/definition";
 import type { Column } from "../estate/definition";
 import type { Project } from "../project/document";

@@ -3,8 +3,13 @@ import { existsSync } from "node:fs";
 import { UNDER_CONSTRUCTION } from "../catalogue/heddle-tables";
 import { groupBy } from "../common/group-by";
 import { HeddleError, type Problem } from "../common/problem";
-import type { Column, Definition, FolderDefinition, TableDefinition } from "../estate/definition";
-import { sameColumns } from "../estate/definition";
+import {
+  type Column,
+  type Definition,
+  type FolderDefinition,
+  sameColumns,
+  type TableDefinition,
+} from "../estate/definition";
 import { dottedName } from "../estate/identity";
 import { factsOf } from "../estate/strategy";
 import { folderDirectoryOf } from "../load/folder-path";

@@ -1,8 +1,7 @@
 // Works out how to alter an existing table for a new definition, and what data that would lose.
 
 import { counted, listed } from "../common/wording";
-import type { Column, TableDefinition } from "../estate/definition";
-import { sameColumns } from "../estate/definition";
+import { type Column, sameColumns, type TableDefinition } from "../estate/definition";
 import { dottedName, sameName } from "../estate/identity";
 import { factsOf } from "../estate/strategy";
 import { auditColumnsOf, findColumn, readsItself } from "../load/columns";

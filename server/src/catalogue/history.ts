@@ -5,8 +5,7 @@ import { type Outcome, tally } from "../run/outcome";
 import { EXECUTION, type ExecutionRow, STEP, WORKER, type WorkerRow } from "./heddle-tables";
 import type { RecordedNode } from "./recorded-node";
 import { from, read, type Store } from "./store";
-import type { RecordedPlan } from "./stored/execution";
-import { STORED_PLAN, STORED_TOTALS } from "./stored/execution";
+import { type RecordedPlan, STORED_PLAN, STORED_TOTALS } from "./stored/execution";
 import { STORED_NODE, STORED_OUTCOME } from "./stored/step";
 import { isAlive } from "./workers";
 

@@ -1,5 +1,4 @@
-import type { PlanNode } from "../plan/plan";
-import { nameOfNode } from "../plan/plan";
+import { nameOfNode, type PlanNode } from "../plan/plan";
 import type { Outcome } from "../run/outcome";
 import type { RunRecorder } from "../run/recorder";
 import { now } from "../system/clock";

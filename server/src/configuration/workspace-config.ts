@@ -2,8 +2,7 @@
 
 import type { FileReading } from "../common/file-reading";
 import { fabric } from "../engines/fabric/definition";
-import type { FabricSettings } from "../engines/fabric/settings";
-import { FABRIC_KEYS } from "../engines/fabric/settings";
+import { FABRIC_KEYS, type FabricSettings } from "../engines/fabric/settings";
 import { DEFAULT_CONCURRENCY } from "../estate/lanes";
 import { key, readKeys, required, type ValueType } from "../project/yaml/keys";
 import type { YamlNode } from "../project/yaml/node";

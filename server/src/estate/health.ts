@@ -4,8 +4,7 @@ import { derived } from "../common/derived";
 import { stronglyConnected } from "../common/digraph";
 import type { Instant } from "../common/instant";
 import { type Estate, type EstateObject, type InstalledGraph, isLoadable, objectAt } from "./estate";
-import type { LoadStatus } from "./load-status";
-import { hasFailed, isEstablished } from "./load-status";
+import { hasFailed, isEstablished, type LoadStatus } from "./load-status";
 
 export type Severity = "green" | "amber" | "red";
 

@@ -1,6 +1,5 @@
 import { HeddleError } from "../common/problem";
-import type { Column } from "../estate/definition";
-import { sameColumns } from "../estate/definition";
+import { type Column, sameColumns } from "../estate/definition";
 import { dottedName, type ObjectName } from "../estate/identity";
 import type { Session, Shape } from "../ports/session";
 

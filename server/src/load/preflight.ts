@@ -2,8 +2,7 @@
 import { DEFINITION, UNDER_CONSTRUCTION } from "../catalogue/heddle-tables";
 import { from, read, type Store } from "../catalogue/store";
 import { HeddleError, type Problem } from "../common/problem";
-import type { Plan, PlanMessage } from "../plan/plan";
-import { isLoad, subjectsOf } from "../plan/plan";
+import { isLoad, type Plan, type PlanMessage, subjectsOf } from "../plan/plan";
 import { concernsSources, isCaptured, type SelectedTable, sourceMessages } from "./source/request";
 
 export interface Preflight {

@@ -10,8 +10,7 @@ import { refuseRejects, refuseTooFew } from "./gates";
 import { readMark, setMark } from "./marks";
 import { type CheckedRows, checkRows } from "./rejects";
 import { columnList } from "./sql";
-import type { Delivery } from "./strategies";
-import { permittedChanges } from "./strategies";
+import { type Delivery, permittedChanges } from "./strategies";
 import type { TargetTable } from "./target-table";
 
 export interface Publishing {

@@ -3,10 +3,8 @@
 import type { Column } from "../estate/definition";
 import type { Strategy } from "../estate/strategy";
 import type { LoadRequest } from "../plan/request";
-import type { Changes } from "./changes";
-import { addition, merge, partialReplacement, replacement } from "./changes";
-import type { Gate } from "./gates";
-import { refuseInstability, refuseTruncation, refuseUniqueConflict } from "./gates";
+import { addition, type Changes, merge, partialReplacement, replacement } from "./changes";
+import { type Gate, refuseInstability, refuseTruncation, refuseUniqueConflict } from "./gates";
 import type { CheckedRows, Staging } from "./rejects";
 import type { TargetTable } from "./target-table";
 

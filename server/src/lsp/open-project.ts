@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import pLimit from "p-limit";
-import type { EstateChoice } from "../command/estate-choice";
-import { namesEstate } from "../command/estate-choice";
+import { type EstateChoice, namesEstate } from "../command/estate-choice";
 import { microsecondsOf } from "../common/instant";
 import { HeddleError, messageOf, problemText } from "../common/problem";
 import { Recent } from "../common/recent";

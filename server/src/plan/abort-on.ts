@@ -2,8 +2,7 @@
 import { type EstateObject, type InstalledGraph, isLoadable } from "../estate/estate";
 import { bareName, selectionName } from "./names";
 import { compilePattern, matchNames } from "./pattern";
-import type { Plan, PlanMessage, PlanNode } from "./plan";
-import { subjectsOf } from "./plan";
+import { type Plan, type PlanMessage, type PlanNode, subjectsOf } from "./plan";
 import type { LoadRequest } from "./request";
 
 const namesOfObject = (object: EstateObject): string[] => [object.id, selectionName(object), bareName(object)];

@@ -6,8 +6,7 @@ import { type Estate, type InstalledGraph, objectAt } from "../estate/estate";
 import { isHealthSubject } from "../estate/health";
 import type { Boundary } from "./items";
 import type { Lineage } from "./lineage";
-import type { PlanMessage, PlanNode } from "./plan";
-import { nameOfNode, subjectsOf } from "./plan";
+import { nameOfNode, type PlanMessage, type PlanNode, subjectsOf } from "./plan";
 import type { LoadRequest } from "./request";
 import { isStale, relatives, type Selection } from "./selection";
 

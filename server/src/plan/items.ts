@@ -4,8 +4,7 @@
 import { derived } from "../common/derived";
 import { compareText } from "../common/text";
 import { listed, nearest, suggesting } from "../common/wording";
-import type { InstalledGraph } from "../estate/estate";
-import { targetOf } from "../estate/estate";
+import { type InstalledGraph, targetOf } from "../estate/estate";
 import { dottedName, itemId, nameInItem } from "../estate/identity";
 import { escapeName } from "./pattern";
 import { type PlanMessage, refusal } from "./plan";

@@ -3,8 +3,7 @@
 
 import { compareText } from "../common/text";
 import { nearest, suggesting } from "../common/wording";
-import type { PlanMessage, Planning } from "./plan";
-import { refusal } from "./plan";
+import { type PlanMessage, type Planning, refusal } from "./plan";
 import type { LoadRequest } from "./request";
 
 export interface Selectors {

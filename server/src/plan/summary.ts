@@ -1,7 +1,6 @@
 import { counted, grouped, listed } from "../common/wording";
 import { bareName } from "./names";
-import type { Plan, PlanNode } from "./plan";
-import { isLoad } from "./plan";
+import { isLoad, type Plan, type PlanNode } from "./plan";
 
 const NOUNS = ["table", "folder", "semantic model", "barrier"] as const;
 

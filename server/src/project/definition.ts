@@ -2,8 +2,15 @@
 
 import type { FileReading } from "../common/file-reading";
 import type { Span } from "../common/problem";
-import type { DocumentDefinition, PythonBody, SourceBody, SqlBody, TableDefinition } from "../estate/definition";
-import { folderStrategy, tableStrategy } from "../estate/definition";
+import {
+  type DocumentDefinition,
+  folderStrategy,
+  type PythonBody,
+  type SourceBody,
+  type SqlBody,
+  type TableDefinition,
+  tableStrategy,
+} from "../estate/definition";
 import type { EngineTraits } from "../estate/engine-traits";
 import type { ObjectKey } from "../estate/identity";
 import { type LocatedStatement, readBody } from "../sql/statements";

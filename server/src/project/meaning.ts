@@ -3,17 +3,17 @@
 //
 // So the text that is hashed is a stored format, and the names and order of its fields must never change. Give a new
 // field the value `undefined` wherever a document does not use it, which JSON leaves out.
-import type {
-  DocumentDefinition,
-  FolderDefinition,
-  PythonBody,
-  ShortcutDefinition,
-  SourceBody,
-  StabilityThresholds,
-  TableDefinition,
-  ViewDefinition,
+import {
+  type DocumentDefinition,
+  type FolderDefinition,
+  isIncremental,
+  type PythonBody,
+  type ShortcutDefinition,
+  type SourceBody,
+  type StabilityThresholds,
+  type TableDefinition,
+  type ViewDefinition,
 } from "../estate/definition";
-import { isIncremental } from "../estate/definition";
 import type { ObjectKey } from "../estate/identity";
 import type {
   AfterLoad,

@@ -2,8 +2,7 @@
 import { type Dirent, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { LoadRequest } from "../plan/request";
-import type { Selectors } from "../plan/selectors";
-import { isSelector } from "../plan/selectors";
+import { isSelector, type Selectors } from "../plan/selectors";
 import { isSkipped } from "./layout";
 
 function entriesOf(directory: string): Dirent[] {

@@ -1,5 +1,4 @@
-import type { Plan } from "../plan/plan";
-import { nameOfNode } from "../plan/plan";
+import { nameOfNode, type Plan } from "../plan/plan";
 
 export interface AirflowDag {
   readonly label: string;

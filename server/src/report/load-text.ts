@@ -1,7 +1,6 @@
 import { problemText } from "../common/problem";
 import { counted, durationText, grouped, listed } from "../common/wording";
-import type { Plan, PlanNode } from "../plan/plan";
-import { nameOfNode } from "../plan/plan";
+import { nameOfNode, type Plan, type PlanNode } from "../plan/plan";
 import { summaryOf } from "../plan/summary";
 import { finishingEvent } from "../run/events";
 import { EXIT, elapsedOf, isDone, isFailure, type Outcome, type RunReport, tally } from "../run/outcome";

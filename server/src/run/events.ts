@@ -1,7 +1,6 @@
 import { millisecondsBetween } from "../common/instant";
 import { problemText } from "../common/problem";
-import type { PlanNode } from "../plan/plan";
-import { nameOfNode } from "../plan/plan";
+import { nameOfNode, type PlanNode } from "../plan/plan";
 import type { NodeProgress } from "./executor";
 import { elapsedOf, exitCodeOf, isDone, isFailure, type Outcome, type RunReport, runStatusOf } from "./outcome";
 

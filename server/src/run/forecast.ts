@@ -1,9 +1,7 @@
 import TinyQueue from "tinyqueue";
 import type { Estate } from "../estate/estate";
-import type { Plan } from "../plan/plan";
-import { isLoad } from "../plan/plan";
-import type { Capacity } from "./frontier";
-import { Frontier } from "./frontier";
+import { isLoad, type Plan } from "../plan/plan";
+import { type Capacity, Frontier } from "./frontier";
 import { expectedDurations } from "./priority";
 
 /** Estimates a run's duration by simulating the real scheduler on recorded durations. Undefined if there are none. */

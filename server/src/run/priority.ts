@@ -1,7 +1,6 @@
 import type { Estate } from "../estate/estate";
 import { hasFailed } from "../estate/load-status";
-import type { Plan } from "../plan/plan";
-import { isLoad } from "../plan/plan";
+import { isLoad, type Plan } from "../plan/plan";
 
 /** Each node's expected duration, in milliseconds. A node with no recorded duration is given the median. */
 export function expectedDurations(plan: Plan, { statuses }: Estate): number[] {

@@ -1,5 +1,4 @@
-import type { SqlSyntax } from "./syntax";
-import { keywords, limitedQuery, splitAtSemicolons } from "./syntax";
+import { keywords, limitedQuery, type SqlSyntax, splitAtSemicolons } from "./syntax";
 
 /** A name as DuckDB's SQL quotes it. */
 export function quoteName(name: string): string {

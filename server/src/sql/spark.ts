@@ -1,5 +1,4 @@
-import type { SqlSyntax } from "./syntax";
-import { keywords, limitedQuery, splitAtSemicolons } from "./syntax";
+import { keywords, limitedQuery, type SqlSyntax, splitAtSemicolons } from "./syntax";
 
 export const quote = (name: string): string => `\`${name.replaceAll("`", "``")}\``;
 export const text = (value: string): string => `'${value.replace(/[\\']/g, "\\$&")}'`;

@@ -1,8 +1,7 @@
 import { FileReading } from "../common/file-reading";
 import type { Span } from "../common/problem";
 import { withLineFeeds } from "../common/text";
-import type { SqlSyntax } from "./syntax";
-import { keywords } from "./syntax";
+import { keywords, type SqlSyntax } from "./syntax";
 import { findTableNames, type TableName } from "./table-names";
 import { TokenList, type TokenRange } from "./token-list";
 import { isName, nameOf, tokenize } from "./tokens";

@@ -1,7 +1,6 @@
 // Finds the tables that a statement reads or writes, from its tokens alone.
 import type { Span } from "../common/problem";
-import type { SqlSyntax } from "./syntax";
-import { keywords } from "./syntax";
+import { keywords, type SqlSyntax } from "./syntax";
 import type { TokenList, TokenRange } from "./token-list";
 import { isName, nameOf } from "./tokens";
 

@@ -1,7 +1,6 @@
 // T-SQL needs no semicolons, so a statement also ends at a reserved word that can only start another statement.
 
-import type { FileReading } from "../common/file-reading";
-import { Fault } from "../common/file-reading";
+import { Fault, type FileReading } from "../common/file-reading";
 import { LIMITS } from "../common/limits";
 import { type TokenList, type TokenRange, tooDeep } from "./token-list";
 

@@ -1,6 +1,5 @@
 // Quotes names and values for T-SQL, so that a user's text is never run as SQL.
-import type { SqlSyntax } from "./syntax";
-import { keywords } from "./syntax";
+import { keywords, type SqlSyntax } from "./syntax";
 import { assignsVariable, batchSeparator, splitTsql } from "./tsql-statements";
 
 export function identifier(name: string): string {

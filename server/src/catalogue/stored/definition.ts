@@ -1,9 +1,7 @@
 // What an object's load runs, and its columns.
 import * as z from "zod/mini";
-import type { Column, Definition } from "../../estate/definition";
-import { folderStrategy, isIncremental, tableStrategy } from "../../estate/definition";
-import type { Stored } from "./json";
-import { storedJson } from "./json";
+import { type Column, type Definition, folderStrategy, isIncremental, tableStrategy } from "../../estate/definition";
+import { type Stored, storedJson } from "./json";
 import { objectKey, objectName, span, texts } from "./parts";
 import { sourceBody, sourceBodyFromStored, sourceBodyToStored } from "./source";
 

@@ -1,8 +1,7 @@
 // The rows that a load writes to schema `_`. They are the same rows that Weaver would write.
 import { type Instant, NEVER_LOADED } from "../../common/instant";
 import type { LoadResult, Times } from "../../estate/load-status";
-import type { Plan, PlanNode } from "../../plan/plan";
-import { isLoad } from "../../plan/plan";
+import { isLoad, type Plan, type PlanNode } from "../../plan/plan";
 import { NO_ROWS } from "../../run/executor";
 import { elapsedOf, type NodeStatus, type Outcome } from "../../run/outcome";
 import { type AnyChange, change } from "../store";

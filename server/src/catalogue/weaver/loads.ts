@@ -2,8 +2,7 @@
 // load. Heddle's own engines install neither, but record the same terms, so the same code reads every catalogue.
 
 import type { BarrierKind, LoadKind } from "../../estate/estate";
-import type { ItemKey, ObjectKey } from "../../estate/identity";
-import { itemId } from "../../estate/identity";
+import { type ItemKey, itemId, type ObjectKey } from "../../estate/identity";
 import type { Work } from "../../estate/lanes";
 import type { PlanNode } from "../../plan/plan";
 import { qualified } from "../../sql/tsql";

@@ -4,11 +4,9 @@ import { isoText } from "../../common/instant";
 import { type Problem, placeText } from "../../common/problem";
 import { itemId } from "../../estate/identity";
 import type { Work } from "../../estate/lanes";
-import type { PlanNode } from "../../plan/plan";
-import { isLoad } from "../../plan/plan";
+import { isLoad, type PlanNode } from "../../plan/plan";
 import { elapsedOf, isFailure, type Outcome } from "../../run/outcome";
-import type { PrimitiveKind } from "./loads";
-import { dispatchLocationOf, primitiveKindOf } from "./loads";
+import { dispatchLocationOf, type PrimitiveKind, primitiveKindOf } from "./loads";
 
 /** The fields that a report needs from a node, whether it comes from a fresh plan or a past run. */
 export interface ReportedNode extends Work {

@@ -4,8 +4,7 @@ import { laneOfItem } from "../../estate/lanes";
 import type { EngineDefinition } from "../../ports/engine-definition";
 import { withTargetsExpanded } from "../../project/variables";
 import { DUCKDB_SYNTAX } from "../../sql/duckdb";
-import type { DuckDbSettings } from "./settings";
-import { DUCKDB_KEYS } from "./settings";
+import { DUCKDB_KEYS, type DuckDbSettings } from "./settings";
 
 export const duckdb: EngineDefinition<DuckDbSettings, typeof DUCKDB_KEYS> = {
   name: "duckdb",

@@ -1,11 +1,9 @@
-import type { Lane } from "../../estate/lanes";
-import { laneOfItem } from "../../estate/lanes";
+import { type Lane, laneOfItem } from "../../estate/lanes";
 import type { EstateSettings } from "../../estate/settings";
 import type { EngineDefinition } from "../../ports/engine-definition";
 import { SPARK_SYNTAX } from "../../sql/spark";
 import { TSQL_SYNTAX } from "../../sql/tsql";
-import type { FabricSettings } from "./settings";
-import { FABRIC_KEYS, readFabricSettings, withFabricNamesExpanded } from "./settings";
+import { FABRIC_KEYS, type FabricSettings, readFabricSettings, withFabricNamesExpanded } from "./settings";
 
 /** The lane for work that Fabric's web services do: barriers and model refreshes. */
 const SERVICES: Lane = { name: "services", limit: 4 };

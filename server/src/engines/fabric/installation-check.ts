@@ -3,8 +3,7 @@
 import { HeddleError, type Problem } from "../../common/problem";
 import type { InstalledGraph, InstalledItem } from "../../estate/estate";
 import { type ItemKey, itemId } from "../../estate/identity";
-import type { Plan, PlanNode } from "../../plan/plan";
-import { isLoad } from "../../plan/plan";
+import { isLoad, type Plan, type PlanNode } from "../../plan/plan";
 import type { FabricItemType, Workspace } from "./workspace";
 
 function differs(recorded: string | null, actual: string): boolean {

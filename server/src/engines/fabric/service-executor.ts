@@ -1,8 +1,7 @@
 import type { Store } from "../../catalogue/store";
 import { primitiveKindOf } from "../../catalogue/weaver/loads";
 import { HeddleError, type Problem } from "../../common/problem";
-import type { LoadNode, Plan, PlanNode } from "../../plan/plan";
-import { isLoad } from "../../plan/plan";
+import { isLoad, type LoadNode, type Plan, type PlanNode } from "../../plan/plan";
 import type { Executor, NodeContext, NodeResult } from "../../run/executor";
 import { refreshEndpoint } from "./endpoint-refresh";
 import { FabricSpark } from "./fabric-spark";

@@ -3,8 +3,7 @@ import { laneOfItem } from "../../estate/lanes";
 import type { EngineDefinition } from "../../ports/engine-definition";
 import { withTargetsExpanded } from "../../project/variables";
 import { SPARK_SYNTAX } from "../../sql/spark";
-import type { SparkSettings } from "./settings";
-import { readSparkSettings, SPARK_KEYS } from "./settings";
+import { readSparkSettings, SPARK_KEYS, type SparkSettings } from "./settings";
 
 export const spark: EngineDefinition<SparkSettings, typeof SPARK_KEYS> = {
   name: "spark",

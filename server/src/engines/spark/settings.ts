@@ -2,8 +2,7 @@ import type { EstateSettings } from "../../estate/settings";
 import type { WrittenEstate } from "../../ports/engine-definition";
 import { key, required } from "../../project/yaml/keys";
 import { mapOf, recordOf, refined, text } from "../../project/yaml/values";
-import type { CatalogueServer } from "../sqlserver/settings";
-import { readServer, SERVER_KEYS } from "../sqlserver/settings";
+import { type CatalogueServer, readServer, SERVER_KEYS } from "../sqlserver/settings";
 
 export interface SparkSettings extends EstateSettings {
   readonly livy: string;

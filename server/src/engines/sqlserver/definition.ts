@@ -3,8 +3,7 @@ import { laneOfItem } from "../../estate/lanes";
 import type { EngineDefinition } from "../../ports/engine-definition";
 import { expandVariables } from "../../project/variables";
 import { TSQL_SYNTAX } from "../../sql/tsql";
-import type { SqlServerSettings } from "./settings";
-import { readServer, SERVER_KEYS } from "./settings";
+import { readServer, SERVER_KEYS, type SqlServerSettings } from "./settings";
 
 export const sqlserver: EngineDefinition<SqlServerSettings, typeof SERVER_KEYS> = {
   name: "sqlserver",

@@ -7,8 +7,7 @@ import { type Estate, type EstateObject, isLoadable, objectAt } from "../../esta
 import { assessLoad } from "../../estate/health";
 import { itemId, storedSchema } from "../../estate/identity";
 import { bareName, patternMatches } from "../../plan/names";
-import type { BarrierNode, LoadNode, Plan, PlanNode } from "../../plan/plan";
-import { isLoad } from "../../plan/plan";
+import { type BarrierNode, isLoad, type LoadNode, type Plan, type PlanNode } from "../../plan/plan";
 import { cutoffInstant } from "../../plan/request";
 import type { GraphNode } from "../../protocol/plan-graph";
 import { healthOf } from "./outline";

@@ -3,8 +3,7 @@
 import { commandLine } from "../../command/write";
 import { HeddleError, problemText } from "../../common/problem";
 import { itemId } from "../../estate/identity";
-import type { Plan } from "../../plan/plan";
-import { isLoad } from "../../plan/plan";
+import { isLoad, type Plan } from "../../plan/plan";
 import { planLoad } from "../../plan/plan-load";
 import { summaryOf } from "../../plan/summary";
 import { readSelectors } from "../../project/power-bi";
