@@ -136,7 +136,7 @@ describe("an engine", () => {
 it("keeps the stored schemas, which are slow to load, out of a dry run", () => {
   const loaded = packagesLoadedBy("cli/estate-commands.ts", "cli/load-command.ts", "engines/duckdb/engine.ts");
   expect(loaded).toContain("@photostructure/sqlite");
-  expect(loaded).not.toContain("zod");
+  expect(loaded.filter((name) => name.startsWith("zod"))).toEqual([]);
 });
 
 it("uses Weaver's words for a load only where its formats are read and written", () => {

@@ -43,7 +43,6 @@ export async function installed(
   const executor = new ServiceExecutor({
     workspace: workspaceAt(fabric, services),
     settings,
-    estate,
     catalogue,
     warehouses,
   });

@@ -60,8 +60,17 @@ describeNeeding({ weaverstack: weaverPython }, "an estate with both barriers", (
       return ++requests % 4 === 0 ? { status: 429, headers: { "retry-after": "0" } } : publishLate(request);
     };
 
-    const { report } = await ok("load", "--json");
+    const { report, stderr } = await ok("load", "--json", "--events", "jsonl");
     expect(report).toMatchObject({ status: "succeeded", order: ORDER });
+    const kinds = [
+      "python_table",
+      "endpoint_refresh",
+      "warehouse_procedure",
+      "onelake_publication",
+      "semantic_refresh",
+    ];
+    expect(report.nodes.map(({ primitive_kind }) => primitive_kind)).toEqual(kinds);
+    expect(stderr.match(/(?<="strategy":")\w+/g)).toEqual(kinds);
     expect(report.nodes.at(-1).rows).toMatchObject({ status: "Completed", succeeded: true });
     expect(fabric.events).toEqual([
       "endpoint refreshed",
