@@ -7,7 +7,7 @@ import { globSync } from "tinyglobby";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { COLUMNS, DEFINITION, DOCUMENT, EXECUTION, STEP } from "../../server/src/catalogue/heddle-tables";
 import { change, from, read } from "../../server/src/catalogue/store";
-import { STORED_DEFINITION } from "../../server/src/catalogue/stored/definition";
+import { STORED_COLUMNS, STORED_DEFINITION } from "../../server/src/catalogue/stored/definition";
 import { STORED_DOCUMENT } from "../../server/src/catalogue/stored/document";
 import { STORED_PLAN, STORED_TOTALS } from "../../server/src/catalogue/stored/execution";
 import { STORED_NODE, STORED_OUTCOME } from "../../server/src/catalogue/stored/step";
@@ -86,13 +86,15 @@ describe("an estate of format 1", () => {
     }
   });
 
-  it("has each object's columns once it is built", async () => {
+  it("gains each object's columns at a build, and keeps the hashes that an earlier release compares", async () => {
     const project = shop();
+    const store = catalogueOf(project);
+    const hashes = async () => (await read(store, { rows: from(DEFINITION, { fields: ["id", "columnsHash"] }) })).rows;
+    const before = await hashes();
     await project.ok("build");
-    const { columns, definitions } = await read(catalogueOf(project), {
-      columns: from(COLUMNS),
-      definitions: from(DEFINITION),
-    });
+    expect(await hashes()).toEqual(before);
+    const { columns } = await read(store, { columns: from(COLUMNS) });
+    expect(before).toEqual(expect.arrayContaining(columns.map(({ id, hash }) => ({ id, columnsHash: hash }))));
     // All but the Folder.
     expect(columns).toHaveLength(10);
     const stock = columns.find(({ id }) => id === "Warehouse/Main/Raw.Stock");
@@ -104,15 +106,11 @@ describe("an estate of format 1", () => {
       "Row update datetime TIMESTAMP",
       "Row delete datetime TIMESTAMP",
     ]);
-    expect(definitions.filter(({ columnsHash }) => columnsHash !== "")).toEqual([]);
   });
 
-  it.each([
-    ["the hash that it kept", []],
-    ["the columns that a build has stored", ["build"]],
-  ])("tells from %s that a table's readers must be built again", async (_, first) => {
+  it("builds again, and stores the columns of, just what a new column reaches", async () => {
     const project = shop();
-    if (first.length > 0) await project.ok(...first);
+    await project.ok("build");
     const path = "Lakehouse/Landing/Tables/Raw.Delivery.yml";
     project.write({
       [path]: readFileSync(join(project.root, path), "utf8").replace("Source:", "  note: varchar\nSource:"),
@@ -121,6 +119,15 @@ describe("an estate of format 1", () => {
     expect(stdout.match(/^changed +\S+/gm).map((line) => line.split("/").at(-1))).toEqual([
       "Raw.Delivery",
       "Landed.Delivery",
+      "Sales.Delivered",
+    ]);
+    const { columns } = await read(catalogueOf(project), { columns: from(COLUMNS) });
+    const withNote = columns.filter((row) =>
+      STORED_COLUMNS.read(row.columns, row.id).some(({ name }) => name === "note"),
+    );
+    expect(withNote.map(({ id }) => id.split("/").at(-1)).sort()).toEqual([
+      "Landed.Delivery",
+      "Raw.Delivery",
       "Sales.Delivered",
     ]);
   });

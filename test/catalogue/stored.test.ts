@@ -1,11 +1,14 @@
 import { expect, it } from "vitest";
 import { recordedNode, restoredNode } from "../../server/src/catalogue/recorded-node";
+import { STORED_DOCUMENT } from "../../server/src/catalogue/stored/document";
 import { STORED_PLAN } from "../../server/src/catalogue/stored/execution";
 import { STORED_NODE } from "../../server/src/catalogue/stored/step";
 import { wordsOfArguments } from "../../server/src/command/command";
 import { parseCommand } from "../../server/src/command/parse";
+import { duckdb } from "../../server/src/engines/duckdb/definition";
 import { planLoad } from "../../server/src/plan/plan-load";
 import { EVERYTHING } from "../../server/src/plan/request";
+import { readDocument } from "../../server/src/project/read-document";
 import { NOW, sketchedEstate } from "../support/catalogue";
 
 const roundTrip = (json, value) => json.read(json.write(value), "a test");
@@ -49,5 +52,17 @@ it("keeps every option of a request", () => {
     expect(problems).toEqual([]);
     const plan = { request: command.request, items: [], messages: [] };
     expect(roundTrip(STORED_PLAN, plan)).toEqual(plan);
+  }
+});
+
+it("keeps a column note or an HTTP header of any name", () => {
+  const text =
+    "Table ID: S.T\nColumn notes:\n  __proto__: A note.\nSource:\n  http: https://a\n  headers:\n    __proto__: b\n";
+  const document = readDocument("Warehouse/Main/S.T.yml", text, duckdb);
+  // Enough for the schema to be compiled.
+  for (let reads = 0; reads < 250; reads++) {
+    const [{ columnNotes, definition }] = roundTrip(STORED_DOCUMENT, document).declarations;
+    expect(Object.entries(columnNotes)).toEqual([["__proto__", "A note."]]);
+    expect(Object.entries(definition.body.source.headers)).toEqual([["__proto__", "b"]]);
   }
 });

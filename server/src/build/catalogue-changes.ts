@@ -11,12 +11,23 @@ import { type Instant, NEVER_LOADED } from "../common/instant";
 import type { Definition } from "../estate/definition";
 import { itemId, parseItemId } from "../estate/identity";
 import { targetNameOf } from "../estate/settings";
+import type { LinkedDeclaration } from "../project/document";
 import type { BuildSetting } from "./context";
 import type { BuildPlan } from "./plan-build";
 
-function definitionRow(id: string, path: string, definition: Definition, meaning: string): DefinitionRow {
+function definitionRow(
+  id: string,
+  path: string,
+  definition: Definition,
+  meaning: string,
+  columnsHash: string,
+): DefinitionRow {
   const showsCatalogue = definition.kind === "view" && catalogueTablesIn(definition).length > 0;
-  return { id, path, meaning, columnsHash: "", showsCatalogue, definition: STORED_DEFINITION.write(definition) };
+  return { id, path, meaning, columnsHash, showsCatalogue, definition: STORED_DEFINITION.write(definition) };
+}
+
+function declaredRow({ id, document, definition, meaning }: LinkedDeclaration, { columns }: BuildPlan): DefinitionRow {
+  return definitionRow(id, document.path, definition, meaning, columns.get(id)?.hash ?? "");
 }
 
 /**
@@ -29,9 +40,8 @@ export function changesBefore({ installed, project }: BuildSetting, plan: BuildP
   for (const { id, key, renews } of plan.steps) {
     const old = installed.get(id);
     const declaration = project.declarations.get(id);
-    if (old) unfinished.set(id, definitionRow(id, old.path, old.definition, UNDER_CONSTRUCTION));
-    else if (declaration)
-      unfinished.set(id, definitionRow(id, declaration.document.path, declaration.definition, UNDER_CONSTRUCTION));
+    if (old) unfinished.set(id, definitionRow(id, old.path, old.definition, UNDER_CONSTRUCTION, old.columnsHash));
+    else if (declaration) unfinished.set(id, { ...declaredRow(declaration, plan), meaning: UNDER_CONSTRUCTION });
     if (!renews) continue;
     // A view never loads, so its build counts as its load. That makes the tables that read it stale.
     const isView = declaration?.definition.kind === "view";
@@ -71,10 +81,14 @@ export function changesAfter(
   const definitions = [...project.declarations.values()]
     .filter(
       ({ id, document }) =>
-        touched.has(id) || setting.rereadPaths.has(document.path) || installed.get(id)?.columnsHash !== "",
+        touched.has(id) ||
+        setting.rereadPaths.has(document.path) ||
+        installed.get(id)?.columnsHash !== (plan.columns.get(id)?.hash ?? ""),
     )
-    .map(({ id, document, definition, meaning }) => definitionRow(id, document.path, definition, meaning));
-  const columns = [...plan.columns].map(([id, each]) => ({ id, columns: STORED_COLUMNS.write(each) }));
+    .map((declaration) => declaredRow(declaration, plan));
+  const columns = [...plan.columns]
+    .filter(([id, { hash }]) => installed.get(id)?.columnsHash !== hash || !installed.get(id)?.hasStoredColumns)
+    .map(([id, built]) => ({ id, hash: built.hash, columns: STORED_COLUMNS.write(built.columns) }));
   const installations = project.items
     .flatMap((id) => parseItemId(id) ?? [])
     .map((item) => installationRow(item, targetNameOf(deployment.settings, item)))

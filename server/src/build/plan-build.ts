@@ -17,17 +17,22 @@ import type { Shape } from "../ports/session";
 import type { LinkedDeclaration } from "../project/document";
 import { checkRunnable } from "./checks";
 import { type BuildContext, faultIn } from "./context";
-import { wasBuiltWith } from "./installed";
+import { hashOfColumns } from "./installed";
 import { Rehearsal } from "./rehearsal";
 import { noteAbandonedSlot, removal } from "./removal";
 import type { BuildStep } from "./step";
 import { changeTable } from "./table-change";
 
+interface BuiltColumns {
+  readonly columns: readonly Column[];
+  readonly hash: string;
+}
+
 export interface BuildPlan {
   /** Removals first, then the rest, upstream first. An object that changes kind has both a removal and a creation. */
   readonly steps: readonly BuildStep[];
-  /** The columns to store, by object ID: those that have changed, or were never stored. */
-  readonly columns: ReadonlyMap<string, readonly Column[]>;
+  /** The columns of each table, view, and shortcut to a table or view, by logical ID. */
+  readonly columns: ReadonlyMap<string, BuiltColumns>;
 }
 
 type Work = Pick<BuildStep, "action"> & Partial<BuildStep>;
@@ -52,7 +57,7 @@ function layersOf(declarations: readonly LinkedDeclaration[]): Iterable<LinkedDe
 class BuildPlanner {
   private readonly rehearsal: Rehearsal;
   private readonly steps: BuildStep[] = [];
-  private readonly columns = new Map<string, readonly Column[]>();
+  private readonly columns = new Map<string, BuiltColumns>();
   private readonly problems: Problem[] = [];
   private readonly failed = new Set<string>();
   private retryable = true;
@@ -156,9 +161,9 @@ class BuildPlanner {
     if (objection) throw faultIn(declaration, null, objection);
     const old = this.context.setting.installed.get(id);
     this.rehearsal.settle(definition.key, columns);
-    const isSame = old !== undefined && wasBuiltWith(old, columns);
-    if (!isSame || old.storedColumns === undefined) this.columns.set(id, columns);
-    if (!isSame || old.meaning === UNDER_CONSTRUCTION) this.reshaped.add(id);
+    const hash = hashOfColumns(columns);
+    this.columns.set(id, { columns, hash });
+    if (old?.columnsHash !== hash || old.meaning === UNDER_CONSTRUCTION) this.reshaped.add(id);
   }
 
   private needsRehearsal(declaration: LinkedDeclaration): boolean {

@@ -40,7 +40,7 @@ export interface DefinitionRow {
   readonly meaning: string;
   /** A `Definition` as JSON. */
   readonly definition: string;
-  /** A hash of the object's columns, written only by releases that had no `Columns` table. Otherwise empty. */
+  /** A hash of its columns at that build, which `Columns` lists. Empty for a Folder. */
   readonly columnsHash: string;
   /** Whether the object is a view over a table of schema `_`. SQL that reads the view needs that table too. */
   readonly showsCatalogue: boolean;
@@ -58,12 +58,15 @@ export const DEFINITION = table<DefinitionRow>("Definition", ["id"], {
 /** The columns of a table, view or shortcut at its last build. A load may since have added or widened some. */
 export interface ColumnsRow {
   readonly id: string;
+  /** The row is current while this equals `columnsHash`. An earlier release may build without updating it. */
+  readonly hash: string;
   /** Each column's name and type, in order, as JSON. */
   readonly columns: string;
 }
 
 export const COLUMNS = table<ColumnsRow>("Columns", ["id"], {
   id: required("Object ID", "reference"),
+  hash: required("Shape"),
   columns: required("Columns", "document"),
 });
 

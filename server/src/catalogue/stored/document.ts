@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import type { Document } from "../../project/document";
 import { definition, definitionFromStored, definitionToStored } from "./definition";
 import { storedJson } from "./json";
-import { objectKey, objectName, place, problem } from "./parts";
+import { byName, objectKey, objectName, place, problem } from "./parts";
 
 const reference = z.object({
   text: z.string(),
@@ -20,7 +20,7 @@ const declaration = z.object({
   meaning: z.string(),
   references: z.array(reference),
   description: z.nullable(prose),
-  columnNotes: z.record(z.string(), prose),
+  columnNotes: byName(prose),
   mentions: z.array(mention),
   place,
   headerPlaces: z.record(z.string(), place),

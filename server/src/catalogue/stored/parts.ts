@@ -35,3 +35,13 @@ export const problem = z.object({
   suggestion: z.optional(z.string()),
   executor: z.optional(z.enum(["TDS", "REST", "OneLake", "Livy"])),
 });
+
+/** A record whose keys the user chose. `z.record` would drop one called `__proto__`. */
+export function byName<Value extends z.ZodMiniType>(value: Value): z.ZodMiniCustom<Record<string, z.infer<Value>>> {
+  return z.custom(
+    (record) =>
+      typeof record === "object" &&
+      record !== null &&
+      Object.values(record).every((each) => value.safeParse(each).success),
+  );
+}

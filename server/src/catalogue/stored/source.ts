@@ -2,7 +2,7 @@
 import * as z from "zod/mini";
 import type { SourceBody } from "../../estate/definition";
 import type { Stored } from "./json";
-import { objectName, texts } from "./parts";
+import { byName, objectName, texts } from "./parts";
 
 const fileFormat = {
   delimiter: z.optional(z.string()),
@@ -44,7 +44,7 @@ const source = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("http"),
     url: z.string(),
-    headers: z.record(z.string(), z.string()),
+    headers: byName(z.string()),
     rows: texts,
     paging: z.optional(paging),
     cursorParameter: z.optional(z.string()),
