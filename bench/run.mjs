@@ -10,6 +10,7 @@ await build({
   bundle: true,
   platform: "node",
   mainFields: ["module", "main"],
+  loader: { ".py": "text" },
   external,
   outfile,
 });
