@@ -1,6 +1,6 @@
 // One workbench serves every file in ./scenarios, in the order of their names, as starting one is slow.
 import { join } from "node:path";
-import { afterAll, afterEach, beforeAll, describe } from "vitest";
+import { afterAll, afterEach, beforeAll } from "vitest";
 import { describeNeeding } from "../support/outside";
 import { programs } from "./support/code-server";
 import { workbench } from "./support/workbench";
@@ -20,8 +20,5 @@ describeNeeding(programs, "the packaged extension, in a real workbench", () => {
     await workbench.page.screenshot({ path: join(folder, `failed-${task.name.replace(/\W+/g, "-")}.png`) });
   });
 
-  // A view can redraw between finding a row and clicking it.
-  describe("driven by a browser", { retry: 2 }, () => {
-    for (const describeScenario of Object.values(scenarios)) describeScenario();
-  });
+  for (const describeScenario of Object.values(scenarios)) describeScenario();
 });
