@@ -4,6 +4,7 @@ import { counted, grouped } from "../common/wording";
 import type { LoadRequest } from "../plan/request";
 import { NO_ROWS, type RowCounts } from "../run/executor";
 import type { Changes } from "./changes";
+import { matchingKey } from "./changes";
 import type { CheckedRows } from "./rejects";
 import { allOf, describedValues, equalOn, excerpt } from "./sql";
 import type { TargetTable } from "./target-table";
@@ -87,19 +88,20 @@ export async function refuseUniqueConflict({ table, checked, changes }: Proposal
   const { session, primaryKey } = table;
   const { dialect } = session;
   const { inserts, updates, deletes } = changes;
-  if (!updates || changes.inserted + changes.updated === 0) return;
-  const leaving = [updates, ...(typeof deletes === "object" ? [`(${deletes.query})`] : [])];
-  const holderStays = leaving.map(
-    (rows) => `not exists (select 1 from ${rows} as _l where ${equalOn(dialect, primaryKey, "_l", "_t")})`,
+  if (checked.existing === 0 || deletes === "all" || changes.inserted + changes.updated === 0) return;
+  const arriving = updates ? `(select * from ${inserts} as _i union all select * from ${updates} as _u)` : inserts;
+  const holderStays = [updates && matchingKey(table, `select * from ${updates} as _u`), deletes].flatMap((leaving) =>
+    leaving ? `not exists (select 1 from (${leaving.query}) as _l where ${leaving.condition("_t", "_l")})` : [],
   );
+  const naming = primaryKey.length > 0 ? primaryKey : table.columns;
   for (const key of table.uniqueKeys) {
     const [wanted, value, holder] = [
-      describedValues(dialect, primaryKey, "_s"),
+      describedValues(dialect, naming, "_s"),
       describedValues(dialect, key, "_s"),
-      describedValues(dialect, primaryKey, "_t"),
+      describedValues(dialect, naming, "_t"),
     ];
     const query = `select ${wanted} as _wanted, ${value} as _value, ${holder} as _holder
-      from (select * from ${inserts} as _i union all select * from ${updates} as _u) as _s
+      from ${arriving} as _s
       join ${table.sqlName} as _t on ${equalOn(dialect, key, "_s", "_t")}
       where ${allOf(holderStays)} order by _wanted`;
     const [conflict] = await session.rows(dialect.first(1, query));

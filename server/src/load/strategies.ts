@@ -52,11 +52,11 @@ const STRATEGIES: Readonly<Record<Strategy, StrategyRules>> = {
   },
   delete_insert: {
     changes: ({ table, checked }) => partialReplacement(table, checked),
-    gates: [],
+    gates: [refuseUniqueConflict],
   },
   append: {
     changes: ({ checked }) => addition(checked),
-    gates: [],
+    gates: [refuseUniqueConflict],
   },
 };
 
