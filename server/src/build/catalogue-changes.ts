@@ -87,7 +87,7 @@ export function changesAfter(
     )
     .map((declaration) => declaredRow(declaration, plan));
   const columns = [...plan.columns]
-    .filter(([id, { hash }]) => installed.get(id)?.columnsHash !== hash || !installed.get(id)?.hasStoredColumns)
+    .filter(([id, { hash }]) => installed.get(id)?.storedColumnsHash !== hash)
     .map(([id, built]) => ({ id, hash: built.hash, columns: STORED_COLUMNS.write(built.columns) }));
   const installations = project.items
     .flatMap((id) => parseItemId(id) ?? [])

@@ -7,8 +7,8 @@ import type { Project } from "../project/document";
 import { hashOf } from "../system/hash";
 
 export interface BuiltObject extends Installed {
-  /** Whether `Columns` holds the columns of that build. An earlier release stored only their hash. */
-  readonly hasStoredColumns: boolean;
+  /** The hash on its row in `Columns`. The row is missing or out of date where an earlier release built it last. */
+  readonly storedColumnsHash: string | undefined;
 }
 
 /** By logical ID. */
@@ -27,8 +27,8 @@ export async function readBuiltObjects(records: Store, { declarations }: Project
   const built = new Map<string, BuiltObject>();
   for (const { id, path, meaning, columnsHash, showsCatalogue } of rows) {
     const definition = (oldById.get(id) ?? declarations.get(id))?.definition;
-    const hasStoredColumns = storedHashes.get(id) === columnsHash;
-    if (definition) built.set(id, { id, path, meaning, columnsHash, showsCatalogue, definition, hasStoredColumns });
+    const storedColumnsHash = storedHashes.get(id);
+    if (definition) built.set(id, { id, path, meaning, columnsHash, showsCatalogue, definition, storedColumnsHash });
   }
   return built;
 }

@@ -1,3 +1,5 @@
+// What is installed and how it last loaded: all that a plan is made from.
+
 import type { Problem } from "../common/problem";
 import type { ItemKey, ObjectKey } from "./identity";
 import type { LoadStatus } from "./load-status";

@@ -1,3 +1,5 @@
+// A plan's nodes and the edges between them, before they are put in order.
+
 import { derived } from "../common/derived";
 import { compareText } from "../common/text";
 import {

@@ -1,8 +1,9 @@
 // A replication slot, read through SQL. Peeking consumes nothing, so only `confirm` advances the slot.
-import { createHash } from "node:crypto";
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { dottedName, logicalId } from "../../estate/identity";
 import { addressOf } from "../../estate/settings";
+import { hashOf } from "../../system/hash";
 import { Postgres, type PostgresAddress, PostgresError } from "../postgres/connection";
 import type { SourceContext } from "../source";
 import type { CapturedTable } from "./captured-table";
@@ -22,11 +23,9 @@ const ROW_HEADER_BYTES = 6;
 /** A name unique to the estate and table, and readable for an administrator who finds it in `pg_replication_slots`. */
 export function slotName({ deployment, definition }: SourceContext): string {
   const { settings } = deployment;
-  const hash = createHash("sha256").update(
-    JSON.stringify([addressOf(deployment), settings.name, logicalId(definition.key)]),
-  );
+  const hash = hashOf(JSON.stringify([addressOf(deployment), settings.name, logicalId(definition.key)]));
   const label = `${settings.name}_${dottedName(definition.key)}`.toLowerCase().replace(/\W+/g, "_");
-  return `heddle_${label.slice(0, 40)}_${hash.digest("hex").slice(0, 12)}`;
+  return `heddle_${label.slice(0, 40)}_${hash.slice(0, 12)}`;
 }
 
 export class Slot {
